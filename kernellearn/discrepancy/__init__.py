@@ -1,0 +1,1 @@
+"""How far apart two samples are: the MMD, its generalisations and mean embeddings."""

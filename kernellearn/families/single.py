@@ -1,0 +1,65 @@
+"""A kernel as a family of one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.families.base import Family, Selection, Settings, Suprema
+from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.functional import Functional
+from kernellearn.samples import Floats, Sample
+
+
+@dataclass(frozen=True)
+class Single(Family):
+    """The family whose only member is `kernel`."""
+
+    kernel: Kernel
+
+    def select(self, objective: Functional, settings: Settings) -> Selection:
+        value = float(objective.evaluate([self.kernel])[0])
+        return Selection(self.kernel, value, np.ones(1), value, "optimal", "none")
+
+    def representatives(self, points: Sample, count: int) -> list[Kernel]:
+        return [self.kernel]
+
+    def suprema(self, batch: Batch, settings: Settings) -> Suprema:
+        sums = batch.evaluate([self.kernel])
+        return Suprema(sums.excess[0], np.full(len(batch), sums.slack[0]), float(sums.offset[0]))
+
+    def average(
+        self, measure: Callable[[Sequence[Kernel]], Floats], points: Sample, weights: Any
+    ) -> float:
+        return float(masses(weights, 1) @ measure([self.kernel]))
+
+
+def as_family(value: object, name: str = "family") -> Family:
+    """`value`, which must be a family or a kernel, as a family."""
+    if isinstance(value, Kernel):
+        return Single(value)
+    if not isinstance(value, Family):
+        raise InputError(
+            f"{name} must be a kernel or a family, such as Gaussian(1.0) or "
+            f"Bandwidths(Gaussian()), got {value!r}. Put a list of kernels in a ConvexHull."
+        )
+    return value
+
+
+def masses(weights: Any, count: int) -> Floats:
+    """Check the weights of an average over `count` members. None means equal, with sum 1."""
+    if weights is None:
+        return np.full(count, 1 / count)
+    try:
+        given = np.asarray(weights, np.float64).reshape(count)
+    except (TypeError, ValueError):
+        given = np.full(count, np.nan)
+    if not (np.isfinite(given) & (given >= 0)).all():
+        raise InputError(
+            f"weights must be {count} finite numbers of at least 0, one for each member, "
+            f"got {weights!r}."
+        )
+    return given

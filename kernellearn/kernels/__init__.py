@@ -1,0 +1,1 @@
+"""What a kernel is; one small file a kind."""

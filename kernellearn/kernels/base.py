@@ -1,0 +1,245 @@
+"""What a kernel is, and the kernels that its algebra makes: sums, products and views."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.errors import InputError
+from kernellearn.kernels.geometry import RadialForm
+from kernellearn.samples import Floats, Sample, SampleLike, as_sample
+
+_DIAGONAL_BLOCK = 64
+
+
+class Kernel(ABC):
+    """A positive definite function of two points.
+
+    A subclass is a frozen dataclass that checks its fields in `__post_init__` and defines `gram`.
+    `k1 + k2`, `k1 * k2` and `2.0 * k` are kernels too.
+    """
+
+    # Makes a NumPy scalar defer to `__rmul__`.
+    __array_ufunc__ = None
+
+    def __call__(self, x: SampleLike, y: SampleLike | None = None) -> Floats:
+        """The float64 Gram matrix between the points of `x` and those of `y` (or of `x`)."""
+        left = as_sample(x, "x")
+        right = left if y is None else left.match(y, "y", "x")
+        if left.names is None and right.names is not None:
+            left = right.match(left, "x", "y")
+        return self.require_finite(self.gram(left, right))
+
+    def diag(self, x: SampleLike) -> Floats:
+        """k(x, x) for each point, without the rest of the Gram matrix."""
+        return self.require_finite(self.diagonal(as_sample(x, "x")))
+
+    def on(self, columns: int | str | slice | Iterable[Hashable]) -> "Kernel":
+        """This kernel on some columns only: positions, a slice, or names in a data frame."""
+        return View(self, Columns.of(columns))
+
+    @abstractmethod
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        """The Gram matrix of checked samples, as a new array that the caller may change."""
+
+    def diagonal(self, x: Sample) -> Floats:
+        """The diagonal of `gram(x, x)`. Override it where there is a shorter way."""
+        blocks = (x[at : at + _DIAGONAL_BLOCK] for at in range(0, len(x), _DIAGONAL_BLOCK))
+        return np.concatenate([self.gram(block, block).diagonal() for block in blocks])
+
+    def with_bandwidth(self, bandwidth: float) -> "Kernel":
+        """This kernel at another bandwidth; a vector of bandwidths is multiplied by it."""
+        raise InputError(
+            f"{self!r} has no bandwidth to vary. Use a kernel that has one, such as Gaussian(), "
+            "or declare its parameters with Parametric."
+        )
+
+    def radial_form(self) -> RadialForm | None:
+        """This kernel as a function of one distance, if it is one. That opens the fast path."""
+        return None
+
+    def terms(self) -> list[tuple[float, "Kernel"]]:
+        """Weights and kernels whose weighted sum this is, none of them a sum itself."""
+        return [(1.0, self)]
+
+    def require_finite(self, values: Floats) -> Floats:
+        """`values`, which this kernel gave, unless one of them is NaN or infinite."""
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"{self!r} is NaN or infinite on these points. Rescale them, or change its "
+                "parameters."
+            )
+        return values
+
+    def _set(self, **fields: Any) -> None:
+        """Store checked fields from `__post_init__`, past the dataclass's freeze."""
+        self.__dict__.update(fields)
+
+    def __add__(self, other: "Kernel") -> "Kernel":
+        if not isinstance(other, Kernel):
+            return NotImplemented
+        weights, kernels = zip(*self.terms(), *other.terms(), strict=True)
+        return Combination(kernels, weights)
+
+    def __radd__(self, other: int) -> "Kernel":
+        # The built-in `sum` starts from 0.
+        return self if other == 0 else NotImplemented
+
+    def __mul__(self, other: "Kernel | float") -> "Kernel":
+        if isinstance(other, Kernel):
+            return Product(self, other)
+        if not isinstance(other, Real):
+            return NotImplemented
+        if arguments.real("A kernel's factor", other) < 0:
+            raise InputError(
+                f"{other!r} times a kernel is not a kernel. For negative weights, use Combination."
+            )
+        weights, kernels = zip(*self.terms(), strict=True)
+        return Combination(kernels, [float(other) * weight for weight in weights])
+
+    def __rmul__(self, other: float) -> "Kernel":
+        return self * other
+
+
+def require_kernel(name: str, value: object) -> Kernel:
+    """`value`, which must be one kernel."""
+    if not isinstance(value, Kernel):
+        raise InputError(
+            f"{name} must be a kernel, such as Gaussian(1.0), got {value!r}. Wrap a function in "
+            "Custom; for a family, select its kernel with generalized_mmd."
+        )
+    return value
+
+
+def require_kernels(name: str, values: object) -> tuple[Kernel, ...]:
+    """`values`, which must be one or more kernels in a list."""
+    kernels = tuple(values) if isinstance(values, Iterable) else ()
+    if not kernels:
+        raise InputError(f"{name} must be a list of one or more kernels, got {values!r}.")
+    return tuple(require_kernel(f"{name}[{at}]", kernel) for at, kernel in enumerate(kernels))
+
+
+@dataclass(frozen=True)
+class Combination(Kernel):
+    """Σ weightsᵢ kernelsᵢ. With a negative weight it need not be positive definite."""
+
+    kernels: Sequence[Kernel]
+    weights: Sequence[float]
+
+    def __post_init__(self) -> None:
+        kernels = require_kernels("kernels", self.kernels)
+        if not isinstance(self.weights, Iterable) or len(given := list(self.weights)) != len(
+            kernels
+        ):
+            raise InputError(
+                f"weights must hold one number for each of the {len(kernels)} kernels, "
+                f"got {self.weights!r}."
+            )
+        self._set(kernels=kernels, weights=tuple(arguments.real("A weight", w) for w in given))
+
+    def terms(self) -> list[tuple[float, Kernel]]:
+        return [
+            (outer * inner, term)
+            for outer, kernel in zip(self.weights, self.kernels, strict=True)
+            for inner, term in kernel.terms()
+        ]
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        parts = (weight * term.gram(x, y) for weight, term in self.terms() if weight)
+        return sum(parts, np.zeros((len(x), len(y))))
+
+    def diagonal(self, x: Sample) -> Floats:
+        parts = (weight * term.diagonal(x) for weight, term in self.terms() if weight)
+        return sum(parts, np.zeros(len(x)))
+
+
+@dataclass(frozen=True, repr=False)
+class Product(Kernel):
+    """What `left * right` gives."""
+
+    left: Kernel
+    right: Kernel
+
+    def __repr__(self) -> str:
+        return f"({self.left!r} * {self.right!r})"
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        return self.left.gram(x, y) * self.right.gram(x, y)
+
+    def diagonal(self, x: Sample) -> Floats:
+        return self.left.diagonal(x) * self.right.diagonal(x)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Picks columns from a sample. A slice is kept as its three fields, which can be hashed."""
+
+    entries: tuple[Any, ...]
+    is_slice: bool = False
+
+    @classmethod
+    def of(cls, columns: object) -> "Columns":
+        """Check what a caller passed to `on`."""
+        if isinstance(columns, slice):
+            ends = (columns.start, columns.stop, columns.step)
+            if all(end is None or isinstance(end, Integral) for end in ends) and ends[2] != 0:
+                return cls(ends, is_slice=True)
+        single = isinstance(columns, str) or not isinstance(columns, Iterable)
+        entries = [columns] if single else list(columns)  # type: ignore[call-overload]
+        if not entries or any(
+            isinstance(entry, bool) or not isinstance(entry, str | Integral) for entry in entries
+        ):
+            raise InputError(
+                f"columns must be positions, names or a slice of positions, got {columns!r}."
+            )
+        return cls(tuple(str(e) if isinstance(e, str) else int(e) for e in entries))
+
+    def __call__(self, points: Sample) -> Sample:
+        return points.select(slice(*self.entries) if self.is_slice else self.entries)
+
+    def __repr__(self) -> str:
+        return repr(slice(*self.entries) if self.is_slice else list(self.entries))
+
+
+class Mapped(Kernel):
+    """Base of kernels that apply an inner `kernel` to what `view` makes of the points.
+
+    A subclass is a frozen dataclass. Its `view` maps a sample to a sample, and must be hashable.
+    """
+
+    kernel: Kernel
+    view: Any
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        return self.kernel.gram(self.view(x), self.view(y))
+
+    def diagonal(self, x: Sample) -> Floats:
+        return self.kernel.diagonal(self.view(x))
+
+    def _around(self, kernel: Kernel) -> Kernel:
+        return replace(self, kernel=kernel)  # type: ignore[type-var]
+
+    def with_bandwidth(self, bandwidth: float) -> Kernel:
+        return self._around(self.kernel.with_bandwidth(bandwidth))
+
+    def radial_form(self) -> RadialForm | None:
+        form = self.kernel.radial_form()
+        return None if form is None else form._replace(geometry=form.geometry.behind(self.view))
+
+    def terms(self) -> list[tuple[float, Kernel]]:
+        return [(weight, self._around(term)) for weight, term in self.kernel.terms()]
+
+
+@dataclass(frozen=True, repr=False)
+class View(Mapped):
+    """What `kernel.on(columns)` gives."""
+
+    kernel: Kernel
+    view: Columns
+
+    def __repr__(self) -> str:
+        return f"{self.kernel!r}.on({self.view!r})"

@@ -1,0 +1,1 @@
+"""Sums over pairs of points: tiles, the sweep and the dense path."""
