@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from kernellearn.families.base import Family
+from kernellearn.families.base import Family, Selection, Settings
 from kernellearn.families.single import as_family, masses
 from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.functional import Functional
 from kernellearn.samples import Floats, Sample, SampleLike
 
 
@@ -27,6 +28,10 @@ class Hull(Family):
     @abstractmethod
     def problem(self, x: SampleLike, y: SampleLike, *, estimator: str = "biased") -> Any:
         """The selection as a plain `cvxpy.Problem`, whose one variable holds the weights."""
+
+    def oracle(self, points: Sample, settings: Settings) -> Callable[[Functional], Selection]:
+        """`select` for one functional on `points` after another, sharing what work it can."""
+        return lambda objective: self.select(objective, settings)
 
     def average(
         self, measure: Callable[[Sequence[Kernel]], Floats], points: Sample, weights: Any

@@ -42,6 +42,10 @@ class Kernel(ABC):
         """This kernel on some columns only: positions, a slice, or names in a data frame."""
         return View(self, Columns.of(columns))
 
+    def spectral_density(self, frequencies: SampleLike) -> Floats:
+        """S(ω) = (2π)^-d ∫ k(t) exp(-i ω·t) dt of a shift-invariant kernel, for each row ω."""
+        return np.exp(self.log_spectral_density(as_sample(frequencies, "frequencies").numbers))
+
     @abstractmethod
     def gram(self, x: Sample, y: Sample) -> Floats:
         """The Gram matrix of checked samples, as a new array that the caller may change."""
@@ -50,6 +54,13 @@ class Kernel(ABC):
         """The diagonal of `gram(x, x)`. Override it where there is a shorter way."""
         blocks = (x[at : at + _DIAGONAL_BLOCK] for at in range(0, len(x), _DIAGONAL_BLOCK))
         return np.concatenate([self.gram(block, block).diagonal() for block in blocks])
+
+    def log_spectral_density(self, frequencies: Floats) -> Floats:
+        """The logarithm of `spectral_density` at checked frequencies, of shape (n, d)."""
+        raise InputError(
+            f"{self!r} has no known spectral density. Use a shift-invariant kernel, such as "
+            "Gaussian()."
+        )
 
     def with_bandwidth(self, bandwidth: float) -> "Kernel":
         """This kernel at another bandwidth; a vector of bandwidths is multiplied by it."""
@@ -155,6 +166,11 @@ class Combination(Kernel):
     def diagonal(self, x: Sample) -> Floats:
         parts = (weight * term.diagonal(x) for weight, term in self.terms() if weight)
         return sum(parts, np.zeros(len(x)))
+
+    def spectral_density(self, frequencies: SampleLike) -> Floats:
+        checked = as_sample(frequencies, "frequencies")
+        parts = (weight * term.spectral_density(checked) for weight, term in self.terms() if weight)
+        return sum(parts, np.zeros(len(checked)))
 
 
 @dataclass(frozen=True, repr=False)

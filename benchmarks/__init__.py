@@ -1,0 +1,1 @@
+"""Speed, memory, power and accuracy beside peers. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,104 @@
+"""Rejection rates at level 0.05, beside MMDAgg, MMD-FUSE, the median heuristic and the supremum.
+
+    python -m benchmarks.power --data DIR [--suite standard|further|null] [--runs 400]
+
+DIR holds wine_quality/. Every test sees the same samples, and all but the default test get
+standardised columns. `--cache FILE` keeps finished cells, so that a run can be resumed.
+"""
+
+import argparse
+import json
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.distance import pdist
+
+import kernellearn as kl
+from benchmarks.harness import print_table
+from benchmarks.power_cases import FURTHER_CASES, normal, standard_cases
+
+LEVEL = 0.05
+NULL_CASES = {
+    "normal": partial(normal, d=5, n=100),
+    "cauchy": lambda rng: rng.standard_cauchy(size=(2, 100, 5)),
+    "binary": lambda rng: rng.integers(2, size=(2, 100, 5)),
+}
+
+
+def standardised(x, y):
+    spread = np.vstack([x, y]).std(axis=0)
+    spread[spread == 0] = 1
+    return x / spread, y / spread
+
+
+def default(x, y, seed):
+    return kl.two_sample_test(x, y, rng=seed).pvalue <= LEVEL
+
+
+def supremum(x, y, seed):
+    family = kl.Bandwidths(kl.Gaussian())
+    return kl.two_sample_test(*standardised(x, y), family, rng=seed).pvalue <= LEVEL
+
+
+def median_heuristic(x, y, seed):
+    x, y = standardised(x, y)
+    kernel = kl.Gaussian(np.median(pdist(np.vstack([x, y]))))
+    return kl.two_sample_test(x, y, kernel, rng=seed).pvalue <= LEVEL
+
+
+def mmdagg(x, y, seed):
+    import kt
+
+    return kt.two_sample(*standardised(x, y), "mmdagg", B1=500, B2=500, seed=seed).reject
+
+
+def mmdfuse(x, y, seed):
+    import kt
+
+    return kt.two_sample(*standardised(x, y), "mmdfuse", number_permutations=299, seed=seed).reject
+
+
+TESTS = {test.__name__: test for test in (median_heuristic, supremum, mmdagg, mmdfuse, default)}
+
+
+def rejection_rate(test, case, runs):
+    # The resampling's seed differs from the data's, so that the two streams are independent.
+    draws = (case(np.random.default_rng(run)) for run in range(runs))
+    return float(np.mean([test(x, y, 10**6 + run) for run, (x, y) in enumerate(draws)]))
+
+
+def rows(cases, tests, runs, cache):
+    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
+    table = []
+    for name, case in cases.items():
+        keys = [f"{name} {test} {runs}" for test in tests]
+        for key, test in zip(keys, tests, strict=True):
+            if key not in known:
+                known[key] = rejection_rate(TESTS[test], case, runs)
+                if cache:
+                    cache.write_text(json.dumps(known))
+        table.append([known[key] for key in keys])
+        yield [name, *(f"{p:.2f} ± {np.sqrt(p * (1 - p) / runs):.2f}" for p in table[-1])]
+    rates = np.array(table)
+    errors = np.sqrt((rates * (1 - rates)).sum(axis=0) / runs) / len(rates)
+    yield ["**mean**", *(f"{p:.3f} ± {e:.3f}" for p, e in zip(rates.mean(0), errors, strict=True))]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--suite", choices=["standard", "further", "null"], default="standard")
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS))
+    parser.add_argument("--cache", type=Path)
+    options = parser.parse_args()
+    if options.suite == "standard" and options.data is None:
+        parser.error("the standard suite needs --data")
+    cases = {"standard": standard_cases(options.data), "further": FURTHER_CASES, "null": NULL_CASES}
+    table = rows(cases[options.suite], options.tests, options.runs, options.cache)
+    print_table(["Case", *options.tests], table)
+
+
+if __name__ == "__main__":
+    main()
