@@ -1,0 +1,36 @@
+"""A kernel given as a function."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.functions import function_name, require_function, returned_numbers
+from kernellearn.samples import Floats, Sample
+
+
+@dataclass(frozen=True, repr=False)
+class Custom(Kernel):
+    """Any positive definite function. `check_kernel` tests that it is one.
+
+    Attributes:
+        function: `function(x, y)` gives the matrix between two sets of points. Each is a
+            read-only array: (n, d) of float64, or (n,) of objects. It is called on blocks of
+            a sample, possibly from several threads.
+    """
+
+    function: Callable[[Any, Any], Any]
+
+    def __post_init__(self) -> None:
+        require_function("function", self.function)
+
+    def __repr__(self) -> str:
+        return f"Custom({function_name(self.function)})"
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        return returned_numbers(
+            f"The function of {self!r}",
+            self.function(x.values, y.values),
+            (len(x), len(y)),
+            "the matrix between all points of x and all points of y",
+        )

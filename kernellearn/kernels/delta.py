@@ -1,0 +1,34 @@
+"""The kernel of equality, for labels and other discrete points."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats, Indices, Sample
+
+
+@dataclass(frozen=True)
+class Delta(Kernel):
+    """1 where two points are equal, else 0. Points are labels, or rows of numbers and labels."""
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        seen: dict[Hashable, int] = {}
+        return np.equal.outer(point_codes(x, seen), point_codes(y, seen)).astype(np.float64)
+
+    def diagonal(self, x: Sample) -> Floats:
+        return np.ones(len(x))
+
+
+def point_codes(points: Sample, seen: dict[Hashable, int]) -> Indices:
+    """A number for each point, shared by equal points. New points are added to `seen`."""
+    rows = points.values.reshape(len(points), points.width).tolist()
+    try:
+        return np.array([seen.setdefault(tuple(row), len(seen)) for row in rows], np.intp)
+    except TypeError as error:
+        raise InputError(
+            f"These points cannot be matched with each other ({error}). Make each a string, a "
+            "number or a frozenset."
+        ) from None

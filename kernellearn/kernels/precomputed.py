@@ -1,0 +1,93 @@
+"""A kernel given as a Gram matrix."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kernellearn.errors import InputError
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats, Indices, Sample
+
+# Relative to the largest entry. A matrix computed in float32 stays within it.
+_ASYMMETRY = 1e-5
+_LARGEST_SHOWN = 4
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Precomputed(Kernel):
+    """k(i, j) = gram[i, j]: the points are row numbers of a symmetric matrix.
+
+    Whether the matrix is positive definite is checked where that matters, by hulls and SVMs.
+
+    Attributes:
+        matrix: A read-only copy of `gram`.
+    """
+
+    matrix: Floats = field(compare=False)
+    _digest: bytes
+
+    def __init__(self, gram: ArrayLike) -> None:
+        matrix = _symmetric_copy(gram)
+        matrix.flags.writeable = False
+        self._set(matrix=matrix, _digest=hashlib.sha256(matrix.data).digest())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An unpickled array would be writeable.
+        return type(self), (self.matrix,)
+
+    def __repr__(self) -> str:
+        size = len(self.matrix)
+        shown = self.matrix.tolist() if size <= _LARGEST_SHOWN else f"<{size} x {size} matrix>"
+        return f"Precomputed({shown})"
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        return self.matrix[np.ix_(self._rows(x), self._rows(y))]
+
+    def diagonal(self, x: Sample) -> Floats:
+        return self.matrix.diagonal()[self._rows(x)]
+
+    def _rows(self, points: Sample) -> Indices:
+        rule = (
+            f"The points of {self!r} are its row numbers, from 0 to {len(self.matrix) - 1}, as "
+            "in np.arange(n)"
+        )
+        if points.width != 1 or not points.is_numeric:
+            found = f"{points.width} columns" if points.is_numeric else "text or objects"
+            raise InputError(f"{rule}; got {found}.")
+        rows = points.numbers[:, 0]
+        bad = (rows != np.floor(rows)) | (rows < 0) | (rows >= len(self.matrix))
+        if bad.any():
+            raise InputError(f"{rule}; got {rows[bad][0]:g}.")
+        return rows.astype(np.intp)
+
+
+def _symmetric_copy(gram: ArrayLike) -> Floats:
+    try:
+        matrix = np.asarray(gram).astype(np.float64, casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"gram must be a dense matrix of real numbers, got {repr(gram)[:60]}."
+        ) from None
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise InputError(
+            f"gram must be square, with a row and a column for each point of both samples; got "
+            f"shape {matrix.shape}."
+        )
+    if not np.isfinite(matrix).all():
+        i, j = np.argwhere(~np.isfinite(matrix))[0]
+        raise InputError(f"gram has {matrix[i, j]} at row {i}, column {j}; it must be finite.")
+    half_gap = np.subtract(matrix.T, matrix, order="C")
+    half_gap /= 2
+    i, j = np.unravel_index(half_gap.argmax(), half_gap.shape)
+    if 2 * half_gap[i, j] > _ASYMMETRY * max(matrix.max(), -matrix.min()):
+        raise InputError(
+            f"gram must be symmetric, but has {matrix[i, j]:g} at [{i}, {j}] and "
+            f"{matrix[j, i]:g} at [{j}, {i}]. If that is noise, pass (gram + gram.T) / 2."
+        )
+    mean: Floats = np.add(matrix, matrix.T, out=half_gap)
+    mean /= 2
+    mean += 0.0  # turns -0.0 into 0.0, so that equal matrices have equal digests
+    return mean
