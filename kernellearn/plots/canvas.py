@@ -1,0 +1,80 @@
+"""Figures, axes and the look that all pictures share."""
+
+import io
+import math
+import warnings
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from kernellearn import arguments
+from kernellearn.errors import KernelLearnError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Blue and orange stay apart under the common kinds of colour blindness.
+X_COLOUR, Y_COLOUR, NULL_COLOUR, INK = "#0072b2", "#e07b00", "#c4c9cf", "#1f2933"
+# Passed with every user's text, so that a dollar sign in it starts no formula.
+VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+_PANELS_ACROSS = 3
+_PANEL_WIDTH, _PANEL_HEIGHT = 4.0, 3.0
+
+
+class PlotExtraError(KernelLearnError, ImportError):
+    """A picture was asked for, but matplotlib is not installed."""
+
+
+def _pyplot() -> ModuleType:
+    try:
+        import matplotlib.pyplot as pyplot
+    except ImportError:
+        raise PlotExtraError(
+            "Pictures need matplotlib. Install the plot extra: pip install 'kernellearn[plot]'."
+        ) from None
+    return pyplot
+
+
+def panels(count: int, *, window: bool = True) -> "tuple[Figure, list[Axes]]":
+    """A figure with `count` axes, in rows of up to three.
+
+    Args:
+        count: The number of axes.
+        window: Whether pyplot manages the figure, so that `show()` and notebooks display it.
+    """
+    count = arguments.integer("count", count)
+    rows = math.ceil(count / _PANELS_ACROSS)
+    across = math.ceil(count / rows)
+    make = _pyplot().figure if window else _pyplot().Figure
+    figure = make(figsize=(across * _PANEL_WIDTH, rows * _PANEL_HEIGHT), layout="constrained")
+    axes = [figure.add_subplot(rows, across, at + 1) for at in range(count)]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def axes_or_new(ax: "Axes | None") -> "Axes":
+    """`ax`, or the axes of a new figure."""
+    return panels(1)[1][0] if ax is None else ax
+
+
+def add_legend(ax: "Axes") -> None:
+    """A legend of what has been drawn, with its labels taken literally."""
+    # Naming the labels keeps those that start with an underscore, which matplotlib would hide.
+    drawn = [*ax.lines, *ax.collections, *ax.containers, *ax.patches]
+    named = [(art, str(art.get_label())) for art in drawn]
+    named = [(art, label) for art, label in named if not label.startswith(("_child", "_nolegend"))]
+    handles, labels = zip(*named, strict=True)
+    for text in ax.legend(handles, labels, frameon=False, fontsize="small").get_texts():
+        text.set(**VERBATIM)
+
+
+def as_svg(figure: "Figure") -> bytes:
+    """`figure` as an SVG file, the same on every run. The viewer's own fonts draw its text."""
+    file = io.BytesIO()
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "kernellearn"}
+    with _pyplot().rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure.savefig(file, format="svg", metadata={"Date": None})
+    return file.getvalue()
