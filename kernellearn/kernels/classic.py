@@ -7,19 +7,24 @@ from typing import ClassVar
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.kernels import bessel
 from kernellearn.kernels.geometry import Metric
+from kernellearn.kernels.isotropic import Asymptote, Isotropic, Spectrum, spectral_lengths
 from kernellearn.kernels.radial import Radial
 from kernellearn.samples import Floats
 
 
 @dataclass(frozen=True)
-class Gaussian(Radial):
+class Gaussian(Isotropic):
     """exp(-r² / 2h²), with r the Euclidean distance and h the `bandwidth`."""
-
-    gaussian_mixture: ClassVar[bool] = True
 
     def profile(self, r: Floats) -> Floats:
         return np.exp(-0.5 * r * r)
+
+    def spectrum(self, dim: int) -> Spectrum:
+        """(2π)^(-d/2) exp(-t²/2)."""
+        flat = Asymptote(-dim / 2 * math.log(2 * math.pi))
+        return Spectrum(2, lambda log_t: np.full_like(log_t, flat.log_constant), flat, flat)
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,18 @@ class Laplacian(Radial):
     def profile(self, r: Floats) -> Floats:
         return np.exp(-r)
 
+    def log_spectral_density(self, frequencies: Floats) -> Floats:
+        """The density is a product over the columns of h / π(1 + h²ω²)."""
+        lengths = spectral_lengths(self, frequencies.shape[1])
+        factors = np.log(lengths / math.pi) - 2 * np.log(np.hypot(1, frequencies * lengths))
+        return np.asarray(factors.sum(axis=1))
+
 
 @dataclass(frozen=True)
-class InverseMultiquadric(Radial):
+class InverseMultiquadric(Isotropic):
     """(1 + r²/h²)^-beta, with h the `bandwidth`. `beta=1` is the Cauchy kernel."""
 
     beta: float = 0.5
-    gaussian_mixture: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -47,32 +57,52 @@ class InverseMultiquadric(Radial):
     def profile(self, r: Floats) -> Floats:
         return np.exp(-self.beta * np.log1p(r * r))
 
+    def spectrum(self, dim: int) -> Spectrum:
+        """2 (4π)^(-d/2) / Γ(β) · (t/2)^v K_v(t), with v = β - d/2: infinite at 0 unless v > 0."""
+        order = self.beta - dim / 2
+        constant = (
+            (1 - order) * math.log(2) - dim / 2 * math.log(4 * math.pi) - math.lgamma(self.beta)
+        )
+        if order == 0:
+            at_zero = Asymptote(constant, logarithmic=True)
+        else:
+            bessel_constant = math.lgamma(abs(order)) + (abs(order) - 1) * math.log(2)
+            at_zero = Asymptote(constant + bessel_constant, order - abs(order))
+        return Spectrum(
+            1,
+            lambda log_t: constant + order * log_t + bessel.log_scaled_bessel(abs(order), log_t),
+            at_zero,
+            Asymptote(constant + math.log(math.pi / 2) / 2, order - 0.5),
+        )
+
 
 @dataclass(frozen=True)
-class Matern(Radial):
+class Matern(Isotropic):
     """2^(1-ν) / Γ(ν) · t^ν K_ν(t), with t = √(2ν) r / h, h the `bandwidth` and ν = `nu`.
 
     K_ν is the modified Bessel function. Larger `nu` is smoother; the limit is the Gaussian.
     """
 
     nu: float = 1.5
-    gaussian_mixture: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
         self._set(nu=arguments.positive("nu", self.nu))
 
     def profile(self, r: Floats) -> Floats:
-        from scipy.special import kve
+        return bessel.matern(self.nu, math.sqrt(2) * math.sqrt(self.nu) * np.minimum(r, 1e150))
 
-        t = np.minimum(math.sqrt(2 * self.nu) * r, 1e4)
-        if self.nu == 0.5:
-            return np.exp(-t)
-        if self.nu == 1.5:
-            return (1 + t) * np.exp(-t)
-        if self.nu == 2.5:
-            return (1 + t + t * t / 3) * np.exp(-t)
-        constant = (1 - self.nu) * math.log(2) - math.lgamma(self.nu)
-        with np.errstate(all="ignore"):
-            value = np.exp(constant + self.nu * np.log(t) + np.log(kve(self.nu, t)) - t)
-        return np.where(np.isfinite(value), value, 1.0)
+    def spectrum(self, dim: int) -> Spectrum:
+        """Γ(ν + d/2) / Γ(ν) · (2πν)^(-d/2) (1 + t²/2ν)^-(ν + d/2)."""
+        from scipy.special import betaln
+
+        power, log_knee = self.nu + dim / 2, math.log(2 * self.nu)
+        # The beta function keeps the ratio of the gammas accurate at large ν.
+        log_ratio = math.lgamma(dim / 2) - float(betaln(self.nu, dim / 2))
+        constant = log_ratio - dim / 2 * (math.log(math.pi) + log_knee)
+        return Spectrum(
+            0,
+            lambda log_t: constant - power * np.logaddexp(0, 2 * log_t - log_knee),
+            Asymptote(constant),
+            Asymptote(constant + power * log_knee, -2 * power),
+        )
