@@ -1,0 +1,116 @@
+"""Constrained gradient ascent on the unit cube, from the peaks of a scan. No certificate."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from kernellearn.samples import Floats, Indices
+
+Surface: TypeAlias = Callable[[Floats], Floats]
+"""Gives a height for each row of points; minus infinity where a point is ruled out."""
+
+MAX_STEPS = 200
+
+
+class Summit(NamedTuple):
+    """Where an ascent ended."""
+
+    place: Floats
+    height: float
+
+
+def spread(dimension: int, count: int, rng: np.random.Generator | None = None) -> Floats:
+    """About `count` points that cover the unit cube; fixed ones if `rng` is None.
+
+    In many dimensions, evenly scattered points all look alike. So half of the points lie where
+    one coordinate stands out from the others, or where none does: on the edges that meet at the
+    lowest and the highest corner, and on the diagonal between those two.
+    """
+    if dimension == 0:
+        return np.empty((1, 0))
+    if dimension == 1:
+        return np.linspace(0, 1, count)[:, None] if count > 1 else np.full((1, 1), 0.5)
+    from scipy.stats.qmc import Halton
+
+    diagonal = np.linspace(0, 1, max(2, count // 6))[:, None] * np.ones(dimension)
+    per_edge = max(1, count // (5 * dimension))
+    levels = (np.arange(per_edge) + 0.5) / per_edge
+    edges = np.kron(np.eye(dimension), levels[:, None])
+    remaining = max(1, count - len(diagonal) - 2 * len(edges))
+    scattered = Halton(dimension, rng=0 if rng is None else rng).random(remaining)
+    return np.vstack([diagonal, edges, 1 - edges, scattered])
+
+
+def peaks(points: Floats, heights: Floats, count: int) -> Indices:
+    """The `count` highest of the points that top their nearest neighbours, the highest first.
+
+    Simply the highest points would all lie on one hill.
+    """
+    from scipy.spatial.distance import cdist
+
+    order = np.argsort(-heights, kind="stable")
+    rank = np.argsort(order)
+    n_neighbours = min(2 * points.shape[1], 6)
+    nearest = np.argsort(cdist(points, points), axis=1, kind="stable")[:, : n_neighbours + 1]
+    is_peak = (rank == rank[nearest].min(axis=1)) & (np.isfinite(heights) | (rank == 0))
+    return order[is_peak[order]][:count]
+
+
+def climb(
+    surface: Surface,
+    start: Floats,
+    *,
+    scale: float,
+    tol: float,
+    step: float = 1e-7,
+    max_steps: int = MAX_STEPS,
+) -> Summit:
+    """The highest point that L-BFGS-B reaches from `start`.
+
+    Args:
+        surface: It is called with a point and then one neighbour for each coordinate, all inside
+            the cube. The neighbours' heights need only be right to first order.
+        start: A point of the cube.
+        scale: A typical difference of heights. The optimiser's thresholds are absolute.
+        tol: The gain, relative to `scale`, that is no longer worth pursuing.
+        step: The distance to the neighbours, from which the gradient is taken.
+        max_steps: The most iterations.
+    """
+    from scipy.optimize import minimize
+
+    if start.size == 0:
+        return Summit(start, float(surface(start[None])[0]))
+    visited: list[Summit] = []
+
+    def depth_and_slope(point: Floats) -> tuple[float, Floats]:
+        point = np.clip(point, 0, 1)
+        steps = np.where(point + step <= 1, step, -step)
+        heights = surface(np.vstack([point, point + np.diag(steps)]))
+        visited.append(Summit(point, float(heights[0])))
+        if not math.isfinite(heights[0]):
+            # Worse than the start, so the line search turns back.
+            return 1.0, np.zeros(len(point))
+        rises = np.where(np.isfinite(heights[1:]), heights[1:] - heights[0], 0)
+        return (visited[0].height - heights[0]) / scale, -rises / steps / scale
+
+    minimize(
+        depth_and_slope,
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=[(0, 1)] * len(start),
+        # The gain of one step understates the gain that remains.
+        options={"ftol": tol / 100, "gtol": tol, "maxiter": max_steps, "maxfun": 3 * max_steps},
+    )
+    return max(visited, key=lambda visit: visit.height)
+
+
+def relief(heights: Floats) -> float:
+    """A `scale` for `climb`: how far the highest of some heights stands above a typical one."""
+    finite = heights[np.isfinite(heights)]
+    if finite.size == 0:
+        return 1.0
+    # On a plateau the first is mere rounding, which must not be taken for a slope.
+    return float(max(finite.max() - np.median(finite), 1e-3 * abs(finite.max())) or 1.0)
