@@ -1,9 +1,11 @@
 """Checks on the functions that callers hand to kernels, and on what those return."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.samples import Floats
@@ -46,3 +48,49 @@ def returned_numbers(name: str, result: object, shape: tuple[int, ...], meaning:
             f"{name} returned NaN or infinity on these points. Make it finite for all of them."
         )
     return values
+
+
+def tabulate(name: str, function: Callable[..., Any], *sides: NDArray[Any]) -> Floats:
+    """`function` at every choice of one point from each side, with one axis for each side.
+
+    It may take whole arrays of points, or single points. A trial on a few points tells which.
+    """
+    shape = tuple(map(len, sides))
+    objection = _objection_to_arrays(function, sides)
+    if objection is None:
+        result, meaning = _without_unit_axis(function(*sides), shape), "one for each point or pair"
+        return returned_numbers(name, result, shape, meaning)
+    try:
+        results = list(itertools.starmap(function, itertools.product(*sides)))
+    except Exception as error:
+        raise InputError(
+            f"{name}={function_name(function)} works neither on arrays of points ({objection}) "
+            f"nor on single points ({error!r}). Make it take one or the other."
+        ) from error
+    flat = (len(results),)
+    meaning = "one number at each call"
+    return returned_numbers(name, _without_unit_axis(results, flat), flat, meaning).reshape(shape)
+
+
+def _objection_to_arrays(
+    function: Callable[..., Any], sides: tuple[NDArray[Any], ...]
+) -> str | None:
+    """Why `function` does not take arrays of points, or None if it does."""
+    # The sizes differ from each other and from the width, so no shape fits by accident.
+    shape = tuple(size for size in (2, 3, 4) if (size,) != sides[0].shape[1:])[: len(sides)]
+    trial = [side[np.arange(size) % len(side)] for side, size in zip(sides, shape, strict=True)]
+    try:
+        with np.errstate(all="ignore"):
+            found = np.shape(_without_unit_axis(function(*trial), shape))
+    except Exception as error:
+        return repr(error)
+    return None if found == shape else f"it gave shape {found}, not {shape}"
+
+
+def _without_unit_axis(result: Any, shape: tuple[int, ...]) -> Any:
+    """Points on the line are rows of one number, and results tend to inherit that last axis."""
+    try:
+        array = np.asarray(result)
+    except ValueError:
+        return result
+    return array[..., 0] if array.shape == (*shape, 1) else result
