@@ -1,0 +1,109 @@
+"""Kernels on a histogram that describes each graph."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.errors import InputError
+from kernellearn.graphs.structure import MOST_NODES_FOR_EIGENVALUES, Graph, require_graph
+from kernellearn.kernels.base import Kernel, Mapped, require_kernel
+from kernellearn.samples import Floats, Sample
+
+_BINS_AN_OCTAVE = 4
+_HIGH_DEGREE_BINS = 16 * _BINS_AN_OCTAVE
+
+
+@dataclass(frozen=True)
+class Descriptor(Mapped):
+    """`kernel` on a histogram of each graph, which sums to 1 unless the graph is empty.
+
+    The bins are fixed, so a graph's histogram does not depend on the other graphs.
+
+    Attributes:
+        name: "degree" of the nodes, their "clustering" coefficients, or the "spectrum" of the
+            normalised Laplacian. The last two ignore directions, parallel edges and loops.
+        kernel: A kernel on rows of numbers.
+        bins: How many equal bins divide the range: [0, 1] for clustering, [0, 2] for the spectrum.
+            Degrees below `bins` have a bin each, and higher ones 64 more, four to a doubling.
+    """
+
+    name: str
+    kernel: Kernel
+    bins: int = field(default=100, kw_only=True)
+
+    def __post_init__(self) -> None:
+        arguments.one_of("name", self.name, list(_COUNTERS))
+        require_kernel("kernel", self.kernel)
+        bins = arguments.integer("bins", self.bins)
+        self._set(bins=bins, view=_Histograms(_Histogram(self.name, bins)))
+
+
+@dataclass(frozen=True)
+class _Histogram:
+    name: str
+    bins: int
+
+    def __call__(self, graph: Graph) -> Floats:
+        counts = _COUNTERS[self.name](require_graph(graph), self.bins)
+        return counts / max(len(graph), 1)
+
+
+@dataclass(frozen=True)
+class _Histograms:
+    of_one: _Histogram
+
+    def __call__(self, graphs: Sample) -> Sample:
+        return Sample(np.array(graphs.features(self.of_one)))
+
+
+def _count(places: Floats, bins: int) -> Floats:
+    """How many of `places`, which are measured in bins, lie in each."""
+    # Values like the eigenvalue 1 sit on an edge. The nudge keeps rounding from picking the side.
+    indices = np.clip(places + 1e-7, 0, bins - 1).astype(np.intp)
+    return np.bincount(indices, minlength=bins).astype(np.float64)
+
+
+def _degrees(graph: Graph, bins: int) -> Floats:
+    degrees = np.array([degree for _, degree in graph.degree()], np.float64)
+    beyond = _BINS_AN_OCTAVE * np.log2(np.maximum(degrees / bins, 1))
+    return _count(np.minimum(degrees, bins) + beyond, bins + _HIGH_DEGREE_BINS)
+
+
+def _clustering(graph: Graph, bins: int) -> Floats:
+    import networkx as nx
+
+    return _count(bins * np.array(list(nx.clustering(_simple(graph)).values())), bins)
+
+
+def _spectrum(graph: Graph, bins: int) -> Floats:
+    import networkx as nx
+
+    if len(graph) > MOST_NODES_FOR_EIGENVALUES:
+        raise InputError(
+            f"A graph has {len(graph):,} nodes, and the 'spectrum' takes at most "
+            f"{MOST_NODES_FOR_EIGENVALUES:,}. Use 'degree', 'clustering' or WeisfeilerLehman."
+        )
+    adjacency = nx.to_numpy_array(_simple(graph))
+    degrees = adjacency.sum(axis=1)
+    roots = np.sqrt(np.maximum(degrees, 1))
+    laplacian = (np.diag(degrees) - adjacency) / np.outer(roots, roots)
+    return _count(bins / 2 * np.linalg.eigvalsh(laplacian).astype(np.float64), bins)
+
+
+def _simple(graph: Graph) -> Graph:
+    """The graph without directions, parallel edges, loops and attributes."""
+    import networkx as nx
+
+    simple = nx.Graph()
+    simple.add_nodes_from(graph.nodes)
+    simple.add_edges_from((u, v) for u, v in graph.edges() if u != v)
+    return simple
+
+
+_COUNTERS: dict[str, Callable[[Graph, int], Floats]] = {
+    "degree": _degrees,
+    "clustering": _clustering,
+    "spectrum": _spectrum,
+}

@@ -1,0 +1,59 @@
+"""The kernel of Borgwardt and Kriegel, "Shortest-Path Kernels on Graphs"."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernellearn.graphs.colours import blend, node_colours
+from kernellearn.graphs.counting import CountingKernel, Counts
+from kernellearn.graphs.structure import Graph, neighbours, require_graph
+
+_BLOCK_CELLS = 1 << 20
+
+
+@dataclass(frozen=True)
+class ShortestPath(CountingKernel):
+    """Counts pairs of shortest paths, one from each graph, with equal lengths and end labels.
+
+    Each ordered pair of distinct, connected nodes has one path. Its length is in edges.
+
+    Attributes:
+        node_label: The node attribute that holds the labels. None ignores labels.
+        normalize: Whether to scale the kernel to 1 between a graph and itself.
+    """
+
+    @property
+    def counter(self) -> Callable[[Graph], Counts]:
+        return _Paths(self.node_label)
+
+
+@dataclass(frozen=True)
+class _Paths:
+    node_label: str | None
+
+    def __call__(self, graph: Graph) -> Counts:
+        from scipy.sparse import csr_array
+        from scipy.sparse.csgraph import dijkstra
+
+        starts, targets = neighbours(require_graph(graph))
+        colours, size = node_colours(graph, self.node_label), len(graph)
+        if not len(targets):
+            return Counts.of(colours[:0])
+        edges = (np.ones(len(targets)), targets.astype(np.int32), starts.astype(np.int32))
+        adjacency = csr_array(edges, shape=(size, size))
+        blocks = []
+        for sources in np.array_split(np.arange(size), min(size, 1 + size * size // _BLOCK_CELLS)):
+            lengths = dijkstra(adjacency, indices=sources, unweighted=True)
+            rows, ends = np.nonzero((lengths > 0) & (lengths < np.inf))
+            walked = blend(colours[sources[rows]], lengths[rows, ends].astype(np.uint64))
+            blocks.append(Counts.of(blend(walked, colours[ends])))
+        return _merged(blocks)
+
+
+def _merged(blocks: list[Counts]) -> Counts:
+    if len(blocks) == 1:
+        return blocks[0]
+    patterns, places = np.unique(np.concatenate([b.patterns for b in blocks]), return_inverse=True)
+    times = np.bincount(places, np.concatenate([block.times for block in blocks]))
+    return Counts(patterns, times.astype(np.float64))
