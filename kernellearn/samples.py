@@ -105,12 +105,14 @@ class Sample:
         """A column's name if it has one, else its position."""
         return position if self.names is None else self.names[position]
 
-    def blocks(self) -> Iterator[tuple[slice, "Sample"]]:
-        """The rows and points of consecutive blocks, each a few megabytes."""
+    def runs(self) -> list[slice]:
+        """Consecutive runs of rows, each a few megabytes."""
         step, count = max(1, _BLOCK_CELLS // self.width), len(self)
-        for start in range(0, count, step):
-            rows = slice(start, min(start + step, count))
-            yield rows, self[rows]
+        return [slice(start, min(start + step, count)) for start in range(0, count, step)]
+
+    def blocks(self) -> Iterator[tuple[slice, "Sample"]]:
+        """Each of the `runs`, with its points."""
+        return ((rows, self[rows]) for rows in self.runs())
 
     def select(self, columns: slice | Sequence[Hashable]) -> "Sample":
         """Some columns: a slice, positions, or names."""
@@ -283,7 +285,12 @@ def _check_cells(sample: Sample, name: str) -> None:
         raise InputError(f"All values of {name} are below {SMALLEST_RANGE:g}; scale them up.")
 
 
-def _is_unusable(cell: object) -> bool:
+def is_missing(cell: object) -> bool:
+    """Whether `cell` is None, NaN or one of pandas' marks for a missing value."""
     if isinstance(cell, Real):
-        return not abs(float(cell)) <= LARGEST_VALUE
+        return cell != cell
     return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def _is_unusable(cell: object) -> bool:
+    return is_missing(cell) or (isinstance(cell, Real) and abs(float(cell)) > LARGEST_VALUE)

@@ -1,0 +1,113 @@
+"""The maximum mean discrepancy under one kernel, and its supremum and average over a family."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kernellearn import arguments
+from kernellearn.discrepancy.embedding import difference
+from kernellearn.discrepancy.results import GeneralizedMMDResult, MMDResult
+from kernellearn.families.base import Family, Settings
+from kernellearn.families.single import as_family
+from kernellearn.kernels.base import Kernel, require_kernel
+from kernellearn.pairs.functional import mmd_functional
+from kernellearn.pairs.runner import Runner
+from kernellearn.samples import Floats, SampleLike, pool
+
+
+def mmd(
+    x: SampleLike,
+    y: SampleLike,
+    kernel: Kernel,
+    *,
+    estimator: str = "biased",
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> MMDResult:
+    """The distance between two samples' mean embeddings under `kernel`.
+
+    Args:
+        x: A sample: an (n, d) or 1-D array-like, a data frame, or a list of objects.
+        y: Another, of any size, with the same columns.
+        kernel: The kernel.
+        estimator: "biased" gives the squared distance between the empirical embeddings.
+            "unbiased" leaves out each point's pair with itself, and can be negative.
+        n_jobs: The number of threads; by default one for each available core.
+        progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
+    """
+    kernel, runner = require_kernel("kernel", kernel), Runner(n_jobs, progress)
+    points, m = pool(x, y)
+    value = mmd_functional(points, m, estimator, runner).evaluate([kernel])[0]
+    return MMDResult(float(value), kernel, difference(points, m, kernel, runner))
+
+
+def generalized_mmd(
+    x: SampleLike,
+    y: SampleLike,
+    family: Family | Kernel,
+    *,
+    estimator: str = "biased",
+    solver: str = "auto",
+    tol: float = 1e-6,
+    rng: arguments.Seed = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> GeneralizedMMDResult:
+    """The largest MMD over `family`, the kernel that reaches it, and a certificate.
+
+    Args:
+        x: A sample, as in `mmd`.
+        y: Another.
+        family: The kernels to choose from. A kernel is a family of one.
+        estimator: As in `mmd`.
+        solver: "auto", or "scs" to hand a hull's problem to that general solver.
+        tol: The gap allowed between `mmd2` and `upper_bound`, relative to the largest |MMD²|
+            among the members and the optimum.
+        rng: A seed or generator, for searches from random starts.
+        n_jobs: As in `mmd`.
+        progress: As in `mmd`.
+    """
+    family, runner = as_family(family), Runner(n_jobs, progress)
+    settings = Settings(
+        arguments.one_of("solver", solver, ("auto", "scs")),
+        arguments.probability("tol", tol),
+        arguments.generator(rng),
+    )
+    points, m = pool(x, y)
+    best = family.select(mmd_functional(points, m, estimator, runner), settings)
+    witness = difference(points, m, best.kernel, runner)
+    return GeneralizedMMDResult(
+        best.value, best.kernel, witness, best.weights, best.upper_bound, best.status, best.solver
+    )
+
+
+def averaged_mmd(
+    x: SampleLike,
+    y: SampleLike,
+    family: Family | Kernel,
+    weights: ArrayLike | None = None,
+    *,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> float:
+    """β: the biased MMD (not its square), integrated over a measure on `family`.
+
+    Args:
+        x: A sample, as in `mmd`.
+        y: Another.
+        family: A hull, or `Bandwidths` with `low` and `high`, where the measure is uniform in
+            log h.
+        weights: The mass of each of a hull's members, or the one total mass of another family.
+            Used as given; by default equal, with sum 1.
+        n_jobs: As in `mmd`.
+        progress: As in `mmd`.
+    """
+    family = as_family(family)
+    points, m = pool(x, y)
+    objective = mmd_functional(points, m, "biased", Runner(n_jobs, progress))
+
+    def distances(kernels: Sequence[Kernel]) -> Floats:
+        return np.sqrt(objective.evaluate(kernels).clip(0))
+
+    return family.average(distances, points, weights)

@@ -1,0 +1,53 @@
+"""What `mmd` and `generalized_mmd` return."""
+
+import math
+from dataclasses import dataclass, field
+
+from kernellearn.discrepancy.embedding import Embedding
+from kernellearn.discrepancy.variance import mmd2_variance
+from kernellearn.families.base import Status
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class MMDResult:
+    """The MMD under one kernel.
+
+    Attributes:
+        mmd2: The estimate of MMD², with its sign.
+        kernel: The kernel.
+        witness: The mean embedding of x minus that of y. Call it on points: it is positive where
+            x is denser.
+    """
+
+    mmd2: float
+    kernel: Kernel
+    witness: Embedding = field(repr=False)
+
+    @property
+    def mmd(self) -> float:
+        """The root of `mmd2`, or 0 if that is negative."""
+        return math.sqrt(max(self.mmd2, 0))
+
+    def standard_error(self) -> float:
+        """The standard error of `mmd2`, for a kernel that was fixed before the data were seen."""
+        return math.sqrt(mmd2_variance(self.witness))
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralizedMMDResult(MMDResult):
+    """The largest MMD over a family. It has all of `MMDResult` too.
+
+    Attributes:
+        weights: One for each member of a hull; a single 1 for other families.
+        upper_bound: No kernel of the family has a larger `mmd2`. Infinite if `status` is "local".
+        status: "optimal"; "boundary" if the optimum lies at a limit of the family; or "local" if
+            it comes without a certificate.
+        solver: What ran.
+    """
+
+    weights: Floats
+    upper_bound: float
+    status: Status
+    solver: str

@@ -1,0 +1,167 @@
+"""All bandwidths of one kernel."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.errors import InputError, SolverError
+from kernellearn.families.base import Family, Selection, Settings, Status, Suprema
+from kernellearn.families.scales import covering_grid, landmarks
+from kernellearn.families.single import masses
+from kernellearn.kernels.base import Kernel, require_kernel
+from kernellearn.kernels.geometry import RadialForm
+from kernellearn.pairs import moments
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.functional import Functional
+from kernellearn.samples import Floats, Sample
+from kernellearn.solvers.bandwidth_search import maximize_over_bandwidths
+
+
+@dataclass(frozen=True)
+class Bandwidths(Family):
+    """`kernel` at every bandwidth from `low` to `high`, both included.
+
+    Without bounds, the range includes the limits 0 and infinity. The kernel's own bandwidth is
+    ignored, unless it is a vector: that is scaled as a whole, and `low` and `high` bound the factor.
+    """
+
+    kernel: Kernel
+    low: float | None = None
+    high: float | None = None
+
+    def __post_init__(self) -> None:
+        require_kernel("kernel", self.kernel).with_bandwidth(1.0)
+        for name in ("low", "high"):
+            if (end := getattr(self, name)) is not None:
+                self._set(**{name: arguments.non_negative(name, end, allow_infinity=True)})
+        low, high = self.ends
+        if low > high or high == 0 or low == math.inf:
+            raise InputError(
+                f"No bandwidth lies between low={self.low!r} and high={self.high!r}. Give a finite "
+                "low, and a high that is above 0 and at least low."
+            )
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The smallest and the largest bandwidth."""
+        return self.low or 0.0, math.inf if self.high is None else self.high
+
+    def select(self, objective: Functional, settings: Settings) -> Selection:
+        form = self.kernel.with_bandwidth(1.0).radial_form()
+        if form is not None and form.gaussian_mixture and 0 < form.length < math.inf:
+            return self._select_globally(objective, form, settings.tol)
+        grid = self._grid(objective.points, per_octave=4)
+        bandwidth = _zoom(lambda hs: objective.evaluate(self._at(hs)), grid, settings.tol)
+        kernel = self.kernel.with_bandwidth(bandwidth)
+        value = float(objective.evaluate([kernel])[0])
+        return Selection(kernel, value, np.ones(1), math.inf, "local", "grid search")
+
+    def _select_globally(self, objective: Functional, form: RadialForm, tol: float) -> Selection:
+        measure = objective.distance_measure(form.geometry)
+
+        def at(bandwidth: float) -> RadialForm:
+            return form._replace(length=form.length * bandwidth)
+
+        span = measure.distances[[0, -1]] / form.length if len(measure.distances) else np.ones(2)
+        peak = maximize_over_bandwidths(
+            lambda bandwidth: at(bandwidth).at(measure.distances),
+            measure.weights,
+            (span[0], span[1]),
+            self.ends,
+            measure.at_zero,
+            tol,
+        )
+        if not math.isfinite(peak.upper_bound):
+            raise SolverError(f"The profile of {self.kernel!r} is not finite; correct it.")
+        value = measure.value(at(peak.bandwidth))
+        bound = max(peak.upper_bound, value) + moments.ERROR * measure.mass
+        status: Status = "boundary" if peak.bandwidth in self.ends else "optimal"
+        kernel = self.kernel.with_bandwidth(peak.bandwidth)
+        return Selection(kernel, value, np.ones(1), bound, status, "branch and bound")
+
+    def suprema(self, batch: Batch, settings: Settings) -> Suprema:
+        # Only the sweep gives further bandwidths for next to nothing.
+        radial = self.kernel.with_bandwidth(1.0).radial_form() is not None
+        grid = self._grid(batch.points, per_octave=8 if radial else 3)
+        sums = batch.evaluate(self._at(grid))
+        offset = float(sums.offset.max())
+        excess = sums.excess + (sums.offset - offset)[:, None]
+        best = excess.argmax(axis=0)
+        return Suprema(_parabolic_peaks(excess, grid, best), 2 * sums.slack[best], offset)
+
+    def representatives(self, points: Sample, count: int) -> list[Kernel]:
+        _, narrow, wide, _ = landmarks(self.kernel, points)
+        low, high = self.ends
+        start, stop = np.clip([narrow / 4, 2 * wide], low, high)
+        if start == stop:  # the range lies wholly to one side of the data's scales
+            start, stop = max(low, stop / 8), min(high, 8 * start)
+        return self._at(np.unique(np.geomspace(start, stop, count).clip(low, high)))
+
+    def search(self, score: Callable[[Kernel], float], points: Sample) -> Kernel:
+        if not self.low:
+            raise InputError(
+                "Over all bandwidths, the widest margin comes from a kernel so narrow that it "
+                "memorises the points. Give Bandwidths a low, or use select='mmd'."
+            )
+        high = min(self.ends[1], 8 * max(self.low, landmarks(self.kernel, points)[-1]))
+        grid = np.geomspace(self.low, high, 2 + int(min(math.log2(high / self.low), 24)))
+        best = _zoom(lambda hs: np.array([score(kernel) for kernel in self._at(hs)]), grid, 1e-3)
+        return self.kernel.with_bandwidth(best)
+
+    def average(
+        self, measure: Callable[[Sequence[Kernel]], Floats], points: Sample, weights: Any
+    ) -> float:
+        low, high = self.ends
+        if low == 0 or high == math.inf:
+            raise InputError(
+                "An average that is uniform in log h needs a bounded range. Give Bandwidths a low "
+                "above 0 and a finite high."
+            )
+        # Gauss-Legendre on panels of half an octave.
+        edges = np.linspace(math.log(low), math.log(high), 2 + int(2 * math.log2(high / low)))
+        nodes, shares = np.polynomial.legendre.leggauss(6)
+        bandwidths = np.exp(edges[:-1, None] + np.diff(edges)[:, None] * (nodes + 1) / 2)
+        values = measure(self._at(bandwidths.ravel())).reshape(bandwidths.shape)
+        return float(masses(weights, 1)[0] * (values @ shares).mean() / 2)
+
+    def _grid(self, points: Sample, per_octave: int) -> Floats:
+        return covering_grid(landmarks(self.kernel, points), *self.ends, per_octave)
+
+    def _at(self, bandwidths: Floats) -> list[Kernel]:
+        return [self.kernel.with_bandwidth(float(bandwidth)) for bandwidth in bandwidths]
+
+
+def _zoom(values_at: Callable[[Floats], Floats], grid: Floats, tol: float) -> float:
+    """The best bandwidth found by halving the steps around the grid's three highest peaks."""
+    values = values_at(grid)
+    for _ in range(math.ceil(-math.log2(tol) / 2)):
+        inner = np.flatnonzero((grid > 0) & (grid < math.inf))
+        padded = np.concatenate([[-np.inf], values[inner], [-np.inf]])
+        peaks = inner[(padded[1:-1] > padded[:-2]) & (padded[1:-1] >= padded[2:])]
+        peaks = peaks[np.argsort(-values[peaks])[:3]]
+        sides = [(at, at + step) for at in peaks for step in (-1, 1) if at + step in inner]
+        if not sides:
+            break
+        fresh = np.array([math.sqrt(grid[a] * grid[b]) for a, b in sides])
+        grid, order = np.unique(np.append(grid, fresh), return_index=True)
+        values = np.append(values, values_at(fresh))[order]
+    return float(grid[values.argmax()])
+
+
+def _parabolic_peaks(values: Floats, grid: Floats, best: Any) -> Floats:
+    """Each column's maximum, raised to the top of the parabola in log h through its neighbours."""
+    peaks = values.max(axis=0)
+    finite = np.concatenate([[False], (grid > 0) & (grid < math.inf), [False]])
+    columns = np.flatnonzero(finite[best] & finite[best + 2])
+    at = best[columns]
+    before, after = np.log(grid[at] / grid[at - 1]), np.log(grid[at + 1] / grid[at])
+    rise = (peaks[columns] - values[at - 1, columns]) / before
+    fall = (peaks[columns] - values[at + 1, columns]) / after
+    slope = (rise * after - fall * before) / (before + after)
+    bend = (rise + fall) / (before + after)
+    peaks[columns] += slope / np.where(bend > 0, 4 * bend, np.inf) * slope
+    return peaks

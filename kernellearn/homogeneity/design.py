@@ -1,0 +1,132 @@
+"""A study's design: which rows move together, and which may change sides with each other."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernellearn.errors import InputError
+from kernellearn.samples import Floats, Indices, is_missing
+
+
+@dataclass(frozen=True)
+class Design:
+    """Rows form units, units lie in strata, and the observed split marks one side's units.
+
+    Attributes:
+        units: Each pooled row's unit: its group, or itself.
+        strata: Each unit's stratum.
+        marked: Whether each unit is on the side with fewer units.
+    """
+
+    units: Indices
+    strata: Indices
+    marked: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, m: int, n: int, groups: Any = None, strata: Any = None) -> "Design":
+        """Check a caller's labels, one for each of x's `m` rows and then y's `n`."""
+        in_x = np.arange(m + n) < m
+        if groups is None:
+            units, names = np.arange(m + n), []
+        else:
+            units, names = _number("groups", groups, m, n)
+        row_strata = (
+            np.zeros(m + n, np.intp) if strata is None else _number("strata", strata, m, n)[0]
+        )
+
+        def of_units(values: NDArray[Any], fault: str) -> NDArray[Any]:
+            per_unit = np.zeros(units.max() + 1, values.dtype)
+            per_unit[units] = values
+            if (mixed := per_unit[units] != values).any():
+                raise InputError(f"Group {names[units[mixed.argmax()]]!r} has rows in {fault}")
+            return per_unit
+
+        marked = of_units(
+            in_x,
+            "both x and y. A group belongs to one side; for a subject measured on both, use strata.",
+        )
+        unit_strata = of_units(row_strata, "several strata. Keep each group within one stratum.")
+        return cls(units, unit_strata, marked if 2 * marked.sum() <= len(marked) else ~marked)
+
+    @property
+    def stratum_sizes(self) -> tuple[Indices, Indices]:
+        """Each stratum's units, and its marked units."""
+        sizes = np.bincount(self.strata)
+        return sizes, np.bincount(self.strata[self.marked], minlength=len(sizes))
+
+    def count_splits(self, at_most: int) -> int:
+        """The number of splits that the design allows, or `at_most` if that is less."""
+        count = 1
+        sizes, marked = self.stratum_sizes
+        for size, chosen in zip(sizes.tolist(), np.minimum(marked, sizes - marked), strict=True):
+            # Choosing more than 64, but at most half, has more ways than anyone can enumerate.
+            count *= math.comb(size, min(int(chosen), 64))
+            if count >= at_most:
+                return at_most
+        return count
+
+    def witness_weights(self) -> Floats:
+        """Each row's weight in the mean embedding of x minus that of y."""
+        in_x = self.marked == self.marked[self.units[0]]
+        per_unit = np.where(in_x, 1 / in_x.sum(), -1 / (~in_x).sum()) / np.bincount(self.units)
+        return np.asarray(per_unit[self.units])
+
+    def warn_of_weaknesses(self) -> None:
+        """Warn if the design cannot reach 0.05, or if group sizes alone tell the sides apart."""
+        sizes, marked = self.stratum_sizes
+        splits = self.count_splits(at_most=100)
+        # A split and its mirror image have the same statistic.
+        least = (2 if (sizes == 2 * marked).all() else 1) / splits
+        if least > 0.05:
+            warnings.warn(
+                f"This design allows only {splits} distinct split{'s' * (splits > 1)}, so the "
+                f"least p-value possible is {least:.3g}, and 0.05 is out of reach. It takes more "
+                "rows or groups, in strata that hold both sides.",
+                stacklevel=3,
+            )
+        rows = np.bincount(self.units)
+        if rows.min() < rows.max() and _differ(np.log(rows), self.marked):
+            in_x = self.marked == self.marked[self.units[0]]
+            warnings.warn(
+                f"Groups have {rows[in_x].mean():.3g} rows on average in x and "
+                f"{rows[~in_x].mean():.3g} in y. Group size is part of what is tested, so this "
+                "alone can make the p-value small. To rule that out, keep equally many rows of "
+                "each group.",
+                stacklevel=3,
+            )
+
+
+def _differ(values: Floats, marked: NDArray[np.bool_]) -> bool:
+    """Whether the two sides' means lie further apart than all but 1% of random splits' would."""
+    spread = values.std(ddof=1) * math.sqrt(1 / marked.sum() + 1 / (~marked).sum())
+    return bool(abs(values[marked].mean() - values[~marked].mean()) > 2.58 * spread)
+
+
+def _number(name: str, labels: Any, m: int, n: int) -> tuple[Indices, list[Any]]:
+    """Each label's number, in order of first appearance, and the distinct labels."""
+    if isinstance(labels, str) or not hasattr(labels, "__len__") or len(labels) != m + n:
+        given = (
+            len(labels) if hasattr(labels, "__len__") and not isinstance(labels, str) else labels
+        )
+        raise InputError(
+            f"{name} must hold {m + n} labels, one for each of x's {m} rows and then y's {n}; "
+            f"got {given!r}."
+        )
+    values = np.asarray(labels).tolist() if hasattr(labels, "__array__") else labels
+    numbers: dict[Any, int] = {}
+    try:
+        codes = np.array([numbers.setdefault(label, len(numbers)) for label in values], np.intp)
+    except TypeError:
+        raise InputError(
+            f"{name} must be a flat list of labels, such as numbers or text."
+        ) from None
+    for label, code in numbers.items():
+        if is_missing(label):
+            raise InputError(
+                f"{name} has no label for row {np.argmax(codes == code)}; give it one."
+            )
+    return codes, list(numbers)

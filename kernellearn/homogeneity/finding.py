@@ -1,0 +1,44 @@
+"""A statistic on every split, and the p-values that follow from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernellearn.families.base import Suprema
+from kernellearn.homogeneity.result import Curve
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats
+
+# Fused statistics pass through logs and roots, after which ties agree only this well.
+FUSED_SLACK = 1e-6
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a method found. In every array, the observed split comes first.
+
+    Attributes:
+        statistic: The observed value to report, which may be more accurate than the one ranked.
+        suprema: The value of each split, all computed alike.
+        columns: Each column's evidence on each split.
+    """
+
+    statistic: float
+    kernel: Kernel
+    suprema: Suprema
+    columns: Floats | None = None
+    curve: Curve | None = None
+
+    def pvalue(self, counted: int) -> float:
+        """The share of the first `counted` splits that reach the observed one, ties included."""
+        excess, slack = self.suprema.excess[:counted], self.suprema.slack[:counted]
+        return float(np.mean(excess + slack >= excess[0] - slack[0]))
+
+    def column_pvalues(self, counted: int) -> Floats | None:
+        """For each column, the share of splits on which some column reaches its evidence."""
+        if self.columns is None:
+            return None
+        largest = np.sort(self.columns[:, :counted].max(axis=0))
+        observed = self.columns[:, 0]
+        below = np.searchsorted(largest, observed - FUSED_SLACK * (1 + np.abs(observed)))
+        return (counted - below) / counted

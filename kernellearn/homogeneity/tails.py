@@ -1,0 +1,66 @@
+"""Puts statistics of any scale and shape on one scale: the evidence, -log of the tail probability.
+
+Every labelling is treated alike here, so approximations cost power but never exactness.
+"""
+
+import numpy as np
+
+from kernellearn.samples import Floats
+
+# Sums of squares are skewed to the right, and at most as much as one chi-square is.
+_SKEWNESS = (0.05, 2.83)
+
+
+def evidence(values: Floats, slack: Floats | float = 0.0) -> Floats:
+    """The evidence of each value, against a gamma law fitted to the other values in its row.
+
+    Leaving the value out keeps an extreme one from inflating the spread that it is measured by.
+    A row that varies by no more than its `slack` has no evidence.
+    """
+    others = max(values.shape[1] - 1, 1)
+    centred = values - values.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("ij,ij->i", centred, centred) / others)
+    varies = spread > np.maximum(slack, 1e-12 * np.abs(values[:, 0]))
+    z = centred / np.where(varies, spread, np.inf)[:, None]
+
+    square = z * z
+    cube = square * z
+    variance = np.maximum(1 - square * ((others + 1) / others**2), 1e-6)
+    third = (cube.sum(axis=1, keepdims=True) - cube) / others + z * (3 * variance / others)
+    deviation = np.sqrt(variance)
+    skewness = (third / (variance * deviation)).clip(*_SKEWNESS)
+    standard = z * (1 + 1 / others) / deviation
+    # Wilson and Hilferty: the cube root of a gamma variable is nearly normal.
+    normal = 6 / skewness * (np.cbrt(np.maximum(1 + skewness / 2 * standard, 0)) - 1) + skewness / 6
+    return _normal_evidence(normal) * varies[:, None]
+
+
+def _normal_evidence(z: Floats) -> Floats:
+    """-log P(Z > z) to within 0.04, smooth, and far quicker than the exact function."""
+    above = np.maximum(z, -0.8)
+    return above * above * np.where(above > 0, 0.5, 0.2) + np.log(
+        1.2533 * (above + np.sqrt(above * above + 2.5465))
+    )
+
+
+def pool_evidence(rows: Floats, weights: Floats | None = None) -> Floats:
+    """The evidence of the harmonic mean of several rows' tail probabilities."""
+    weights = np.ones(len(rows)) if weights is None else weights
+    largest = rows.max(axis=0)
+    return np.asarray(largest + np.log(weights / weights.sum() @ np.exp(rows - largest)))
+
+
+def band_pass(values: Floats) -> tuple[Floats, list[int]]:
+    """Rows that keep what a kernel sees and a clearly wider one does not; and whose they are.
+
+    `values` has one row for each kernel, from narrow to wide. Each row loses its regression on the
+    first wider one whose correlation with it is below 0.85, and with that most of its null variance.
+    """
+    centred = values - values.mean(axis=1, keepdims=True)
+    norms = np.linalg.norm(centred, axis=1)
+    unit = centred / np.where(norms > 0, norms, np.inf)[:, None]
+    correlations = unit @ unit.T
+    wider = np.triu(correlations < 0.85, 1)
+    rows = np.flatnonzero(wider.any(axis=1))
+    partners = wider[rows].argmax(axis=1)
+    return unit[rows] - correlations[rows, partners, None] * unit[partners], rows.tolist()

@@ -1,0 +1,189 @@
+"""Many functionals of the kernel at once: one for each labelling of the same points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.geometry import Geometry
+from kernellearn.pairs.dense import dense_sums
+from kernellearn.pairs.functional import Functional, diagonal_of, labelled, mmd_shares
+from kernellearn.pairs.labellings import Labellings
+from kernellearn.pairs.layout import Layout
+from kernellearn.pairs.runner import Runner
+from kernellearn.pairs.sweep import Sweep
+from kernellearn.pairs.tiles import by_geometry, flatten
+from kernellearn.samples import Floats, Indices, Sample
+
+# Rounding error, relative to the size of a sum's terms.
+_ROUNDING = 2e-14
+# Up to this many kernel values the dense path, which does not bin, is as quick as the sweep.
+_FEW_VALUES = 500_000
+
+
+class Sums(NamedTuple):
+    """Functionals' values, one row for each kernel: `offset + excess`.
+
+    Attributes:
+        offset: The part that all labellings share, from the diagonal. It is kept apart, since
+            the rest may be too small to survive being added to it.
+        slack: The rounding error of each kernel's values.
+    """
+
+    offset: Floats
+    excess: Floats
+    slack: Floats
+
+    @property
+    def values(self) -> Floats:
+        """The values themselves, of shape (kernels, labellings)."""
+        return self.offset[:, None] + self.excess
+
+
+@dataclass(frozen=True)
+class Batch:
+    """For each labelling, a sum over pairs of units whose coefficients depend on their marks.
+
+    The kernel between two units is its mean over their rows.
+
+    Attributes:
+        coefficients: Three rows: what each labelling gives a pair with 0, 1 and 2 marked ends.
+        diagonal: The coefficients of k(z, z) for an unmarked and for a marked unit.
+    """
+
+    points: Sample
+    layout: Layout
+    labellings: Labellings
+    coefficients: Floats
+    diagonal: Floats
+    runner: Runner
+
+    def __len__(self) -> int:
+        return len(self.labellings)
+
+    def functional(self, index: int) -> Functional:
+        """One labelling's functional, which is evaluated without bins."""
+        sides = self.labellings.labelling(index).astype(np.intp)
+        coefficients = self.coefficients[:, index]
+        return labelled(self.points, self.layout, sides, coefficients, self.diagonal, self.runner)
+
+    def subset(self, indices: Sequence[int] | Indices) -> "Batch":
+        """The functionals of some labellings."""
+        chosen = np.asarray(indices, np.intp)
+        labellings = self.labellings.subset(chosen)
+        return replace(self, labellings=labellings, coefficients=self.coefficients[:, chosen])
+
+    def negated(self) -> "Batch":
+        """Each functional with its sign changed."""
+        return replace(self, coefficients=-self.coefficients, diagonal=-self.diagonal)
+
+    def evaluate(self, kernels: Sequence[Kernel]) -> Sums:
+        """Every functional at every kernel. Radial kernels of one geometry share one sweep."""
+        terms, weights = flatten(kernels)
+        excess, sizes = np.zeros((len(terms), len(self))), np.zeros(len(terms))
+        offset = np.zeros(len(terms))
+        for geometry, places in by_geometry(terms).items():
+            alike = [terms[at] for at in places]
+            if geometry and self.layout.pair_count * len(alike) > _FEW_VALUES:
+                excess[places], sizes[places] = self._sweep(alike, geometry)
+            else:
+                excess[places], sizes[places] = self._dense(alike, self.layout, self.layout.tiles())
+        for at, term in enumerate(terms if self.diagonal.any() else ()):
+            offset[at], varying = self._diagonal_sums(term)
+            excess[at] += varying
+        # Tests mark the smaller side, so unmarked pairs' coefficient sets the terms' scale.
+        typical = 8 * np.abs(self.coefficients[0]).max()
+        slack = _ROUNDING * (typical * sizes + np.abs(excess).max(axis=1))
+        if weights.shape[0] == weights.shape[1] and (weights == np.eye(len(terms))).all():
+            return Sums(offset, excess, slack)
+        return Sums(weights @ offset, weights @ excess, np.abs(weights) @ slack)
+
+    def _dense(
+        self, kernels: list[Kernel], layout: Layout, tiles: Indices
+    ) -> tuple[Floats, Floats]:
+        sums = np.zeros((len(kernels), len(self)))
+        for lanes, labellings in self.labellings.passes():
+            sums[:, lanes], sizes = dense_sums(
+                self.points, layout, tiles, labellings, self.coefficients[:, lanes], kernels,
+                self.runner,
+            )  # fmt: skip
+        return sums, sizes
+
+    def _sweep(self, kernels: list[Kernel], geometry: Geometry) -> tuple[Floats, Floats]:
+        sweep = Sweep.prepare(self.points, self.layout, geometry)
+        forms = [form for kernel in kernels if (form := kernel.radial_form())]
+        sums, sizes = self._dense(kernels, sweep.layout, sweep.tiles()[1])
+        for lanes, labellings in self.labellings.passes():
+            none, one, two = self.coefficients[:, lanes]
+            counts = sweep.count(labellings, bool((two != none).any()), self.runner)
+            distances = sweep.distances(counts.keys)
+            profiles = np.array([form.at(distances) for form in forms])
+            # Each bin's terms nearly cancel. Doing that first keeps wide kernels accurate.
+            net = np.outer(counts.totals, none)
+            for kind, coefficient in zip(counts.by_labelling, (one, two), strict=False):
+                net += kind[:, : len(labellings)] * (coefficient - none)
+            sums[:, lanes] += profiles @ net
+        for kernel, profile in zip(kernels, profiles, strict=True):
+            kernel.require_finite(profile)
+        return sums, sizes + np.abs(profiles) @ counts.totals
+
+    def _diagonal_sums(self, kernel: Kernel) -> tuple[float, Floats | float]:
+        """The diagonal's share of the first functional, and what each labelling adds to that."""
+        layout, (unmarked, marked) = self.layout, self.diagonal
+        first = self.labellings.labelling(0)
+        if (form := kernel.radial_form()) is not None:
+            # All labellings that have a diagonal mark equally many units.
+            coefficient = marked * first.sum() + unmarked * (~first).sum()
+            return float(coefficient * form.at(np.zeros(1))[0]), 0.0
+        shares = diagonal_of(kernel, self.points)[layout.rows] * layout.weights
+        values = np.bincount(layout.units, shares)
+        sums = self.labellings.sum_marked(values[:, None] - values[0])[0]
+        offset = float(np.where(first, marked, unmarked) @ values)
+        return offset, (marked - unmarked) * (sums - sums[0])
+
+
+def mmd_batch(
+    points: Sample, layout: Layout, splits: Labellings, estimator: str, runner: Runner
+) -> Batch:
+    """The MMD² between each split's marked units and the rest. All mark equally many."""
+    observed = splits.labelling(0)
+    sides = np.bincount(observed, minlength=2)
+    x_is_marked = observed[layout.units[layout.rows.argmin()]]
+    sizes = dict(zip("yx" if x_is_marked else "xy", sides.tolist(), strict=True))
+    totals, diagonal = mmd_shares(sizes, estimator, "group" if layout.grouped else "row")
+    pairs = _count_pairs(layout, splits, sides)
+    if sides[0] == sides[1]:
+        # One mean for both sides spares the sweep its second count.
+        pairs[[0, 2]] = (pairs[0] + pairs[2]) / 2
+    return Batch(points, layout, splits, totals[:, None] / np.maximum(pairs, 0.5), diagonal, runner)
+
+
+def _count_pairs(layout: Layout, splits: Labellings, sides: Indices) -> Floats:
+    """For each split, the visited pairs of units with 0, 1 and 2 marked ends."""
+
+    def among(unmarked: Indices, marked: Indices) -> Floats:
+        pairs = [unmarked * (unmarked - 1) / 2, unmarked * marked, marked * (marked - 1) / 2]
+        return np.array(pairs, np.float64)
+
+    if layout.complete:
+        return among(*np.repeat(sides[:, None], len(splits), axis=1))
+    pairs = np.zeros((3, len(splits)))
+    for start, stop in pairwise(layout.blocks):
+        units = np.unique(layout.units[start:stop])
+        marked = splits.tally(units)
+        pairs += among(len(units) - marked, marked)
+    return pairs
+
+
+def rademacher_batch(
+    points: Sample, n_draws: int, rng: np.random.Generator, runner: Runner | None = None
+) -> Batch:
+    """The chaos Σ ρᵢρⱼ k(zᵢ, zⱼ) / n over i < j, for `n_draws` random vectors of signs ρ."""
+    signs = Labellings.blank(len(points), n_draws)
+    signs.words[:-1] = rng.integers(2**64, size=signs.words[:-1].shape, dtype=np.uint64)
+    coefficients = np.outer([1, -1, 1], np.full(n_draws, 1 / len(points)))
+    layout = Layout.of(np.arange(len(points)))
+    return Batch(points, layout, signs, coefficients, np.zeros(2), runner or Runner())

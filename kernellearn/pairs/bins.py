@@ -1,0 +1,86 @@
+"""Narrow logarithmic bins of separations, fitted to the data's range."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernellearn.samples import Floats
+
+# The bits of a positive float32, read as an integer, are a piecewise linear logarithm.
+_OCTAVE = 1 << 23
+_INFINITY = 255 * _OCTAVE
+LOW_SHIFT = 19  # 16 bins an octave below the core
+HIGH_SHIFT = 18  # 32 above it
+_COARSEST_CORE_SHIFT = 16  # at least 128 within it
+_MOST_CORE_BINS = 4096
+_WIDTH_PER_SPREAD = 0.016
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Bin 0 holds separation 0. Then come coarse bins, a fine core, and coarse bins again.
+
+    Attributes:
+        scale: What separations are multiplied by before they are rounded to float32.
+        start, stop: The bits at which the core begins and ends.
+        shift: The low bits that the core drops.
+    """
+
+    scale: float
+    start: int
+    stop: int
+    shift: int
+
+    @classmethod
+    def fit(cls, separations: Floats) -> "Bins":
+        """Bins that resolve a pilot's square matrix of separations."""
+        apart = separations > 0
+        # An odd factor keeps round numbers away from the edges, where rounding would part ties.
+        scale = 1.0372819 / float(np.median(separations[apart])) if apart.any() else 1.0
+        bits = _bits(separations, scale).astype(np.float64)
+        known = bits[apart] if apart.any() else np.array([127.0 * _OCTAVE])
+        low, middle, high = np.quantile(known, [0.01, 0.5, 0.99])
+        margin = min(high - low, 2 * _OCTAVE) + 1
+        start = max(int(low - margin) >> LOW_SHIFT, 1) << LOW_SHIFT
+        stop = min((int(high + margin) >> LOW_SHIFT) + 1 << LOW_SHIFT, _INFINITY)
+
+        # Only what is left after each point's own average drives the null, and in high dimension
+        # that is a sliver of an octave.
+        bits = np.where(apart, bits.clip(start, stop), middle)
+        residuals = bits - bits.mean(axis=0) - bits.mean(axis=1, keepdims=True) + bits.mean()
+        spread = 1.48 * np.median(np.abs(residuals))
+        wanted = min(int(math.log2(1 + _WIDTH_PER_SPREAD * spread)), _COARSEST_CORE_SHIFT)
+        affordable = math.ceil(math.log2((stop - start) / _MOST_CORE_BINS))
+        return cls(scale, start, stop, max(wanted, affordable))
+
+    def __len__(self) -> int:
+        return len(self.edges())
+
+    def edges(self) -> NDArray[np.int64]:
+        """The first bits of each bin."""
+        return np.concatenate(
+            [
+                [0, 1],
+                np.arange(1 << LOW_SHIFT, self.start, 1 << LOW_SHIFT),
+                np.arange(self.start, self.stop, 1 << self.shift),
+                np.arange(self.stop, _INFINITY + 1, 1 << HIGH_SHIFT),
+            ]
+        )
+
+    def keys(self, separations: NDArray[Any]) -> NDArray[np.intp]:
+        """The bin of each separation."""
+        return np.searchsorted(self.edges(), _bits(separations, self.scale), "right") - 1
+
+    def centres(self) -> Floats:
+        """The separation that stands for each bin."""
+        edges = self.edges()
+        middles = np.append((edges[:-1] + edges[1:]) // 2, _INFINITY - 1)
+        return middles.astype(np.int32).view(np.float32).astype(np.float64) / self.scale
+
+
+def _bits(separations: NDArray[Any], scale: float) -> NDArray[np.int32]:
+    with np.errstate(over="ignore"):
+        return (separations * scale).astype(np.float32).view(np.int32)

@@ -1,0 +1,209 @@
+"""One weighted sum of a kernel over pairs of points, to float64 accuracy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.errors import InputError
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.geometry import Geometry, RadialForm
+from kernellearn.pairs import moments
+from kernellearn.pairs.layout import FEW_PAIRS, Layout, Tile, share_out, unpack
+from kernellearn.pairs.runner import Runner
+from kernellearn.pairs.tiles import by_geometry, fast_separations, flatten, grams, pairs_per_job
+from kernellearn.samples import Floats, Indices, Sample
+
+# A sum this small beside the size of its terms is rounding error, and counts as 0.
+_ROUNDING = 2e-15
+# From this many kernel values on, moments pay for loading the compiled code.
+_MANY_VALUES = 50_000_000
+
+
+class DistanceMeasure(NamedTuple):
+    """A functional, as it acts on radial kernels: `at_zero + weights @ profile(distances / h)`.
+
+    Attributes:
+        mass: The sum of the functional's absolute coefficients, which scales rounding errors.
+    """
+
+    distances: Floats
+    weights: Floats
+    at_zero: float
+    mass: float
+
+    def value(self, form: RadialForm) -> float:
+        """The functional at a radial kernel."""
+        profile = form.at(self.distances)
+        size = self.mass * np.abs(profile).max(initial=0)
+        return float(_snap(self.at_zero + self.weights @ profile, size))
+
+
+@dataclass(frozen=True)
+class Functional:
+    """Σ cᵢⱼ k(zᵢ, zⱼ) over the pairs that `layout` visits, plus Σ dᵢ k(zᵢ, zᵢ).
+
+    Attributes:
+        left, right: One row for each position of the layout, with cᵢⱼ = leftᵢ · rightⱼ = cⱼᵢ.
+        diagonal: dᵢ for each position.
+    """
+
+    points: Sample
+    layout: Layout
+    left: Floats
+    right: Floats
+    diagonal: Floats
+    runner: Runner = field(default_factory=Runner)
+
+    def __getstate__(self) -> dict[str, object]:
+        # An executor cannot be sent to its own workers.
+        return {**self.__dict__, "runner": self.runner.local()}
+
+    def evaluate(self, kernels: Sequence[Kernel]) -> Floats:
+        """The functional at each kernel."""
+        terms, weights = flatten(kernels)
+        values, direct = np.zeros(len(terms)), []
+        for geometry, places in by_geometry(terms).items():
+            forms = [form for at in places if (form := terms[at].radial_form())]
+            large = self.layout.pair_count * len(forms) >= _MANY_VALUES
+            if geometry and large and all(form.gaussian_mixture for form in forms):
+                measure = self.distance_measure(geometry)
+                values[places] = [measure.value(form) for form in forms]
+            else:
+                direct += places
+        values[direct] = self._evaluate_directly([terms[at] for at in direct])
+        return weights @ values
+
+    def coefficients(self) -> Floats:
+        """The symmetric N × N matrix C with value = sum(C * gram). For small N only."""
+        rows, matrix = self.layout.rows, np.zeros((len(self.points), len(self.points)))
+        for tile in unpack(self.layout.tiles()):
+            matrix[np.ix_(rows[tile.left], rows[tile.right])] = self._on_tile(tile) / 2
+        matrix += matrix.T
+        matrix[rows, rows] = self.diagonal
+        return matrix
+
+    def distance_measure(self, geometry: Geometry) -> DistanceMeasure:
+        """Condense the functional, in one pass, for all smooth radial kernels of `geometry`."""
+        jobs = share_out(self.layout.tiles(), pairs_per_job(geometry, self.points) / 8)
+        table, at_zero, mass = moments.empty_table(), self.diagonal.sum(), abs(self.diagonal).sum()
+        for keys, rows, size in self.runner.map(_moments, (self, geometry), jobs, "distances"):
+            table[keys] += rows
+            mass += size
+        separations, weights, tied = moments.quadrature(table)
+        distances = separations ** (1 / geometry.power)
+        return DistanceMeasure(distances, weights, float(_snap(at_zero + tied, mass)), float(mass))
+
+    def _evaluate_directly(self, kernels: list[Kernel]) -> Floats:
+        totals = np.zeros((len(kernels), 2))
+        lots = [slice(start, start + 8) for start in range(0, len(kernels), 8)]
+        shares = share_out(self.layout.tiles(), 4 * FEW_PAIRS)
+        jobs = [(tiles, lot) for tiles in shares for lot in lots]
+        runner = self.runner if self.layout.pair_count > FEW_PAIRS else Runner(1, False)
+        results = runner.map(_sums, (self, kernels), jobs, "pairs")
+        for (_, lot), sums in zip(jobs, results, strict=True):
+            totals[lot] += sums
+        if self.diagonal.any():
+            for total, kernel in zip(totals, kernels, strict=True):
+                terms = diagonal_of(kernel, self.points)[self.layout.rows] * self.diagonal
+                total += terms.sum(), np.abs(terms).sum()
+        return _snap(totals[:, 0], totals[:, 1])
+
+    def _on_tile(self, tile: Tile) -> Floats:
+        block = self.left[tile.left] @ self.right[tile.right].T
+        self.layout.leave_out(block, tile)
+        return block
+
+    def _ends(self, tile: Tile) -> tuple[Sample, Sample]:
+        rows = self.layout.rows
+        return self.points[rows[tile.left]], self.points[rows[tile.right]]
+
+
+def _sums(shared: tuple[Functional, list[Kernel]], job: tuple[Indices, slice]) -> Floats:
+    """For each of a job's kernels, the sum of its terms and the sum of their sizes."""
+    functional, kernels = shared[0], shared[1][job[1]]
+    sums = np.zeros((len(kernels), 2))
+    for tile in unpack(job[0]):
+        coefficients = functional._on_tile(tile)
+        for total, terms in zip(sums, grams(kernels, *functional._ends(tile)), strict=True):
+            terms = terms * coefficients
+            total += terms.sum(), np.abs(terms, out=terms).sum()
+    return sums
+
+
+def _moments(shared: tuple[Functional, Geometry], tiles: Indices) -> tuple[Indices, Floats, float]:
+    """A job's occupied bins, their moments, and the size of its coefficients."""
+    functional, geometry = shared
+    large = functional.layout.pair_count > FEW_PAIRS
+    separations = fast_separations if large else Geometry.separations
+    table, mass = moments.empty_table(), 0.0
+    for tile in unpack(tiles):
+        coefficients = functional._on_tile(tile)
+        moments.add(table, separations(geometry, *functional._ends(tile)), coefficients, large)
+        left, right = functional.left[tile.left], functional.right[tile.right]
+        mass += np.abs(left).sum(axis=0) @ np.abs(right).sum(axis=0) / (1 + tile.triangular)
+    keys = moments.occupied(table)
+    return keys, table[keys], mass
+
+
+def _snap(value: Floats | float, size: Floats | float) -> Floats:
+    return np.where(np.abs(value) <= _ROUNDING * size, 0.0, value)
+
+
+def diagonal_of(kernel: Kernel, points: Sample) -> Floats:
+    """k(z, z) for all points, a block at a time."""
+    return np.concatenate([kernel.diag(block) for _, block in points.blocks()])
+
+
+def quadratic_form(points: Sample, weights: Floats, runner: Runner | None = None) -> Functional:
+    """wᵀKw: the squared norm of Σ wᵢ k(·, zᵢ)."""
+    column, layout = weights[:, None], Layout.of(np.arange(len(points)))
+    return Functional(points, layout, 2 * column, column, weights**2, runner or Runner())
+
+
+def mmd_functional(
+    points: Sample, m: int, estimator: str = "biased", runner: Runner | None = None
+) -> Functional:
+    """The MMD² between the first `m` points and the rest."""
+    n, side = len(points) - m, (np.arange(len(points)) >= m).astype(np.intp)
+    totals, diagonal = mmd_shares({"x": m, "y": n}, estimator)
+    coefficients = totals / np.maximum([m * (m - 1) / 2, m * n, n * (n - 1) / 2], 1)
+    layout = Layout.of(np.arange(len(points)))
+    return labelled(points, layout, side, coefficients, diagonal, runner or Runner())
+
+
+def mmd_shares(sizes: dict[str, int], estimator: str, unit: str = "row") -> tuple[Floats, Floats]:
+    """What an estimator gives all pairs of each kind together, and each side's diagonal entries.
+
+    The kinds are: within the first of the two sides in `sizes`, across, and within the second.
+    """
+    arguments.one_of("estimator", estimator, ("biased", "unbiased"))
+    for name, size in sizes.items():
+        if estimator == "unbiased" and size < 2:
+            raise InputError(
+                f"{name} has only one {unit}, and the unbiased estimator needs two. Add data, or "
+                "name a kernel or family and use estimator='biased'."
+            )
+    sides = np.array(list(sizes.values()), np.float64)
+    diagonal = np.zeros(2) if estimator == "unbiased" else 1 / sides**2
+    first, second = 1 - diagonal * sides
+    return np.array([first, -2, second]), diagonal
+
+
+def labelled(
+    points: Sample,
+    layout: Layout,
+    sides: Indices,
+    coefficients: Floats,
+    diagonal: Floats,
+    runner: Runner,
+) -> Functional:
+    """The functional whose coefficients depend only on the side, 0 or 1, of each unit.
+
+    `coefficients` is indexed by the sum of a pair's two sides, and `diagonal` by a unit's side.
+    """
+    side, weights = sides[layout.units], layout.weights[:, None]
+    left, right = coefficients[side[:, None] + [0, 1]] * weights, np.eye(2)[side] * weights
+    return Functional(points, layout, left, right, diagonal[side] * layout.weights, runner)

@@ -1,0 +1,92 @@
+"""Many labellings of the same units, one bit for each unit and labelling."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from kernellearn.samples import Floats, Indices
+
+Words: TypeAlias = NDArray[np.uint64]
+
+WORDS = 16
+LANES = 64 * WORDS
+"""The labellings that one pass over the pairs serves."""
+
+
+@dataclass(frozen=True)
+class Labellings:
+    """Bit b of a unit's row says whether labelling b marks the unit.
+
+    Attributes:
+        words: Rows padded to a multiple of `LANES` bits. A last row of zeros stands for no unit.
+        count: The number of labellings.
+    """
+
+    words: Words
+    count: int
+
+    @classmethod
+    def blank(cls, units: int, count: int) -> "Labellings":
+        """Labellings that mark nothing yet."""
+        return cls(np.zeros((units + 1, WORDS * -(-count // LANES)), np.uint64), count)
+
+    @classmethod
+    def of(cls, marks: NDArray[Any]) -> "Labellings":
+        """Pack a (units, labellings) array of truth values."""
+        labellings = cls.blank(*marks.shape)
+        labellings.write(np.arange(len(marks)), marks)
+        return labellings
+
+    def __len__(self) -> int:
+        return self.count
+
+    @property
+    def unit_count(self) -> int:
+        """The number of units."""
+        return len(self.words) - 1
+
+    def write(self, units: Indices, marks: NDArray[Any]) -> None:
+        """Set some units' rows from a (units, labellings) array of truth values."""
+        packed = np.packbits(marks, axis=1, bitorder="little")
+        self.words.view(np.uint8)[units, : packed.shape[1]] = packed
+
+    def marks(self, units: slice | Indices, dtype: DTypeLike = np.uint8) -> NDArray[Any]:
+        """A (units, labellings) array of zeros and ones."""
+        packed = self.words[:-1][units].view(np.uint8)
+        bits = np.unpackbits(packed, axis=1, count=self.count, bitorder="little")
+        return bits.astype(dtype, copy=False)
+
+    def labelling(self, index: int) -> NDArray[np.bool_]:
+        """The units that one labelling marks."""
+        byte = self.words.view(np.uint8)[:-1, index // 8]
+        return np.asarray(byte >> (index % 8) & 1, bool)
+
+    def subset(self, indices: Indices) -> "Labellings":
+        """Some of the labellings."""
+        return Labellings.of(np.column_stack([self.labelling(int(index)) for index in indices]))
+
+    def tally(self, units: Indices) -> NDArray[np.int64]:
+        """How many of `units` each labelling marks."""
+        counts = np.zeros(64 * self.words.shape[1], np.int64)
+        for start in range(0, len(units), 255):
+            packed = self.words[units[start : start + 255]].view(np.uint8)
+            # Up to 255 bits fit a byte, so eight labellings add up in each word.
+            bits = np.unpackbits(packed, axis=1, bitorder="little")
+            counts += bits.view(np.uint64).sum(axis=0).view(np.uint8)
+        return counts[: self.count]
+
+    def sum_marked(self, values: Floats) -> Floats:
+        """Each column of (units, columns) `values`, summed over each labelling's marked units."""
+        runs = (slice(start, start + 2048) for start in range(0, len(values), 2048))
+        sums = (values[run].T @ self.marks(run, np.float64) for run in runs)
+        return sum(sums, np.zeros((values.shape[1], self.count)))
+
+    def passes(self) -> Iterator[tuple[slice, "Labellings"]]:
+        """The labellings, `LANES` at a time, each lot with its place among all."""
+        for start in range(0, self.count, LANES):
+            stop = min(start + LANES, self.count)
+            words = np.ascontiguousarray(self.words[:, start // 64 : start // 64 + WORDS])
+            yield slice(start, stop), Labellings(words, stop - start)

@@ -1,0 +1,148 @@
+"""Which pairs of rows are visited, with what weight, and in which tiles."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.samples import Floats, Indices
+
+TILE = 512
+# Up to this many pairs NumPy is done before compiled code has even been loaded.
+FEW_PAIRS = 100_000
+
+
+class Tile(NamedTuple):
+    """The pairs between two runs of positions; within one run, each pair once."""
+
+    left: slice
+    right: slice
+
+    @property
+    def triangular(self) -> bool:
+        """Whether both runs are the same."""
+        return self.left == self.right
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The rows, lined up in blocks. Pairs are visited within a block and between units.
+
+    A unit is what a labelling assigns to a side: a row, or a group of rows that counts as one
+    point. Under a budget there are many blocks; otherwise one.
+
+    Attributes:
+        rows: The row at each position.
+        units: The unit at each position.
+        weights: Each position's share of its unit. Equal weights are adjacent within a block.
+        blocks: Where each block starts, and the last one ends.
+    """
+
+    rows: Indices
+    units: Indices
+    weights: Floats
+    blocks: Indices
+
+    @classmethod
+    def of(cls, units: Indices, blocks: Indices | None = None) -> "Layout":
+        """Line up rows, given each row's unit and each unit's block."""
+        sizes = np.bincount(units)[units]
+        block = np.zeros_like(units) if blocks is None else blocks[units]
+        rows = np.lexsort((units, sizes, block))
+        ends = np.unique(np.cumsum(np.bincount(block)))
+        return cls(rows, units[rows], 1 / sizes[rows], np.union1d([0], ends))
+
+    @classmethod
+    def within_budget(cls, units: Indices, max_pairs: int, rng: np.random.Generator) -> "Layout":
+        """Deal the units at random into blocks as large as `max_pairs` allows."""
+        sizes = np.bincount(units)
+        if math.comb(len(units), 2) <= max_pairs:
+            return cls.of(units)
+        least = 2 * len(units) * int(sizes.max())
+        if max_pairs < least:
+            raise InputError(
+                f"max_pairs={max_pairs} is too few to compare each of {len(units)} rows with some "
+                f"others. Allow at least {min(least, math.comb(len(units), 2))}."
+            )
+        order = rng.permutation(len(sizes))
+        rows_before = np.empty_like(sizes)
+        rows_before[order] = np.cumsum(sizes[order]) - sizes[order]
+        count = len(units) ** 2 // (2 * max_pairs + len(units))
+        while True:
+            blocks = rows_before * count // len(units)
+            lengths = np.bincount(blocks[units])
+            if (lengths * (lengths - 1) // 2).sum() <= max_pairs:
+                return cls.of(units, blocks)
+            count += 1 + count // 100
+
+    @property
+    def pair_count(self) -> int:
+        """The number of pairs of rows that share a block."""
+        lengths = np.diff(self.blocks)
+        return int((lengths * (lengths - 1) // 2).sum())
+
+    @property
+    def complete(self) -> bool:
+        """Whether every pair is visited."""
+        return len(self.blocks) == 2
+
+    @property
+    def grouped(self) -> bool:
+        """Whether some unit has several rows."""
+        return bool(self.weights.min() < 1)
+
+    def with_first(self, positions: Indices) -> "Layout":
+        """This complete layout with some positions moved to the front."""
+        order = np.concatenate([positions, np.delete(np.arange(len(self.rows)), positions)])
+        return Layout(self.rows[order], self.units[order], self.weights[order], self.blocks)
+
+    def tiles(self, size: int = TILE, cut: int = 0) -> Indices:
+        """Tiles that cover the pairs, as rows of (left start, stop, right start, stop).
+
+        All pairs of a tile have one weight, and tiles of equal weight are adjacent. No tile
+        straddles the position `cut`, and the left run never comes after the right.
+        """
+        changes = np.flatnonzero(np.diff(self.weights)) + 1
+        borders = np.union1d(self.blocks, np.append(changes, cut))
+        lengths = np.diff(borders)
+        pieces = -(-lengths // size)
+        span = np.repeat(np.arange(len(pieces)), pieces)
+        starts = borders[span] + _counting(pieces) * lengths[span] // pieces[span]
+        stops = np.append(starts[1:], len(self.rows))
+        block_stops = self.blocks[np.searchsorted(self.blocks, starts, "right")]
+        partners = np.searchsorted(starts, block_stops) - np.arange(len(starts))
+        left = np.repeat(np.arange(len(starts)), partners)
+        right = left + _counting(partners)
+        tiles = np.column_stack([starts[left], stops[left], starts[right], stops[right]])
+        weights = self.weights[tiles[:, 0]] * self.weights[tiles[:, 2]]
+        return np.asarray(tiles[np.argsort(weights, kind="stable")])
+
+    def leave_out(self, values: Floats, tile: Tile) -> None:
+        """Zero the entries of a tile, in the last two axes, that are not pairs to visit."""
+        left, right = self.units[tile.left], self.units[tile.right]
+        if tile.triangular:
+            values *= np.tri(len(left), k=-1, dtype=bool).T
+        if self.weights[tile.left.start] < 1:
+            values *= left[:, None] != right
+
+
+def _counting(counts: Indices) -> Indices:
+    """0, 1, ..., count - 1 for each count, joined."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+
+
+def unpack(tiles: Indices) -> list[Tile]:
+    """Rows of `Layout.tiles` as tiles."""
+    return [Tile(slice(a, b), slice(c, d)) for a, b, c, d in tiles.tolist()]
+
+
+def share_out(tiles: Indices, pairs_per_job: float, multiple_of: int = 1) -> list[Indices]:
+    """Split tiles into jobs of about equal work, each at most about `pairs_per_job`."""
+    pairs = (tiles[:, 1] - tiles[:, 0]) * (tiles[:, 3] - tiles[:, 2])
+    # Even the smallest tile costs as much in Python as some thousands of pairs.
+    work = np.where(tiles[:, 0] == tiles[:, 2], pairs / 2, pairs) + 10_000
+    count = multiple_of * math.ceil(work.sum() / pairs_per_job / multiple_of)
+    job = ((np.cumsum(work) - work / 2) * count / work.sum()).astype(int)
+    return np.split(tiles, np.flatnonzero(np.diff(job)) + 1)

@@ -1,0 +1,34 @@
+"""A few of the points, chosen without regard to their labels, to learn the data's scales from."""
+
+import numpy as np
+
+from kernellearn.kernels.geometry import Geometry
+from kernellearn.samples import Floats, Indices, Sample
+
+PILOT_SIZE = 256
+
+
+def pilot_rows(points: Sample, geometry: Geometry | None = None, size: int = PILOT_SIZE) -> Indices:
+    """About `size` random rows. For rows of numbers, the points do not depend on their order."""
+    if len(points) <= size:
+        return np.arange(len(points))
+    rng = np.random.default_rng(0)
+    # The two extremes take part, lest a rare value be missed among many equal rows.
+    ranks = np.union1d(rng.choice(len(points), size - 2, replace=False), [0, len(points) - 1])
+    geometry = geometry or Geometry("euclidean")
+    first = geometry.look(points[:1])
+    if not first.is_numeric:
+        return ranks
+    direction = rng.normal(size=first.width)
+    heights = [
+        geometry.coordinates(geometry.look(block), first.numbers[0]) @ direction
+        for _, block in points.blocks()
+    ]
+    return np.argsort(np.concatenate(heights))[ranks]
+
+
+def pilot_distances(points: Sample, geometry: Geometry) -> Floats:
+    """The non-zero distances within the pilot, sorted; a single 1 if all points are equal."""
+    pilot = points[pilot_rows(points, geometry)]
+    distances = geometry.distances(pilot, pilot)[np.triu_indices(len(pilot), 1)]
+    return np.sort(distances[distances > 0]) if distances.any() else np.ones(1)

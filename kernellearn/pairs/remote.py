@@ -1,0 +1,101 @@
+"""Sends jobs to a caller's executor, and what they share to each worker once."""
+
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+# In a worker process: the shared data of the latest call, under that call's token.
+_held: dict[str, Any] = {}
+
+
+@dataclass
+class _Parcel:
+    """Keeps Dask from looking inside its content."""
+
+    content: Any
+
+
+def count_workers(executor: Any) -> int:
+    """How many jobs `executor` runs at once; 0 if it does not say."""
+    if _is_dask(executor):
+        return int(sum(executor.nthreads().values()))
+    return int(getattr(executor, "_max_workers", 0))
+
+
+def map_jobs(
+    executor: Any, workers: int, function: Callable[..., Any], shared: Any, jobs: Sequence[Any]
+) -> Iterator[Any]:
+    """`function(shared, job)` for each job, in order."""
+    channel = (_DaskChannel if _is_dask(executor) else _PoolChannel)(executor, function, shared)
+    running: deque[tuple[Any, Any]] = deque()
+    try:
+        for at, job in enumerate(jobs):
+            running.append((job, channel.submit(job, with_shared=at < workers)))
+            if len(running) > 2 * workers:
+                yield channel.collect(*running.popleft())
+        while running:
+            yield channel.collect(*running.popleft())
+    finally:
+        for _, future in running:
+            future.cancel()
+        _held.clear()  # workers that are threads have filled this process's
+
+
+def _is_dask(executor: Any) -> bool:
+    return hasattr(executor, "scatter")
+
+
+class _PoolChannel:
+    """A plain executor cannot address its workers, so they keep the data and say if they lack it."""
+
+    def __init__(self, executor: Any, function: Callable[..., Any], shared: Any) -> None:
+        self.executor, self.function, self.shared = executor, function, _Parcel(shared)
+        self.token = uuid.uuid4().hex
+
+    def submit(self, job: Any, *, with_shared: bool) -> Any:
+        shared = self.shared if with_shared else None
+        return self.executor.submit(_run_held, self.function, self.token, shared, job)
+
+    def collect(self, job: Any, future: Any) -> Any:
+        return (future.result() or self.submit(job, with_shared=True).result()).content
+
+
+def _run_held(
+    function: Callable[..., Any], token: str, shared: _Parcel | None, job: Any
+) -> _Parcel | None:
+    if shared is not None:
+        _held.clear()
+        _held[token] = shared
+    parcel = shared or _held.get(token)
+    return parcel and _Parcel(function(parcel.content, job))
+
+
+class _DaskChannel:
+    """Dask copies the data to every worker, and reruns the jobs of a worker that dies."""
+
+    def __init__(self, client: Any, function: Callable[..., Any], shared: Any) -> None:
+        self.client, self.function, self.shared = client, function, _Parcel(shared)
+        self._scatter()
+
+    def _scatter(self) -> None:
+        self.scattered = self.client.scatter(self.shared, broadcast=True, hash=False)
+
+    def submit(self, job: Any, *, with_shared: bool = False) -> Any:
+        return self.client.submit(_run, self.function, self.scattered, _Parcel(job), pure=False)
+
+    def collect(self, job: Any, future: Any) -> Any:
+        try:
+            return future.result()
+        except Exception:
+            if not future.cancelled():
+                raise
+        # The scheduler drops spare copies, so the last one may have died with its worker.
+        if self.scattered.status != "finished":
+            self._scatter()
+        return self.submit(job).result()
+
+
+def _run(function: Callable[..., Any], shared: _Parcel, job: _Parcel) -> Any:
+    return function(shared.content, job.content)

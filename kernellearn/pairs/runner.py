@@ -1,0 +1,117 @@
+"""Runs short jobs on threads or on a caller's executor, with a progress bar."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeVar
+
+from kernellearn import arguments
+from kernellearn.errors import InputError
+from kernellearn.pairs import remote
+
+T = TypeVar("T")
+
+_QUIET_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where work runs. Jobs last well under a second each, so that Ctrl-C gets through."""
+
+    n_jobs: int | None = None
+    progress: bool | None = None
+    executor: Any = None
+
+    def __post_init__(self) -> None:
+        if self.n_jobs not in (None, -1):
+            arguments.integer("n_jobs", self.n_jobs)
+        if self.progress not in (None, True, False):
+            raise InputError(f"progress must be None, True or False, got {self.progress!r}.")
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise InputError(
+                "executor must be a concurrent.futures.Executor or a Dask client, "
+                f"got {self.executor!r}."
+            )
+
+    @property
+    def workers(self) -> int:
+        """How many jobs run at once."""
+        if self.executor is not None and (count := remote.count_workers(self.executor)):
+            return count
+        if self.n_jobs is not None and self.n_jobs > 0:
+            return int(self.n_jobs)
+        affinity = getattr(os, "sched_getaffinity", None)
+        return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+    def local(self) -> "Runner":
+        """This runner without its executor, for work that is not worth sending away."""
+        return Runner(self.n_jobs, self.progress)
+
+    def map(
+        self, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any], label: str
+    ) -> Iterator[T]:
+        """`function(shared, job)` for each job, in order, so that sums round the same way."""
+        results: Iterator[T]
+        if self.executor is not None:
+            results = remote.map_jobs(self.executor, self.workers, function, shared, jobs)
+        elif len(jobs) < 2 or self.workers == 1:
+            results = (function(shared, job) for job in jobs)
+        else:
+            results = self._on_threads(function, shared, jobs)
+        return self.track(results, label, len(jobs))
+
+    def track(self, steps: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+        """`steps`, with a progress bar if one is wanted."""
+        total = len(steps) if isinstance(steps, Sized) else total
+        if self.progress is False or (self.progress is None and total == 1):
+            return iter(steps)
+        from tqdm.auto import tqdm
+
+        # To tqdm, `disable=None` means: only on a terminal or in a notebook.
+        asked = {"disable": False} if self.progress else {"disable": None, "delay": _QUIET_SECONDS}
+        return iter(tqdm(steps, desc=label, total=total, leave=False, **asked))
+
+    def _on_threads(
+        self, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any]
+    ) -> Iterator[T]:
+        workers = self.workers
+        pool = ThreadPoolExecutor(workers)
+        running: deque[Future[T]] = deque()
+        try:
+            with _serial_blas():
+                for job in jobs:
+                    running.append(pool.submit(function, shared, job))
+                    if len(running) > 2 * workers:
+                        yield running.popleft().result()
+                while running:
+                    yield running.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+@cache
+def _thread_pools() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []
+
+
+@contextmanager
+def _serial_blas() -> Iterator[None]:
+    # The limit is the whole process's, so concurrent callers must undo theirs last in, first out.
+    with _blas_lock:
+        _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
