@@ -1,0 +1,158 @@
+"""K_lin: weighted sums of kernels whose weights sum to 1, and may be negative."""
+
+import hashlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.errors import InputError
+from kernellearn.families.base import Family, Selection, Settings, Status, Suprema
+from kernellearn.families.definiteness import spot_check
+from kernellearn.families.gram_blocks import GramBlocks
+from kernellearn.families.hull import Hull
+from kernellearn.families.spectra import spectral_cone
+from kernellearn.kernels.base import Combination, Kernel, require_kernels
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.functional import Functional, mmd_functional
+from kernellearn.pairs.runner import Runner
+from kernellearn.samples import Sample, SampleLike, as_sample, pool
+from kernellearn.solvers import modelling
+from kernellearn.solvers.affine_program import AffineProgram
+
+# A test's null values are certified to this share of their spread; on a few points, to `tol`.
+_NULL_PRECISION = 0.01
+_FEW_POINTS = 16
+
+
+@dataclass(frozen=True)
+class AffineHull(Hull):
+    """Σ λᵢ kᵢ with Σ λᵢ = 1, for all weights λ, of either sign, at which the sum is a kernel.
+
+    Attributes:
+        kernels: The members.
+        psd: What "is a kernel" means. With "sample", the Gram matrix on the pooled points has no
+            eigenvalue below -τ, where τ is 1e-8 times the members' mean diagonal entry: an SDP.
+            With "everywhere", the sum is positive definite on the whole space, by Bochner's
+            theorem. That takes Gaussian, Matérn and inverse multiquadric members, and Laplacians
+            on the line, and holds no Gram matrix.
+        max_norm: A bound on ‖λ‖₁. Nearly dependent members would otherwise get weights so large
+            that rounding decides the answer.
+        unlabeled: Further points, on which the kernel must be positive semidefinite together with
+            the samples. They do not enter the MMD.
+        constraints: A function from the cvxpy variable of the weights to a list of further convex
+            constraints.
+    """
+
+    kernels: Sequence[Kernel]
+    psd: str = "sample"
+    _: KW_ONLY
+    max_norm: float = 1e3
+    unlabeled: SampleLike | None = field(default=None, compare=False)
+    constraints: modelling.Constraints | None = None
+    _unlabeled_key: Hashable = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        kernels = require_kernels("kernels", self.kernels)
+        arguments.one_of("psd", self.psd, ["sample", "everywhere"])
+        max_norm = arguments.real("max_norm", self.max_norm)
+        if max_norm < 1:
+            raise InputError(
+                f"max_norm must be at least 1, since the weights sum to 1, got {self.max_norm!r}."
+            )
+        modelling.require_constraints(self.constraints)
+        self._set(kernels=kernels, max_norm=max_norm)
+        if self.unlabeled is not None:
+            given = as_sample(self.unlabeled, "unlabeled")
+            values = given.values.copy()
+            cells = hashlib.sha256(values.data).digest() if given.is_numeric else tuple(values.flat)
+            key = (given.names, values.shape, cells)
+            self._set(unlabeled=Sample(values, names=given.names), _unlabeled_key=key)
+
+    @property
+    def parts(self) -> Sequence[Kernel]:
+        return self.kernels
+
+    def with_parts(self, parts: Sequence[Kernel | Family]) -> "AffineHull":
+        return replace(self, kernels=require_kernels("kernels", parts))
+
+    def select(self, objective: Functional, settings: Settings) -> Selection:
+        return self._oracle(objective.points, settings, objective.runner)(objective)
+
+    def oracle(self, points: Sample, settings: Settings) -> Callable[[Functional], Selection]:
+        return self._oracle(points, settings, Runner())
+
+    def suprema(self, batch: Batch, settings: Settings) -> Suprema:
+        program, _ = self._program(batch.points, Settings(tol=settings.tol), batch.runner)
+        sums = batch.evaluate(self.kernels)
+        # The weights sum to 1, so an offset that all members share passes through the maximum.
+        offset = float(sums.offset[np.abs(sums.offset).argmin()])
+        shifts = sums.offset - offset
+        if np.abs(shifts[:, None] + sums.excess).max() > np.abs(sums.values).max():
+            offset, shifts = 0.0, sums.offset
+        gains = sums.excess.T + shifts
+        slack = sums.slack + 1e-15 * np.abs(shifts)
+        # Otherwise large weights would make something of a zero's rounding error.
+        gains[(np.abs(gains + offset) <= slack).all(axis=1)] = -offset
+        precision = _NULL_PRECISION * (len(batch.points) > _FEW_POINTS)
+        maxima = program.maximize_all(gains, precision, batch.runner.track)
+        return Suprema(maxima.values, np.abs(maxima.weights) @ slack, offset)
+
+    def representatives(self, points: Sample, count: int) -> list[Kernel]:
+        spot_check(self.kernels, points)
+        return list(self.kernels)
+
+    def problem(self, x: SampleLike, y: SampleLike, *, estimator: str = "biased") -> Any:
+        """The selection as a plain `cvxpy.Problem`, whose one variable holds the weights.
+
+        Its value is the MMD². The SDP's matrices come whitened, which leaves the feasible weights
+        as they are. With `psd="everywhere"` it is an LP over a fine grid of frequencies.
+        """
+        objective = mmd_functional(*pool(x, y), estimator)
+        points = self._with_unlabeled(objective.points)
+        if self.psd == "everywhere":
+            spectra = spectral_cone(self.kernels, points).rows
+            gains = objective.evaluate(self.kernels)
+            return modelling.spectral_problem(gains, spectra, self.max_norm, self.constraints)
+        track = objective.runner.track
+        cone = GramBlocks(self.kernels, points, self.max_norm, track, through_cvxpy=True).cone()
+        gains = objective.evaluate(self.kernels)
+        return modelling.semidefinite_problem(gains, cone.blocks, self.max_norm, self.constraints)
+
+    def _with_unlabeled(self, points: Sample) -> Sample:
+        if self.unlabeled is None:
+            return points
+        return pool(points, points.match(self.unlabeled, "unlabeled", "x"))[0]
+
+    def _program(
+        self, points: Sample, settings: Settings, runner: Runner
+    ) -> tuple[AffineProgram, GramBlocks | None]:
+        points, blocks = self._with_unlabeled(points), None
+        if self.psd == "sample":
+            scs = settings.solver == "scs"
+            blocks = GramBlocks(
+                self.kernels, points, self.max_norm, runner.track, through_cvxpy=scs
+            )
+        cone = blocks.cone() if blocks else spectral_cone(self.kernels, points)
+        traces = np.array([kernel.diag(points).mean() for kernel in self.kernels])
+        return AffineProgram(cone, traces, self.max_norm, self.constraints, settings.tol), blocks
+
+    def _oracle(
+        self, points: Sample, settings: Settings, runner: Runner
+    ) -> Callable[[Functional], Selection]:
+        program, blocks = self._program(points, settings, runner)
+
+        def select(objective: Functional) -> Selection:
+            gains = objective.evaluate(self.kernels)
+            best, solver = program.maximize(gains, objective.runner.track, settings.solver)
+            if blocks:
+                blocks.recheck(best.weights)
+            binds = len(gains) > 1 and np.abs(best.weights).sum() >= 0.999 * self.max_norm
+            status: Status = "boundary" if binds else "optimal"
+            kernel = Combination(self.kernels, best.weights.tolist())
+            weights = best.weights.copy()
+            return Selection(kernel, best.value, weights, best.upper_bound, status, solver)
+
+        return select

@@ -1,0 +1,66 @@
+"""What counts as positive semidefinite, and the refusal of members that are not."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats, Sample
+from kernellearn.solvers.eigen import cholesky
+
+# τ, as a share of the mean diagonal entry. Gram matrices are singular to machine precision, so
+# "positive semidefinite" has to mean "no eigenvalue below -τ".
+RIDGE = 1e-8
+
+_SPOT_CHECK_POINTS = 1024
+
+
+def ridge_of(kernels: Sequence[Kernel], points: Sample) -> float:
+    """τ for these kernels together."""
+    return RIDGE * (float(np.mean([np.abs(kernel.diag(points)) for kernel in kernels])) or 1.0)
+
+
+def is_surely_definite(kernel: Kernel) -> bool:
+    """Whether `kernel` is a positive sum of mixtures of Gaussians, which needs no check."""
+    forms = [(weight, term.radial_form()) for weight, term in kernel.terms()]
+    return all(
+        weight >= 0 and form and form.gaussian_mixture and not callable(form.geometry.metric)
+        for weight, form in forms
+    )
+
+
+def require_definite(kernel: Kernel, gram: Floats, ridge: float) -> None:
+    """Refuse a member whose `gram` is not symmetric, or has an eigenvalue below -2τ."""
+    from scipy import linalg
+
+    ridge = max(ridge, RIDGE * np.abs(gram.diagonal()).mean())
+    if not linalg.issymmetric(gram) and (asymmetry := (gram - gram.T).max()) > ridge:
+        raise InputError(
+            f"{kernel!r} is not symmetric on these points: k(x, y) and k(y, x) differ by up to "
+            f"{asymmetry:.3g}. Average the two orders, and compute in float64."
+        )
+    if cholesky(gram, 2 * ridge) is None:
+        raise indefinite(kernel, gram)
+
+
+def indefinite(kernel: Kernel, gram: Floats) -> InputError:
+    """The error for a member whose `gram` is not positive semidefinite."""
+    from scipy import linalg
+
+    lowest = linalg.eigvalsh(gram, subset_by_index=[0, 0])[0]
+    return InputError(
+        f"{kernel!r} is not positive semidefinite on these points: its Gram matrix has the "
+        f"eigenvalue {lowest:.3g}. Use a true kernel; if that is only rounding, compute it in "
+        "float64 or add a little to its diagonal."
+    )
+
+
+def spot_check(kernels: Sequence[Kernel], points: Sample) -> None:
+    """Refuse members that are indefinite on the points, or on an even selection from many."""
+    if doubtful := [kernel for kernel in kernels if not is_surely_definite(kernel)]:
+        count = min(len(points), _SPOT_CHECK_POINTS)
+        chosen = points[np.arange(count) * len(points) // count]
+        ridge = ridge_of(doubtful, chosen)
+        for kernel in doubtful:
+            require_definite(kernel, kernel(chosen), ridge)

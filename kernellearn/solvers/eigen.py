@@ -1,0 +1,101 @@
+"""The lowest eigenvectors of a symmetric matrix, and a proof of how low its eigenvalues go."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.samples import Floats
+
+# Up to this size, LAPACK's eigensolver is the quicker way.
+_DIRECT_SIZE = 250
+# Large matrices are worked on so many columns at a time, which lets Ctrl-C through.
+_PANEL = 512
+
+
+class Lowest(NamedTuple):
+    """Approximate eigenpairs in rising order, and a `floor` that no eigenvalue is below."""
+
+    values: Floats
+    vectors: Floats
+    floor: float
+
+
+def panels(size: int) -> list[slice]:
+    """Consecutive runs of columns, each a fraction of a second's work."""
+    return [slice(start, min(start + _PANEL, size)) for start in range(0, size, _PANEL)]
+
+
+def cholesky(matrix: Floats, shift: float) -> Floats | None:
+    """The lower Cholesky factor of `matrix` + `shift`·I, or None if that is indefinite."""
+    from scipy.linalg import blas, lapack
+
+    factor = np.zeros(matrix.shape, order="F")
+    for panel in panels(len(matrix)):
+        start, width = panel.start, panel.stop - panel.start
+        rows = matrix[panel, start:].copy()
+        if start:
+            rows -= factor[panel, :start] @ factor[start:, :start].T
+        rows[np.arange(width), np.arange(width)] += shift
+        corner, failure = lapack.dpotrf(rows[:, :width].T, lower=True, overwrite_a=True)
+        if failure:
+            return None
+        factor[panel, panel] = corner
+        below = rows[:, width:].T
+        factor[panel.stop :, panel] = blas.dtrsm(1, corner, below, side=1, lower=1, trans_a=1)
+    return factor
+
+
+def lowest_pairs(matrix: Floats, count: int, guesses: Floats, enough: float) -> Lowest:
+    """The `count` lowest eigenpairs. A floor of `-enough` or more is all that the caller needs.
+
+    The eigenvalues of a whitened Gram matrix crowd together at 0, where Lanczos crawls. But a
+    Cholesky factorisation at a shift just past the lowest, a tenth of an eigensolver's work, both
+    proves the floor and, inverted, pulls them apart.
+    """
+    from scipy import linalg
+
+    if len(matrix) <= _DIRECT_SIZE:
+        wanted = [0, min(count, len(matrix)) - 1]
+        values, vectors = linalg.eigh(matrix, subset_by_index=wanted, check_finite=False)
+        return Lowest(values, vectors, float(values[0]))
+    fresh = np.random.default_rng(0).normal(size=(len(matrix), count))
+    values, vectors = _ritz(matrix, np.hstack([guesses, fresh]), count)
+    values, vectors = _krylov(matrix, vectors, lambda block: matrix @ block)
+    failed, passed = 0.0, math.inf
+    while True:
+        hoped = max(-1.25 * values[0], enough / 16)
+        if passed <= max(enough, 2 * failed, 8 * hoped * (hoped > enough)):
+            return Lowest(values, vectors, -passed)
+        shift = max(hoped, min(16 * failed, math.sqrt(failed * passed))) if failed else hoped
+        factor = cholesky(matrix, shift)
+        if factor is None:
+            failed = shift
+        else:
+            passed = shift
+            vectors[:, -1] = fresh[:, 0]
+            values, vectors = _krylov(matrix, vectors, _solver(factor))
+        del factor
+
+
+def _solver(factor: Floats) -> Callable[[Floats], Floats]:
+    from scipy.linalg import lapack
+
+    return lambda block: lapack.dpotrs(factor, block, lower=True)[0]
+
+
+def _krylov(
+    matrix: Floats, start: Floats, apply: Callable[[Floats], Floats]
+) -> tuple[Floats, Floats]:
+    blocks = [start]
+    for _ in range(3):
+        block = apply(blocks[-1])
+        blocks.append(block / (np.linalg.norm(block, axis=0) + 1e-300))
+    return _ritz(matrix, np.hstack(blocks), start.shape[1])
+
+
+def _ritz(matrix: Floats, span: Floats, count: int) -> tuple[Floats, Floats]:
+    basis = np.linalg.qr(span).Q
+    values, coordinates = np.linalg.eigh(basis.T @ (matrix @ basis))
+    return values[:count], basis @ coordinates[:, :count]

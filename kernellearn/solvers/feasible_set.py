@@ -1,0 +1,169 @@
+"""Maximising over an affine hull's weights, by closing in from outside and from inside.
+
+Cuts surround the feasible set, and their LP bounds the optimum from above. Weights that were
+found wanting are shrunk towards an anchor until they are feasible, and bound it from below. The
+gap between the two is the certificate, whichever solver proposed the weights.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.errors import SolverError
+from kernellearn.samples import Floats
+from kernellearn.solvers import conic
+from kernellearn.solvers.cones import Cone
+from kernellearn.solvers.modelling import contradiction
+from kernellearn.solvers.relaxation import Relaxation
+
+ROUNDS = 1000
+# The search gives up when the gap has not shrunk by a tenth in so many rounds.
+_PATIENCE = 30
+
+
+class Bracket(NamedTuple):
+    """Feasible weights, their value, and a bound on the value of all feasible weights."""
+
+    weights: Floats
+    value: float
+    upper_bound: float
+
+    @property
+    def gap(self) -> float:
+        """How far the optimum can be above `value`."""
+        return self.upper_bound - self.value
+
+
+class _Anchor(NamedTuple):
+    """Weights deep inside the feasible set. Margins down to `floor` count as feasible."""
+
+    weights: Floats
+    margin: float
+    floor: float = 0.0
+
+    def shrink(self, weights: Floats, margin: float) -> Floats:
+        """Move `weights` towards the anchor until, by concavity, their `margin` is on the floor."""
+        if margin >= self.floor:
+            return weights
+        step = (self.margin - self.floor) / (self.margin - margin)
+        return self.weights + step * (weights - self.weights)
+
+
+class FeasibleSet:
+    """Weights in a `cone`, with sum 1 and ‖λ‖₁ ≤ `radius`, that meet a user's `condition`.
+
+    Nothing here depends on the gains, so what one maximisation learns serves all the later ones.
+
+    Attributes:
+        known: Feasible weights, one set in each row.
+    """
+
+    def __init__(self, cone: Cone, radius: float, condition: conic.Condition | None) -> None:
+        self.cone, self.radius = cone, radius
+        self._conditions = [] if condition is None else [condition]
+        cuts = cone.first_cuts()
+        self.count = cuts.shape[1]
+        self._relaxation = Relaxation(self.count)
+        self._relaxation.add(cuts)
+        self._equal = np.full(self.count, 1 / self.count)
+        self._anchor = _Anchor(self._equal, 1.0) if condition is None else self._find_anchor()
+        self.known = self._anchor.weights[None]
+        if condition is None:
+            self.known = np.vstack([self.known, np.eye(self.count)[cone.sound]])
+
+    def maximize(
+        self,
+        gains: Floats,
+        wanted: Callable[[Bracket], float],
+        rounds: Iterable[int] = range(ROUNDS),
+        propose: Callable[[Floats], tuple[Floats, Floats]] | None = None,
+    ) -> Bracket:
+        """Narrow a bracket until its gap is at most `wanted(bracket)`, or it stops narrowing.
+
+        Args:
+            propose: Gives weights and cuts for gains of size 1, in place of the built-in methods.
+        """
+        centre, scale = gains.mean(), np.ptp(gains)
+        if scale == 0:
+            return Bracket(self._anchor.weights, float(gains[0]), float(gains[0]))
+        unit = (gains - centre) / scale
+        bracket = self._best_known(gains, math.inf)
+        record, record_round = math.inf, 0
+        for number in rounds:
+            thrift = min(wanted(bracket) / scale, 1e-6) / 16
+            vertex = self._relaxation.maximize(unit, self.radius, thrift)
+            bound = min(bracket.upper_bound, centre + scale * vertex.upper_bound)
+            bracket = self._best_known(gains, bound)
+            if bracket.gap < 0.9 * record:
+                record, record_round = bracket.gap, number
+            if bracket.gap <= wanted(bracket) or number > record_round + _PATIENCE:
+                break
+            if propose is not None:
+                candidate, cuts = propose(unit)
+                self._relaxation.add(cuts)
+            elif self._conditions or number >= self.cone.plain_rounds:
+                candidate = self._solve_locally(unit, bracket.weights).weights
+            else:
+                candidate = vertex.weights
+            # Shrinking gives up the same share of this rise as the violation is of the margin.
+            rise = abs(gains @ (candidate - self._anchor.weights)) + scale * 1e-9
+            self._examine(candidate, min(wanted(bracket) / (2 * rise), 0.1))
+        return self._best_known(gains, bracket.upper_bound)
+
+    def _best_known(self, gains: Floats, upper_bound: float) -> Bracket:
+        weights = self.known[(self.known @ gains).argmax()]
+        value = float(gains @ weights)
+        return Bracket(weights, value, max(float(upper_bound), value))
+
+    def _examine(self, candidate: Floats, share: float) -> None:
+        """Cut `candidate` off if it is infeasible, and keep a feasible stand-in for it."""
+        if not abs(candidate.sum() - 1) < 1e-3:
+            return
+        candidate, anchor = self._onto_ball(candidate), self._anchor
+        enough = max(share * (anchor.margin - anchor.floor) - anchor.floor, 1e-14)
+        verdict = self.cone.separate(candidate, enough)
+        self._relaxation.add(verdict.cuts)
+        self.known = np.vstack([self.known, anchor.shrink(candidate, verdict.margin)])
+
+    def _onto_ball(self, weights: Floats) -> Floats:
+        """Remove a solver's rounding from the sum and the norm."""
+        above, below = np.maximum(weights, 0), np.maximum(-weights, 0)
+        owed = min(below.sum(), (self.radius - 1) / 2)
+        return np.asarray(above * ((1 + owed) / above.sum()) - below * (owed / (below.sum() or 1)))
+
+    def _solve_locally(self, gains: Floats, origin: Floats, margin: float = 0) -> conic.Answer:
+        model = self.cone.local_model(margin)
+        near = self._relaxation.nearest(origin, 8 * self.count)
+        near = np.vstack([near, self._relaxation.cuts[-8 * self.count :]])
+        linear = [conic.non_negative(near - margin), conic.norm_at_most(self.radius, self.count)]
+        answer = conic.maximize(gains, [*model, *self._conditions, *linear], origin)
+        if not answer.infeasible:
+            self._relaxation.add(self.cone.learn(answer.duals[: len(model)]))
+            cuts = answer.cuts[len(model) : -len(linear)]
+            self._relaxation.add(cuts / (np.abs(cuts).max(initial=0) or 1))
+        return answer
+
+    def _find_anchor(self) -> _Anchor:
+        """Weights that meet the user's condition with some margin, or else with none."""
+        allowance = self.cone.allowance
+        for aim in (0.25, 1e-2, 1e-4, 0):
+            for _ in range(2 * _PATIENCE):
+                answer = self._solve_locally(np.zeros(self.count), self._equal, aim)
+                if not answer.converged:
+                    break
+                # Only margins up to 0 can be proved, so the weights are stretched by half the aim.
+                weights, half = self._onto_ball(answer.weights), aim / 2
+                stretched = (weights - half * self._equal) / (1 - half)
+                verdict = self.cone.separate(stretched, half / 2 or allowance / 2)
+                self._relaxation.add(verdict.cuts)
+                margin = half + (1 - half) * verdict.margin
+                if margin > (half / 4 or -allowance):
+                    return _Anchor(weights, margin, 0 if aim else -allowance)
+        if answer.infeasible:
+            raise contradiction()
+        raise SolverError(
+            "No weights were found that meet constraints and make a positive semidefinite kernel. "
+            "If there are any, they leave no room to move: loosen the constraints."
+        )

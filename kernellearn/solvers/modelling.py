@@ -1,0 +1,136 @@
+"""Where hulls meet cvxpy: a user's constraints coming in, and plain problems going out."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.samples import Floats
+from kernellearn.solvers.conic import Condition
+
+Constraints: TypeAlias = Callable[[Any], Iterable[Any]]
+"""A function from the cvxpy variable of the weights to a list of convex constraints."""
+
+_EXAMPLE = "as in constraints=lambda w: [w[0] >= 0.1]"
+
+
+def require_constraints(constraints: object) -> None:
+    """Refuse `constraints` unless it is None or a function."""
+    if constraints is not None and not callable(constraints):
+        raise InputError(
+            f"constraints must be a function of the weights, {_EXAMPLE}, got {constraints!r}."
+        )
+
+
+def contradiction() -> InputError:
+    """The error for constraints that no weights meet."""
+    return InputError(
+        "constraints leave no feasible weights: they contradict each other, or the hull's own "
+        "conditions (the weights sum to 1 and make a positive semidefinite kernel). Loosen them."
+    )
+
+
+def standard_form(constraints: Constraints, count: int) -> Condition:
+    """A user's constraints on `count` weights as a conic condition, which needs cvxpy no more."""
+    import cvxpy as cp
+
+    weights = cp.Variable(count, name="weights")
+    # The costs 1, 2, ... mark where cvxpy puts each weight among its own variables.
+    marks = np.arange(1, count + 1)
+    listed = [cp.sum(weights) >= 0, *stated(constraints, weights)]
+    try:
+        data = cp.Problem(cp.Minimize(marks @ weights), listed).get_problem_data(cp.CLARABEL)[0]
+    except (cp.SolverError, cp.error.ParameterError, ValueError) as error:
+        raise InputError(
+            f"constraints cannot be solved as a continuous conic program: {error} Use finite "
+            "numbers, and no integer variables."
+        ) from error
+    matrix, sizes = -data["A"].toarray(), data["dims"]
+    if not (np.isfinite(matrix).all() and (data["b"] > -np.inf).all()):
+        raise InputError("constraints hold NaN or infinity; use finite numbers.")
+    cones: list[tuple[str, tuple[Any, ...]]] = [
+        ("ZeroConeT", (sizes.zero,)),
+        ("NonnegativeConeT", (sizes.nonneg,)),
+        *(("SecondOrderConeT", (size,)) for size in sizes.soc),
+        *(("PSDTriangleConeT", (size,)) for size in sizes.psd),
+        *(("ExponentialConeT", ()) for _ in range(sizes.exp)),
+        *(("PowerConeT", (power,)) for power in sizes.p3d),
+        *(("GenPowerConeT", (powers, 1)) for powers in getattr(sizes, "pnd", ())),
+    ]
+    rows = matrix[:, np.argsort(data["c"])[-count:]] + data["b"][:, None]
+    helpers = matrix[:, data["c"] == 0]
+    # An infinite bound always holds.
+    idle = np.isinf(data["b"])
+    rows[idle], helpers[idle] = 1, 0
+    return Condition(rows, helpers, cones)
+
+
+def convex_problem(gains: Floats, max_weight: float, constraints: Constraints | None) -> Any:
+    """The LP of a convex hull."""
+    return _problem(gains, lambda w: [w >= 0, w <= max_weight], constraints)
+
+
+def semidefinite_problem(
+    gains: Floats, blocks: Sequence[Floats], max_norm: float, constraints: Constraints | None
+) -> Any:
+    """The SDP of an affine hull, with one condition for each block of matrices."""
+    import cvxpy as cp
+
+    def conditions(weights: Any) -> list[Any]:
+        return [cp.norm1(weights) <= max_norm, *(combine(block, weights) >> 0 for block in blocks)]
+
+    return _problem(gains, conditions, constraints)
+
+
+def combine(matrices: Floats, weights: Any) -> Any:
+    """Σ weightsᵢ matricesᵢ, as a cvxpy expression."""
+    import cvxpy as cp
+
+    columns = matrices.reshape(len(matrices), -1).T
+    return cp.reshape(columns @ weights, matrices.shape[1:], order="C")
+
+
+def spectral_problem(
+    gains: Floats, spectra: Floats, max_norm: float, constraints: Constraints | None
+) -> Any:
+    """The LP of an affine hull whose spectrum is non-negative at each row of `spectra`."""
+    import cvxpy as cp
+
+    return _problem(gains, lambda w: [cp.norm1(w) <= max_norm, spectra @ w >= 0], constraints)
+
+
+def _problem(gains: Floats, conditions: Constraints, constraints: Constraints | None) -> Any:
+    import cvxpy as cp
+
+    weights = cp.Variable(len(gains), name="weights")
+    further = stated(constraints, weights)
+    return cp.Problem(
+        cp.Maximize(gains @ weights), [cp.sum(weights) == 1, *conditions(weights), *further]
+    )
+
+
+def stated(constraints: Constraints | None, weights: Any) -> list[Any]:
+    """What a user's `constraints` say of the cvxpy variable `weights`, checked."""
+    import cvxpy as cp
+
+    if constraints is None:
+        return []
+    try:
+        given = constraints(weights)
+        listed = list(given) if isinstance(given, Iterable) else [given]
+    except Exception as error:
+        raise InputError(
+            f"constraints raised {error!r} on a cvxpy variable of {weights.size} weights. It must "
+            f"return a list of cvxpy constraints, {_EXAMPLE}."
+        ) from error
+    for constraint in listed:
+        if not isinstance(constraint, cp.Constraint):
+            raise InputError(
+                f"constraints must return a list of cvxpy constraints, {_EXAMPLE}, got {given!r}."
+            )
+        if not constraint.is_dcp():
+            raise InputError(
+                f"constraints must be convex by cvxpy's rules, and {constraint} is not. Rewrite it."
+            )
+    return listed

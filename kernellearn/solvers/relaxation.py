@@ -1,0 +1,119 @@
+"""The linear relaxation of an affine hull: its cuts so far, kept warm in HiGHS."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.samples import Floats
+
+# HiGHS takes no tolerance below 1e-10, so costs and rows are magnified to get a finer one.
+_TOLERANCE = 1e-10
+_MAGNIFIER = 1e3
+_ROUNDING = 4 * np.finfo(np.float64).eps
+
+
+class Vertex(NamedTuple):
+    """The relaxation's best weights, and a bound on the value of all that meet the cuts."""
+
+    weights: Floats
+    upper_bound: float
+
+
+class Relaxation:
+    """max gains · λ subject to Σλ = 1, ‖λ‖₁ ≤ radius and cuts · λ ≥ 0.
+
+    HiGHS's variables are λ's positive and negative parts. It holds only the cuts that have
+    mattered lately, and is handed others when they are violated.
+    """
+
+    def __init__(self, count: int) -> None:
+        import highspy
+
+        self.cuts = np.zeros((0, count))
+        self._held = np.zeros(0, np.intp)
+        self._columns = np.arange(2 * count, dtype=np.int32)
+        self._highs = highs = highspy.Highs()
+        for option, value in {
+            "output_flag": False,
+            "presolve": "off",
+            "primal_feasibility_tolerance": _TOLERANCE,
+            "dual_feasibility_tolerance": _TOLERANCE,
+            "small_matrix_value": 1e-12,
+            "simplex_scale_strategy": 0,
+            "simplex_iteration_limit": 200 * count,
+        }.items():
+            highs.setOptionValue(option, value)
+        highs.addVars(2 * count, np.zeros(2 * count), np.full(2 * count, np.inf))
+        highs.addRow(1, 1, 2 * count, self._columns, np.repeat([1.0, -1.0], count))
+        highs.addRow(0, 1, 2 * count, self._columns, np.ones(2 * count))
+
+    def add(self, cuts: Floats) -> None:
+        """Remember more cuts."""
+        self.cuts = np.vstack([self.cuts, cuts])
+
+    def nearest(self, weights: Floats, count: int) -> Floats:
+        """The `count` cuts that leave `weights` the least room."""
+        return self.cuts[np.argsort(self.cuts @ weights)[:count]]
+
+    def maximize(self, gains: Floats, radius: float, thrift: float) -> Vertex:
+        """Solve for `gains` of size 1, giving up at most `thrift` for weights of smaller norm.
+
+        That keeps repeated kernels from getting huge weights of opposite signs.
+        """
+        count = len(gains)
+        costs = _MAGNIFIER * (np.concatenate([-gains, gains]) + thrift / radius)
+        self._highs.changeColsCost(2 * count, self._columns, costs)
+        self._highs.changeRowBounds(1, 0, radius)
+        while True:
+            weights, multipliers = self._run()
+            room = self.cuts @ weights
+            room[self._held] = 0
+            violated = np.flatnonzero(room < -_TOLERANCE / 10)
+            if not len(violated):
+                break
+            self._hold(violated[np.argsort(room[violated])[: 2 * count]])
+        bound = _dual_bound(gains, self.cuts[self._held], multipliers, radius)
+        if len(self._held) > 12 * count:
+            self._release(weights, 5 * count)
+        return Vertex(weights, bound)
+
+    def _run(self) -> tuple[Floats, Floats]:
+        import highspy
+
+        self._highs.run()
+        if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+            # The warm basis has become singular. Should this fail too, the bound is only looser.
+            self._highs.clearSolver()
+            self._highs.run()
+        solution = self._highs.getSolution()
+        positive, negative = np.reshape(solution.col_value, (2, -1))
+        return positive - negative, np.maximum(solution.row_dual[2:], 0) / _MAGNIFIER
+
+    def _hold(self, places: np.ndarray) -> None:
+        rows, width = self.cuts[places], len(self._columns)
+        self._highs.addRows(
+            len(rows),
+            np.zeros(len(rows)),
+            np.full(len(rows), np.inf),
+            len(rows) * width,
+            np.arange(len(rows), dtype=np.int32) * width,
+            np.tile(self._columns, len(rows)),
+            np.hstack([rows, -rows]).ravel(),
+        )
+        self._held = np.concatenate([self._held, places])
+
+    def _release(self, weights: Floats, keep: int) -> None:
+        slack = np.sort(np.argsort(self.cuts[self._held] @ weights)[keep:])
+        self._highs.deleteRows(len(slack), (slack + 2).astype(np.int32))
+        self._held = np.delete(self._held, slack)
+
+
+def _dual_bound(gains: Floats, cuts: Floats, multipliers: Floats, radius: float) -> float:
+    """A bound that holds for any multipliers of at least 0, however HiGHS came by them.
+
+    Adding multiples of cuts to the gains can only raise the value of feasible weights. Without
+    the cuts, the best weights are positive on the largest gain and negative on the smallest.
+    """
+    lifted = gains + multipliers @ cuts
+    noise = _ROUNDING * (np.abs(gains) + multipliers @ np.abs(cuts)).max()
+    return float(lifted.max() + (radius - 1) / 2 * max(np.ptp(lifted) - noise, 0))
