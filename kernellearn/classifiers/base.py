@@ -1,0 +1,126 @@
+"""What the classifiers share: scikit-learn's protocol, and one rule for each pair of classes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from kernellearn.classifiers.inputs import checked_labels, checked_points
+from kernellearn.classifiers.parameters import nested_parameters, rebuilt
+from kernellearn.classifiers.rule import Rule, decisions
+from kernellearn.errors import InputError, NotSeparableError
+from kernellearn.families.bandwidths import Bandwidths
+from kernellearn.families.base import Family
+from kernellearn.families.single import as_family
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.classic import Gaussian
+from kernellearn.samples import Floats, Sample, SampleLike
+
+
+class KernelClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """Base of the classifiers. A subclass learns the rule for two classes in `_learn`."""
+
+    kernel: Kernel | Family | None
+
+    @abstractmethod
+    def _learn(self, kernel: Kernel | Family, points: Sample, signs: Floats) -> Rule:
+        """The rule that tells the points with sign +1 from those with sign -1."""
+
+    def _describe(self, rules: Sequence[Rule]) -> None:
+        """Set the fitted attributes that users read."""
+        self.kernel_ = one_or_all(tuple(rule.choice.kernel for rule in rules))
+        self.weights_ = one_or_all(np.array([rule.choice.weights for rule in rules]))
+
+    def fit(self, X: SampleLike, y: Any) -> Self:
+        """Choose the kernel and learn the rule, for each pair of classes.
+
+        Args:
+            X: An (n, d) array, a data frame, or a list of objects that the kernel understands.
+            y: A label for each row, of two or more classes.
+        """
+        kernel = Bandwidths(Gaussian()) if self.kernel is None else self.kernel
+        as_family(kernel, "kernel")
+        points = checked_points(X)
+        classes, codes = checked_labels(y, len(points))
+        rules = []
+        for pair in combinations(range(len(classes)), 2):
+            rows = np.flatnonzero(np.isin(codes, pair))
+            try:
+                rule = self._learn(kernel, points[rows], np.where(codes[rows] == pair[1], 1.0, -1))
+            except NotSeparableError as error:
+                first, second = classes[list(pair)].tolist()
+                raise NotSeparableError(f"Classes {first!r} and {second!r}: {error}") from None
+            rules.append(replace(rule, rows=rows[rule.rows]))
+
+        # A copy, so that the caller may go on to change X.
+        self._training = points[np.arange(len(points))]
+        self._rules = rules
+        self.classes_ = classes
+        self.n_features_in_ = points.width
+        vars(self).pop("feature_names_in_", None)
+        if points.names and all(isinstance(name, str) for name in points.names):
+            self.feature_names_in_ = np.array(points.names, object)
+        self._describe(rules)
+        return self
+
+    def decision_function(self, X: SampleLike) -> Floats:
+        """With two classes, f at each row: positive for `classes_[1]`.
+
+        With more, an (n, classes) array: the pairs that each class wins, plus less than 1/3 that
+        grows with how clearly it does.
+        """
+        check_is_fitted(self)
+        points = checked_points(X)
+        if points.width != self.n_features_in_ and points.names is None:
+            raise InputError(
+                f"X has {points.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input. Pass the columns it was fitted on, "
+                "and a single row as [row]."
+            )
+        points = self._training.match(points, "X", "the training data")
+        values = decisions(self._rules, self._training, points)
+        return values[:, 0] if len(self._rules) == 1 else _votes(values, len(self.classes_))
+
+    def predict(self, X: SampleLike) -> NDArray[Any]:
+        """The class of each row. A tie goes to the class that sorts first."""
+        scores = self.decision_function(X)
+        winners = (scores > 0).astype(np.intp) if scores.ndim == 1 else scores.argmax(axis=1)
+        return np.asarray(self.classes_[winners])
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The arguments; if `deep`, the kernel's too, under names such as `kernel__bandwidth`."""
+        own: dict[str, Any] = super().get_params(deep=False)
+        return own | nested_parameters(self.kernel, "kernel") if deep else own
+
+    def set_params(self, **params: Any) -> Self:
+        """Set arguments. A kernel is immutable, so one of its own is set by replacing it."""
+        inner = {
+            name.removeprefix("kernel__"): params.pop(name)
+            for name in list(params)
+            if name.startswith("kernel__")
+        }
+        if inner:
+            params["kernel"] = rebuilt(params.get("kernel", self.kernel), inner, "kernel")
+        super().set_params(**params)
+        return self
+
+
+def one_or_all(values: Any) -> Any:
+    """What was learned for each pair of classes; with only one pair, that pair's."""
+    return values[0] if len(values) == 1 else values
+
+
+def _votes(values: Floats, class_count: int) -> Floats:
+    wins, strength = np.zeros((2, len(values), class_count))
+    for value, (first, second) in zip(values.T, combinations(range(class_count), 2), strict=True):
+        wins[:, first] += value <= 0
+        wins[:, second] += value > 0
+        strength[:, first] -= value
+        strength[:, second] += value
+    return np.asarray(wins + strength / (3 * (1 + np.abs(strength))))

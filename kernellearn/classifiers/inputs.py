@@ -1,0 +1,74 @@
+"""An estimator's X and y, checked. scikit-learn's conventions fix some of the messages' words."""
+
+from collections.abc import Hashable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import column_or_1d
+
+from kernellearn.errors import InputError
+from kernellearn.samples import Indices, Sample, SampleLike, as_sample
+
+
+class _CellError(InputError, TypeError):
+    """A table's cell holds a container."""
+
+
+def checked_points(X: SampleLike) -> Sample:
+    """X as a sample. A flat list may hold objects or whole numbers, such as row numbers."""
+    if hasattr(X, "__array__") and not hasattr(X, "columns"):
+        X = np.asanyarray(X)
+    shape = getattr(X, "shape", ())
+    if len(shape) == 2 and shape[1] == 0:
+        raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
+    if isinstance(X, np.ndarray) and X.dtype.kind == "c":
+        raise InputError("Complex data not supported: give X's two parts a column each.")
+    try:
+        points = as_sample(X, "X")
+    except InputError as error:
+        raise InputError(str(error).replace("X has nan", "X has NaN")) from None
+    if points.is_numeric:
+        if len(shape or np.shape(X)) == 1 and np.any(points.numbers % 1):
+            raise InputError(
+                "X is 1-D, which could be one row or one column. Reshape your data with "
+                "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
+            )
+    elif points.values.ndim == 2:
+        for (row, column), cell in np.ndenumerate(points.values):
+            if not isinstance(cell, Hashable):
+                raise _CellError(
+                    f"X has a {type(cell).__name__} at row {row}, column {column}. Each cell of "
+                    "this argument must be a string or a number; pass objects as a flat list."
+                )
+    return points
+
+
+def checked_labels(y: Any, count: int) -> tuple[NDArray[Any], Indices]:
+    """The sorted classes, and the position among them of each of the `count` labels."""
+    if y is None:
+        raise InputError("A classifier requires y to be passed, but the target y is None.")
+    try:
+        labels = column_or_1d(y, warn=True)
+        _refuse_missing(labels)
+        if labels.dtype != object:
+            check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"y must hold one class label a row, all of one type: {error}") from None
+    if len(labels) != count:
+        raise InputError(f"y has {len(labels)} labels but X has {count} rows; give one a row.")
+    if len(classes) < 2:
+        raise InputError(
+            f"y has only one class, {classes.tolist()[0]!r}. Give rows of at least two classes."
+        )
+    return classes, codes
+
+
+def _refuse_missing(labels: NDArray[Any]) -> None:
+    if labels.dtype.kind in "fO":
+        for row, label in enumerate(labels):
+            if label is None or (isinstance(label, Real) and not np.isfinite(float(label))):
+                raise ValueError(f"row {row} has {label}. Label it or drop it.")

@@ -1,0 +1,78 @@
+"""One SVM on one kernel: libsvm gets close, and the active-set method finishes."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from kernellearn.errors import InputError, NotSeparableError
+from kernellearn.families.definiteness import is_surely_definite, require_definite, ridge_of
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats, Sample
+from kernellearn.solvers.svm import NARROWEST_MARGIN, SVMProblem, SVMSolution, solve_svm
+
+_MOST_BYTES = 8e9
+# Beside the Gram matrices, a solver holds up to this many matrices of their size.
+_WORKING_COPIES = 3
+_BLOCK_ROWS = 512
+# What stands in for C = ∞ in libsvm, for a kernel with a diagonal of 1.
+_LARGE_COST = 1e6
+
+
+def require_room(points: Sample, matrices: int = 1) -> None:
+    """Refuse a problem with this many Gram matrices before any of them is allocated."""
+    needed = 8.0 * len(points) ** 2 * (matrices + _WORKING_COPIES)
+    if needed > _MOST_BYTES:
+        raise InputError(
+            f"An SVM on {len(points):,} rows needs about {needed / 1e9:.1f} GB for its matrices, "
+            f"and the limit is {_MOST_BYTES / 1e9:g} GB. Fit it on a subsample, with fewer "
+            "kernels, or use ParzenClassifier, which stores no matrix."
+        )
+
+
+def gram_of(kernel: Kernel, points: Sample) -> Floats:
+    """The Gram matrix, filled in by blocks so that the kernel's temporaries stay small."""
+    require_room(points)
+    gram = np.empty((len(points), len(points)))
+    for start in range(0, len(points), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        gram[rows] = kernel.require_finite(kernel.gram(points[rows], points))
+    return gram
+
+
+def train(kernel: Kernel, points: Sample, problem: SVMProblem) -> SVMSolution:
+    """The optimal machine. Refuses a kernel that is indefinite on the points."""
+    gram = gram_of(kernel, points)
+    if not is_surely_definite(kernel):
+        require_definite(kernel, gram, ridge_of([term for _, term in kernel.terms()], points))
+    return solve_svm(gram, problem, _libsvm_start(gram, problem))
+
+
+def _libsvm_start(gram: Floats, problem: SVMProblem) -> Floats | None:
+    """libsvm's coefficients, if it finds them quickly.
+
+    It solves the soft margin with an intercept, with the kernel in single precision. That answer
+    is feasible for the other machines too, and has nearly the right support vectors.
+    """
+    size = float(gram.diagonal().max())
+    if not 1e-30 < size < 1e30:
+        return None
+    cost = min(problem.cost, _LARGE_COST / size)
+    libsvm = SVC(kernel="precomputed", C=cost, max_iter=1000 + 30 * len(gram), random_state=0)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        libsvm.fit(gram, problem.signs)
+    start = np.zeros(len(gram))
+    start[libsvm.support_] = libsvm.dual_coef_[0]
+    held_back = cost < problem.cost and np.abs(start).max() >= cost
+    return None if libsvm.fit_status_ or held_back else start
+
+
+def not_separable(kernel: object, problem: SVMProblem) -> NotSeparableError:
+    """The error for classes that `kernel`, or every kernel of a family, fails to separate."""
+    intercept = "" if problem.fit_intercept else ", or fit_intercept=True"
+    return NotSeparableError(
+        f"no function of {kernel!r} separates them with a margin above {NARROWEST_MARGIN:g} of "
+        "the points' length in its space. Use SoftMarginSVM. If no point carries both labels, a "
+        f"narrower or richer kernel{intercept} may also do."
+    )

@@ -1,0 +1,93 @@
+"""The kernel of a hull with the best margin, by column generation.
+
+Mix the kernels found so far as well as possible. At the resulting coefficients β, the SVM's dual
+objective is linear in the kernel, so the hull can name the kernel that lowers it most. That either
+joins the mixture or proves it optimal. Whatever constrains the hull (caps, a user's constraints,
+positive semidefiniteness) is met by every kernel it names, and so by their mixtures.
+"""
+
+import math
+
+import numpy as np
+
+from kernellearn.classifiers.machine import gram_of, require_room
+from kernellearn.classifiers.rule import Choice
+from kernellearn.errors import SolverError
+from kernellearn.families.base import Settings
+from kernellearn.families.hull import Hull
+from kernellearn.kernels.base import Combination, Kernel
+from kernellearn.pairs.functional import quadratic_form
+from kernellearn.samples import Floats, Sample
+from kernellearn.solvers.mkl import solve_mkl
+from kernellearn.solvers.svm import NARROWEST_MARGIN, SVMProblem
+
+_GAP = 1e-5
+_MOST_ROUNDS = 500
+
+
+def best_mixture(hull: Hull, points: Sample, problem: SVMProblem) -> Choice | None:
+    """The hull's kernel with the least objective; None if none of them has a hard margin."""
+    require_room(points, len(hull.parts))
+    oracle, pool = hull.oracle(points, Settings()), _Pool(points)
+    # A plain convex hull holds its members, and with all of them here it needs one round.
+    inside = hull.representatives(points, 1)
+    for part, weights in zip(hull.parts, np.eye(len(hull.parts)), strict=True):
+        if isinstance(part, Kernel) and part in inside:
+            pool.add(part, weights)
+    if not pool.weights:
+        first = oracle(quadratic_form(points, problem.signs))
+        pool.add(first.kernel, first.weights)
+
+    lower_bound = gap = 0.0
+    for _ in range(_MOST_ROUNDS):
+        mixture = solve_mkl(pool.grams, problem, pool.candidates)
+        rival = oracle(quadratic_form(points, mixture.coefficients))
+        certified = rival.upper_bound < math.inf
+        gain = rival.upper_bound if certified else rival.value
+        lower_bound = max(lower_bound, problem.dual_value(mixture.coefficients, gain))
+        gap = max(1 - lower_bound / mixture.upper_bound, 0.0)
+        if gap <= _GAP + 10 * mixture.rounding:
+            return pool.mix(mixture.weights, gap if certified else math.inf)
+        narrowest = NARROWEST_MARGIN * np.abs(mixture.coefficients).sum()
+        if mixture.upper_bound == math.inf and rival.value <= 2 * narrowest**2:
+            return None
+        pool.add(rival.kernel, rival.weights)
+    raise SolverError(
+        f"After {_MOST_ROUNDS} rounds the best margin over {hull!r} is known only to a share of "
+        f'{gap:.1g}. Use fewer members, a ConvexHull, or select="mmd".'
+    )
+
+
+class _Pool:
+    """Kernels of a hull. Each is held as a row of weights on terms, whose matrices they share."""
+
+    def __init__(self, points: Sample) -> None:
+        self.points = points
+        self.terms: list[Kernel] = []
+        self.weights: list[Floats] = []
+        self.candidates = np.empty((0, 0))
+        self._grams: list[Floats] | Floats = []
+
+    @property
+    def grams(self) -> Floats:
+        """The terms' Gram matrices, in one array."""
+        self._grams = np.asarray(self._grams)
+        return self._grams
+
+    def add(self, kernel: Kernel, weights: Floats) -> None:
+        """Add the `kernel` that has these `weights` on the hull's members."""
+        self.weights.append(weights)
+        self.candidates = np.pad(self.candidates, ((0, 1), (0, 0)))
+        for weight, term in kernel.terms():
+            if weight and term not in self.terms:
+                require_room(self.points, len(self.terms) + 1)
+                self.terms.append(term)
+                self._grams = [*self._grams, gram_of(term, self.points)]
+                self.candidates = np.pad(self.candidates, ((0, 0), (0, 1)))
+            if weight:
+                self.candidates[-1, self.terms.index(term)] += weight
+
+    def mix(self, shares: Floats, gap: float) -> Choice:
+        """The mixture of the pool's kernels with these `shares`."""
+        kernel = Combination(self.terms, (shares @ self.candidates).tolist())
+        return Choice(kernel, shares @ np.array(self.weights), gap)

@@ -1,0 +1,60 @@
+"""Reading and rebuilding immutable kernels and families by scikit-learn's nested names."""
+
+from collections import defaultdict
+from dataclasses import fields, is_dataclass, replace
+from typing import Any
+
+from kernellearn.errors import InputError
+from kernellearn.families.base import Family
+from kernellearn.kernels.base import Kernel
+
+
+def nested_parameters(holder: object, prefix: str) -> dict[str, Any]:
+    """Everything inside `holder` that can be set, under names such as `kernel__bandwidth`."""
+    found = {}
+    for name, value in (_inherited(holder) | _own(holder)).items():
+        found[f"{prefix}__{name}"] = value
+        found |= nested_parameters(value, f"{prefix}__{name}")
+    return found
+
+
+def rebuilt(holder: Any, changes: dict[str, Any], prefix: str) -> Any:
+    """A copy of `holder` with `changes`, whose names continue `prefix`, checked as when made."""
+    own, inherited = _own(holder), _inherited(holder)
+    direct: dict[str, Any] = {}
+    deeper: dict[str, dict[str, Any]] = defaultdict(dict)
+    for path, value in changes.items():
+        name, _, rest = path.partition("__")
+        if name not in own and name in inherited:
+            deeper["kernel"][path] = value
+        elif name not in own:
+            options = ", ".join(nested_parameters(holder, prefix))
+            remedy = f"Choose from {options}." if options else f"Set {prefix} itself to a kernel."
+            raise InputError(f"{prefix}__{path} is not a parameter of {holder!r}. {remedy}")
+        elif rest:
+            deeper[name][rest] = value
+        else:
+            direct[name] = value
+    for name, inner in deeper.items():
+        direct[name] = rebuilt(direct.get(name, own[name]), inner, f"{prefix}__{name}")
+    if isinstance(holder, tuple):
+        return tuple((own | direct).values())
+    return replace(holder, **direct)
+
+
+def _own(holder: object) -> dict[str, Any]:
+    """The arguments of a kernel or a family; for a list of those, its members by position."""
+    if isinstance(holder, tuple):
+        members = all(isinstance(item, Kernel | Family) for item in holder)
+        return {str(at): item for at, item in enumerate(holder)} if members else {}
+    # Fields say how to make a copy only if they are the constructor's arguments.
+    if isinstance(holder, Kernel | Family) and is_dataclass(holder):
+        rebuildable = holder.__dataclass_params__.init  # type: ignore[attr-defined]
+        return {f.name: getattr(holder, f.name) for f in fields(holder) if f.init and rebuildable}
+    return {}
+
+
+def _inherited(holder: object) -> dict[str, Any]:
+    """A kernel that wraps another, as `.on(...)` does, answers to that one's names too."""
+    inner = _own(holder).get("kernel") if isinstance(holder, Kernel) else None
+    return {} if inner is None else _inherited(inner) | _own(inner)

@@ -1,0 +1,123 @@
+"""The support vector machines."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernellearn import arguments
+from kernellearn.classifiers.base import KernelClassifier, one_or_all
+from kernellearn.classifiers.machine import not_separable, require_room, train
+from kernellearn.classifiers.rule import Rule, coefficient_table
+from kernellearn.classifiers.selection import by_margin, by_mmd
+from kernellearn.errors import InputError
+from kernellearn.families.base import Family
+from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Floats, Sample
+from kernellearn.solvers.svm import SVMProblem
+
+
+class _SVM(KernelClassifier):
+    select: str
+    fit_intercept: bool
+
+    @abstractmethod
+    def _cost(self) -> float:
+        """The price of a point inside the margin."""
+
+    def _learn(self, kernel: Kernel | Family, points: Sample, signs: Floats) -> Rule:
+        if not isinstance(self.fit_intercept, bool | np.bool_):
+            raise InputError(f"fit_intercept must be True or False, got {self.fit_intercept!r}.")
+        problem = SVMProblem(signs, self._cost(), bool(self.fit_intercept))
+        require_room(points)
+        if arguments.one_of("select", self.select, ("mmd", "margin")) == "mmd":
+            choice = by_mmd(kernel, points, signs)
+        else:
+            choice = by_margin(kernel, points, problem)
+        machine = train(choice.kernel, points, problem)
+        if not machine.separable:
+            raise not_separable(choice.kernel, problem)
+        rows = np.flatnonzero(machine.coefficients)
+        return Rule(choice, rows, machine.coefficients[rows], machine.intercept, machine.margin)
+
+    def _describe(self, rules: Sequence[Rule]) -> None:
+        super()._describe(rules)
+        self.support_, self.dual_coef_ = coefficient_table(rules)
+        self.intercept_ = np.array([rule.intercept for rule in rules])
+        self.margin_ = one_or_all(np.array([rule.margin for rule in rules]))
+        gaps = [rule.choice.gap for rule in rules if rule.choice.gap is not None]
+        self.duality_gap_ = max(gaps, default=None)
+
+
+class HardMarginSVM(_SVM):
+    """The function of least norm with yᵢ f(xᵢ) ≥ 1 at every training point.
+
+    `fit` raises `NotSeparableError` if there is none, or if its margin is below a millionth of
+    the points' length in the kernel's space, where float64 cannot tell it from 0.
+
+    Args:
+        kernel: As for `SoftMarginSVM`, whose fitted attributes this has too.
+        select: As for `SoftMarginSVM`.
+        fit_intercept: Whether to add a free constant to f.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel | Family | None = None,
+        *,
+        select: str = "mmd",
+        fit_intercept: bool = False,
+    ) -> None:
+        self.kernel = kernel
+        self.select = select
+        self.fit_intercept = fit_intercept
+
+    def _cost(self) -> float:
+        return math.inf
+
+
+class SoftMarginSVM(_SVM):
+    """The function with the least ½‖f‖² + C Σ max(0, 1 - yᵢ f(xᵢ)).
+
+    Args:
+        kernel: A kernel, or a family to choose one from. None means all Gaussian bandwidths. A
+            kernel from `AffineHull(psd="sample")` may be indefinite on new points: predictions
+            are still defined, but they are no longer distances to a hyperplane.
+        C: The price of a point inside the margin.
+        select: How to choose from a family. "mmd" takes the largest unbiased MMD between the
+            classes. "margin" takes the least objective, with every member first divided by its
+            mean k(x, x) on the training points; `Bandwidths` then needs a `low`.
+        fit_intercept: Whether to add a free constant to f.
+
+    Attributes:
+        classes_: The sorted labels.
+        kernel_: The kernel in use. With more than two classes, a tuple with one for each pair of
+            classes, in the order (0, 1), (0, 2), ..., (1, 2), ...
+        weights_: Of shape (members,), or (pairs, members) with more than two classes. Anything
+            but a hull counts as one member.
+        margin_: 1 / ‖f‖; an array with one for each pair if there are more than two classes.
+        support_: The training rows that f depends on, in increasing order.
+        dual_coef_: yᵢαᵢ, of shape (pairs, len(support_)); positive for a pair's second class.
+        intercept_: Of shape (pairs,).
+        duality_gap_: After `select="margin"` over a hull, how far the objective may be above the
+            hull's least, as a share of it. Otherwise None.
+    """
+
+    def __init__(
+        self,
+        kernel: Kernel | Family | None = None,
+        *,
+        C: float = 1.0,
+        select: str = "mmd",
+        fit_intercept: bool = True,
+    ) -> None:
+        self.kernel = kernel
+        self.C = C
+        self.select = select
+        self.fit_intercept = fit_intercept
+
+    def _cost(self) -> float:
+        if isinstance(self.C, float) and math.inf == self.C:
+            raise InputError("C must be finite, got inf. That machine is HardMarginSVM.")
+        return arguments.positive("C", self.C)
