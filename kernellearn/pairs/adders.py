@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 
 from kernellearn.pairs.bins import HIGH_SHIFT, LOW_SHIFT
 from kernellearn.pairs.jit import compiled
-from kernellearn.pairs.labellings import LANES, WORDS, Words
+from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
 
 DEPTH = 6
 QUEUE = 1 << DEPTH
 PLANES = 31
-_VECTOR_WORDS = 4
+_VECTOR_WORDS = 8
+_Rule = tuple[Any, int, int, int]
+_BITS = np.uint32(1) << np.arange(32, dtype=np.uint32)
 
 
 class Counters(NamedTuple):
@@ -42,7 +44,7 @@ class Counters(NamedTuple):
     @classmethod
     def empty(cls, words: Words, bins: int, *, split: bool, marked: bool) -> "Counters":
         """Counters at zero. Pages that belong to unused bins are never touched."""
-        planes = (np.zeros((bins * wanted, PLANES, WORDS), np.uint64) for wanted in (split, marked))
+        planes = (aligned_words(bins * wanted, PLANES, WORDS) for wanted in (split, marked))
         queues = np.empty((bins, QUEUE), np.uint64)
         return cls(words.ravel(), queues, np.zeros(bins, np.uint32), *planes)
 
@@ -117,30 +119,43 @@ def _bit_length(size: int) -> int:
 
 
 @compiled
+def _find_bins(
+    separations: NDArray[Any], bins: _Rule, scaled: NDArray[np.float32], keys: NDArray[np.uint32]
+) -> None:
+    """`Bins.keys` by arithmetic. Every step is cast, or numba would widen it out of the vectors."""
+    i32 = np.int32
+    scale, start, stop, shift = bins[0], i32(bins[1]), i32(bins[2]), i32(bins[3] & 31)
+    for j in range(len(keys)):
+        scaled[j] = separations[j] * scale
+    bits = scaled.view(np.int32)
+    for j in range(len(keys)):
+        value = i32(bits[j] & 0x7FFFFFFF)
+        below = i32(value if value < start else start)
+        above = i32(value if value > stop else stop)
+        within = np.uint32(value - below - above + stop)
+        keys[j] = (
+            i32(value > 0)
+            + i32(np.uint32(below) >> LOW_SHIFT)
+            + i32(within >> np.uint32(shift))
+            + i32(np.uint32(above - stop) >> HIGH_SHIFT)
+        )
+
+
+@compiled
 def count_pairs(
     counters: Counters,
     separations: NDArray[Any],
     left: NDArray[np.intp],
     right: NDArray[np.intp],
     triangular: bool,
-    bins: tuple[float, int, int, int],
+    bins: _Rule,
 ) -> None:
     """Count a tile's pairs, whose ends are the units `left` and `right`, into `bins`."""
     masks, queues, sizes, split, marked = counters
-    scale, start, stop, shift = bins
     scaled, keys = np.empty(len(right), np.float32), np.empty(len(right), np.uint32)
-    bits = scaled.view(np.int32)
     ends = (right * WORDS).astype(np.uint64)
     for i in range(len(left)):
-        for j in range(len(right)):
-            scaled[j] = separations[i, j] * scale
-        for j in range(len(right)):
-            keys[j] = (
-                min(bits[j], 1)
-                + (min(bits[j], start) >> LOW_SHIFT)
-                + (min(max(bits[j], start), stop) - start >> shift)
-                + (max(bits[j], stop) - stop >> HIGH_SHIFT)
-            )
+        _find_bins(separations[i], bins, scaled, keys)
         own = np.uint64(left[i] * WORDS)
         for j in range(np.uint64(i if triangular else len(right))):
             if ends[j] == own:
@@ -175,28 +190,29 @@ def count_units(counters: Counters, keys: NDArray[np.uint16], units: NDArray[np.
 def drain(counters: Counters, keys: NDArray[np.intp]) -> NDArray[np.uint32]:
     """Read and reset some bins: split and marked counts, of shape (kinds, bins, labellings)."""
     masks, queues, sizes, split, marked = counters
-    kinds = [planes for planes in (split, marked) if len(planes)]
-    counts = np.zeros((len(kinds), len(keys), LANES), np.uint32)
+    counts = np.zeros((int(len(split) > 0) + int(len(marked) > 0), len(keys), LANES), np.uint32)
     nobody = np.uint64(len(masks) - WORDS)
     for row, key in enumerate(keys):
         height = _bit_length(sizes[key])
         queues[key, sizes[key] % QUEUE :] = nobody << np.uint64(32) | nobody
         if len(split):
             _add_split(split, masks, queues, key, height)
+            _move(split[key], height, counts[0, row])
         if len(marked):
             _add_marked(marked, masks, queues, key, height)
-        for kind, planes in enumerate(kinds):
-            _transpose(planes[key, :height].view(np.uint32), counts[kind, row])
-            planes[key, :height] = 0
+            _move(marked[key], height, counts[-1, row])
         sizes[key] = 0
     return counts
 
 
 @compiled
-def _transpose(planes: NDArray[np.uint32], counts: NDArray[np.uint32]) -> None:
+def _move(counter: Words, height: int, counts: NDArray[np.uint32]) -> None:
+    """Empty a bit-sliced counter into plain integers."""
+    planes = counter.view(np.uint32)
     for word in range(LANES // 32):
         lanes = counts[32 * word : 32 * word + 32]
-        for level in range(len(planes)):
-            bits = planes[level, word]
-            for lane in range(len(lanes)):
-                lanes[lane] |= np.uint32((bits >> np.uint32(lane) & 1) << level)
+        for level in range(height):
+            bits, value = planes[level, word], np.uint32(1 << level)
+            planes[level, word] = 0
+            for lane in range(32):
+                lanes[lane] |= value if bits & _BITS[lane] else np.uint32(0)

@@ -13,7 +13,7 @@ from kernellearn.samples import Floats
 _OCTAVE = 1 << 23
 _INFINITY = 255 * _OCTAVE
 LOW_SHIFT = 19  # 16 bins an octave below the core
-HIGH_SHIFT = 18  # 32 above it
+HIGH_SHIFT = 17  # 64 above it
 _COARSEST_CORE_SHIFT = 16  # at least 128 within it
 _MOST_CORE_BINS = 4096
 _WIDTH_PER_SPREAD = 0.016

@@ -1,5 +1,6 @@
 """Many labellings of the same units, one bit for each unit and labelling."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -14,6 +15,13 @@ Words: TypeAlias = NDArray[np.uint64]
 WORDS = 16
 LANES = 64 * WORDS
 """The labellings that one pass over the pairs serves."""
+
+
+def aligned_words(*shape: int) -> Words:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    buffer = np.zeros(math.prod(shape) + WORDS, np.uint64)
+    start = -buffer.ctypes.data // 8 % WORDS
+    return buffer[start : start + math.prod(shape)].reshape(shape)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class Labellings:
     @classmethod
     def blank(cls, units: int, count: int) -> "Labellings":
         """Labellings that mark nothing yet."""
-        return cls(np.zeros((units + 1, WORDS * -(-count // LANES)), np.uint64), count)
+        return cls(aligned_words(units + 1, WORDS * -(-count // LANES)), count)
 
     @classmethod
     def of(cls, marks: NDArray[Any]) -> "Labellings":

@@ -33,20 +33,23 @@ def separations(
 
 @compiled
 def add_moments(moments: Floats, bits: NDArray[np.int64], weights: Floats, shift: int) -> None:
-    """Add each weight, times the powers 0 to 7 of its place in its bin, to that bin's row."""
+    """Add each weight, times the powers 0 to 7 of its place in its bin, to that bin's row.
+
+    Tied distances would repeat one rounding error a million times, so the sums are compensated:
+    a row's second half holds what rounding has added to its first.
+    """
     low_bits, step = (1 << shift) - 1, 2.0 / (1 << shift)
     for at in range(len(bits)):
-        key = np.uint64(bits[at] >> shift)
+        # The mask drops the sign of -0.0, which would lead outside the table.
+        key = np.uint64(bits[at] >> shift & len(moments) - 1)
         t = (bits[at] & low_bits) * step - 1
-        t2 = t * t
-        w0 = weights[at]
+        t2, w0 = t * t, weights[at]
         w1, w2, t4 = w0 * t, w0 * t2, t2 * t2
         w3 = w1 * t2
-        moments[key, 0] += w0
-        moments[key, 1] += w1
-        moments[key, 2] += w2
-        moments[key, 3] += w3
-        moments[key, 4] += w0 * t4
-        moments[key, 5] += w1 * t4
-        moments[key, 6] += w2 * t4
-        moments[key, 7] += w3 * t4
+        terms = (w0, w1, w2, w3, w0 * t4, w1 * t4, w2 * t4, w3 * t4)
+        row = moments[key]
+        for power in range(8):
+            term = terms[power] - row[8 + power]
+            total = row[power] + term
+            row[8 + power] = (total - row[power]) - term
+            row[power] = total

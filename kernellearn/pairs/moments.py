@@ -18,29 +18,29 @@ _MOMENTS_TO_WEIGHTS = np.linalg.inv(np.vander(_NODES, increasing=True))
 
 
 def empty_table() -> Floats:
-    """Moments of nothing, one row for each bin of float64's whole range."""
-    return np.zeros((_BINS, _ORDER))
+    """Moments of nothing, and room for their rounding errors, for float64's whole range."""
+    return np.zeros((_BINS, 2 * _ORDER))
 
 
 def add(table: Floats, separations: Floats, weights: Floats, compiled: bool) -> None:
     """Add the moments of weighted separations to `table`."""
-    # Taking the size clears the sign bit of -0.0, which would lead outside the table.
-    bits, weights = np.abs(separations).ravel().view(np.int64), weights.ravel()
     if compiled:
         from kernellearn.pairs import loops
 
-        loops.add_moments(table, bits, weights, _SHIFT)
+        loops.add_moments(table, separations.ravel().view(np.int64), weights.ravel(), _SHIFT)
         return
-    keys, places = bits >> _SHIFT, (bits & (1 << _SHIFT) - 1) * (2 / (1 << _SHIFT)) - 1
+    bits, weights = np.abs(separations[weights != 0]).view(np.int64), weights[weights != 0]
+    order = np.argsort((bits >> _SHIFT).astype(np.uint16), kind="stable")
+    keys, starts = np.unique(bits[order] >> _SHIFT, return_index=True)
+    places, weights = (bits[order] & (1 << _SHIFT) - 1) * (2 / (1 << _SHIFT)) - 1, weights[order]
     for power in range(_ORDER):
-        sums = np.bincount(keys, weights)
-        table[: len(sums), power] += sums
+        table[keys, power] += np.add.reduceat(weights, starts)
         weights = weights * places
 
 
 def occupied(table: Floats) -> Indices:
     """The bins that hold something."""
-    return np.flatnonzero((table != 0).view(np.uint64))
+    return np.flatnonzero((table[:, :_ORDER] != 0).view(np.uint64))
 
 
 def quadrature(table: Floats) -> tuple[Floats, Floats, float]:
@@ -49,5 +49,5 @@ def quadrature(table: Floats) -> tuple[Floats, Floats, float]:
     keys = keys[keys > 0]
     start, stop = ((edge.astype(np.int64) << _SHIFT).view(np.float64) for edge in (keys, keys + 1))
     nodes = start[:, None] + (stop - start)[:, None] * (1 + _NODES[::-1]) / 2
-    weights = (table[keys] @ _MOMENTS_TO_WEIGHTS)[:, ::-1]
+    weights = (table[keys, :_ORDER] @ _MOMENTS_TO_WEIGHTS)[:, ::-1]
     return nodes.ravel(), weights.ravel(), float(table[0, 0])

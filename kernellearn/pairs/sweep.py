@@ -158,7 +158,7 @@ def _count_compiled(
     for weight, tiles in classes:
         for tile in tiles:
             separations, scale = sweep.separations(tile)
-            rule = (scale, bins.start, bins.stop, bins.shift)
+            rule = (separations.dtype.type(scale), bins.start, bins.stop, bins.shift)
             left, right = units[tile.left], units[tile.right]
             adders.count_pairs(counters, separations, left, right, tile.triangular, rule)
         keys = np.flatnonzero(counters.sizes)
