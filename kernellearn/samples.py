@@ -101,6 +101,12 @@ class Sample:
             )
         return self.values
 
+    def take(self, rows: slice | Indices, columns: Indices) -> Floats:
+        """Some rows of some columns, given in rising order, as float64."""
+        window = Sample(*(part[:, columns[0] : columns[-1] + 1] for part in self._parts))
+        values = window[rows].numbers
+        return values if window.width == len(columns) else values[:, columns - columns[0]]
+
     def column_label(self, position: int) -> Hashable:
         """A column's name if it has one, else its position."""
         return position if self.names is None else self.names[position]

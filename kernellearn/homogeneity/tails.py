@@ -32,15 +32,13 @@ def evidence(values: Floats, slack: Floats | float = 0.0) -> Floats:
     standard = z * (1 + 1 / others) / deviation
     # Wilson and Hilferty: the cube root of a gamma variable is nearly normal.
     normal = 6 / skewness * (np.cbrt(np.maximum(1 + skewness / 2 * standard, 0)) - 1) + skewness / 6
-    return _normal_evidence(normal) * varies[:, None]
+    return normal_evidence(normal) * varies[:, None]
 
 
-def _normal_evidence(z: Floats) -> Floats:
-    """-log P(Z > z) to within 0.04, smooth, and far quicker than the exact function."""
-    above = np.maximum(z, -0.8)
-    return above * above * np.where(above > 0, 0.5, 0.2) + np.log(
-        1.2533 * (above + np.sqrt(above * above + 2.5465))
-    )
+def normal_evidence(z: Floats) -> Floats:
+    """-log P(Z > z) for a standard normal Z: close enough, and far quicker than exactly."""
+    z = np.maximum(z, -1.0)
+    return np.maximum(z, 0) ** 2 / 2 + np.log(1.2533 * (z + np.sqrt(z * z + 2.5465)))
 
 
 def pool_evidence(rows: Floats, weights: Floats | None = None) -> Floats:

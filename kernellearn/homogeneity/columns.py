@@ -1,0 +1,75 @@
+"""Members that look at one column at a time, through its ranks."""
+
+import numpy as np
+
+from kernellearn.homogeneity.members import Member
+from kernellearn.homogeneity.scaling import SCORES, Scaling, level_cuts, levels
+from kernellearn.homogeneity.tails import evidence, pool_evidence
+from kernellearn.kernels.classic import Gaussian
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.marginals import level_sums
+from kernellearn.samples import Floats
+
+_COLUMNS_PER_JOB = 16
+_ROWS_AT_ONCE = 4096
+
+
+def gaussian_features(bandwidth: float) -> Floats:
+    """Features of the levels whose inner product is nearly a Gaussian kernel on their scores."""
+    gram = Gaussian(bandwidth)(SCORES)
+    eigenvalues, vectors = np.linalg.eigh(gram)
+    kept = eigenvalues > 1e-3 * eigenvalues[-1]
+    return np.asarray(vectors[:, kept] * np.sqrt(eigenvalues[kept]))
+
+
+# Three Gaussians, for bumps, shape and location, and the squared score, for spread.
+_BANDWIDTHS = (0.35, 1.05, 3.5, 1.5)
+_TABLES = [*map(gaussian_features, _BANDWIDTHS[:3]), SCORES[:, None] ** 2 / 4]
+_SHARES = np.array([1, 1.5, 1.5, 1])
+_TOGETHER_SHARES = np.array([0.0, 2, 3, 0])
+
+
+def column_members(
+    batch: Batch, scaling: Scaling, alone: float, together: float
+) -> tuple[list[Member], Floats]:
+    """Members for a change in a few columns and for one spread over many; each column's evidence.
+
+    `alone` and `together` are the weights of those two kinds.
+    """
+    count = len(scaling.columns)
+    step = min(_COLUMNS_PER_JOB, -(-count // batch.runner.workers))
+    # Keeps a job short when there are millions of rows.
+    step = max(1, min(step, 10_000_000 // len(batch.points)))
+    jobs = [slice(start, start + step) for start in range(0, count, step)]
+    results = list(batch.runner.local().map(_examine, (batch, scaling), jobs, "columns"))
+    by_column, best, shares = (np.concatenate(part) for part in zip(*results, strict=True))
+
+    strongest = by_column[:, 0].argmax()
+    bandwidth = _BANDWIDTHS[best[strongest]] * scaling.spread[strongest]
+    kernel = Gaussian(bandwidth).on([int(scaling.columns[strongest])])
+    wanted = _TOGETHER_SHARES > 0
+    added = pool_evidence(evidence(shares.sum(axis=0)[wanted]), _TOGETHER_SHARES[wanted])
+    every_column = np.zeros((scaling.points.width, len(batch)))
+    every_column[scaling.columns] = by_column
+    return [Member(alone, pool_evidence(by_column), kernel), Member(together, added)], every_column
+
+
+def _examine(shared: tuple[Batch, Scaling], columns: slice) -> tuple[Floats, Floats, Floats]:
+    """Each column's evidence, its strongest table, and its statistics as shares of their means."""
+    batch, scaling = shared
+    cuts = level_cuts(scaling.standardize(scaling.reference, columns))
+    runs = (slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(batch.points), _ROWS_AT_ONCE))
+    ranked = np.concatenate([levels(scaling.standardize(run, columns), cuts) for run in runs])
+    squares = level_sums(batch, ranked, np.hstack(_TABLES)) ** 2
+    ends = np.cumsum([table.shape[1] for table in _TABLES])[:-1]
+    values = np.stack([part.sum(axis=1) for part in np.split(squares, ends, axis=1)])
+    shares = relative(values, len(batch.points))
+    by_table = evidence(shares.reshape(-1, len(batch)), 1e-4).reshape(values.shape)
+    pooled = pool_evidence(by_table.reshape(len(_TABLES), -1), _SHARES).reshape(values.shape[1:])
+    return pooled, by_table[:, :, 0].argmax(axis=0), shares.swapaxes(0, 1)
+
+
+def relative(squares: Floats, rows: int) -> Floats:
+    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error."""
+    means = squares.mean(axis=-1, keepdims=True)
+    return np.asarray(squares / np.where(means > 1e-10 * rows, means, np.inf))

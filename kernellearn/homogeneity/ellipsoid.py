@@ -1,0 +1,79 @@
+"""Members that compare the samples as ellipsoids: their centres, shapes and sizes.
+
+A Gaussian kernel hardly notices a change along a direction of little variance. These members
+whiten the data first, so every direction counts alike.
+"""
+
+import numpy as np
+
+from kernellearn.homogeneity.columns import gaussian_features, relative
+from kernellearn.homogeneity.members import Member
+from kernellearn.homogeneity.scaling import SCORES, Scaling, level_cuts, levels
+from kernellearn.homogeneity.tails import evidence, normal_evidence, pool_evidence
+from kernellearn.kernels.classic import Gaussian
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.marginals import feature_sums
+from kernellearn.samples import Floats, Indices
+
+# Products of pairs of directions cost their number times the rows, so directions are limited.
+_MOST_DIRECTIONS = 50
+_MOST_PRODUCTS = 3e8
+_RIDGE = 0.05
+_CLIP = 6.0
+_SHELLS = gaussian_features(1.05)
+
+
+def ellipsoid_members(
+    batch: Batch, scaling: Scaling, weight: float, rng: np.random.Generator
+) -> list[Member]:
+    """Members of total `weight` for the mean, the covariance and the distance from the centre."""
+    reference = scaling.standardize(scaling.reference).clip(-_CLIP, _CLIP)
+    mean = reference.mean(axis=0)
+    affordable = max(10, int((2 * _MOST_PRODUCTS / len(batch.points)) ** 0.5))
+    whitening = _whitening(reference - mean, min(_MOST_DIRECTIONS, affordable), rng)
+    count = whitening.shape[1]
+    first, second = np.triu_indices(count)
+
+    def whiten(standardized: Floats) -> tuple[Floats, Floats]:
+        centred = standardized.clip(-_CLIP, _CLIP) - mean
+        white = centred @ whitening
+        return white, np.column_stack([np.einsum("ij,ij->i", u, u) for u in (centred, white)])
+
+    cuts = level_cuts(whiten(reference)[1])
+
+    def features(rows: Indices) -> Floats:
+        white, radii = whiten(scaling.standardize(rows))
+        plain, whitened = levels(radii, cuts).T
+        directions = np.ascontiguousarray(white.T, np.float32)
+        products = directions[first] * directions[second]
+        parts = [directions, products, SCORES[plain][None], _SHELLS[whitened].T]
+        return np.asarray(np.concatenate(parts, dtype=np.float32).T)
+
+    squares = feature_sums(batch, features, batch.runner.local()) ** 2
+    centre, shape, size, shells = np.split(squares, np.cumsum([count, len(first), 1]))
+    totals = np.array([part.sum(axis=0) for part in (centre, shape, size, shells)])
+    overall = evidence(relative(totals, len(batch.points)), 1e-4)
+
+    pairs = np.flatnonzero(first != second)
+    by_pair = normal_evidence(np.sqrt(relative(shape[pairs], len(batch.points)))) - np.log(2)
+    strongest = pairs[by_pair[:, 0].argmax()]
+    two = [first[strongest], second[strongest]]
+    # Directions are columns only if there are as many of both.
+    kernel = Gaussian(1.5 * scaling.spread[two]).on(scaling.columns[two])
+    return [
+        Member(0.8 * weight, pool_evidence(overall, np.array([3.0, 2, 1, 1]))),
+        Member(0.2 * weight, pool_evidence(by_pair), kernel if count == len(mean) else None),
+    ]
+
+
+def _whitening(centred: Floats, most: int, rng: np.random.Generator) -> Floats:
+    """A map to nearly uncorrelated directions: those nearest the columns, or the `most` largest."""
+    width = centred.shape[1]
+    basis = np.eye(width) if width <= most else rng.normal(size=(width, most))
+    for _ in range(2 * (width > most)):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    projected = centred @ basis
+    variances, vectors = np.linalg.eigh(projected.T @ projected / len(centred))
+    # The ridge keeps directions with no variance, or only rounding's, from taking over.
+    floor = max(_RIDGE * variances.mean(), 1e-6)
+    return np.asarray(basis @ vectors / np.sqrt(variances.clip(0) + floor) @ vectors.T)

@@ -1,0 +1,75 @@
+"""The fused test: many statistics, each weighed against its own null, then combined.
+
+Nothing here knows which split is the observed one, except to report what it found.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernellearn.families.base import Family, Suprema
+from kernellearn.homogeneity.columns import column_members
+from kernellearn.homogeneity.ellipsoid import ellipsoid_members
+from kernellearn.homogeneity.finding import FUSED_SLACK, Finding
+from kernellearn.homogeneity.landmarks import landmark_members
+from kernellearn.homogeneity.members import Member, combine, kernel_members
+from kernellearn.homogeneity.result import Curve
+from kernellearn.homogeneity.scaling import Scaling
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.classic import Gaussian
+from kernellearn.pairs.batch import Batch
+from kernellearn.pairs.pilot import pilot_distances, pilot_rows
+from kernellearn.samples import Floats
+
+# The default test's weights, by kind of member.
+_GAUSSIANS, _COLUMNS_ALONE, _COLUMNS_TOGETHER, _ELLIPSOID, _LANDMARKS = 0.68, 0.1, 0.1, 0.12, 0.4
+# From narrow to wide: most differences show at bandwidths near the typical distance.
+_GAUSSIAN_SHARES = np.array([2, 3, 5, 6, 6, 6, 7, 8, 8, 8, 6, 5, 4, 3])
+
+
+def fuse(batch: Batch, family: Family) -> Finding:
+    """Fuse a declared family's representatives."""
+    kernels = family.representatives(batch.points, len(_GAUSSIAN_SHARES))
+    pilot = batch.points[pilot_rows(batch.points, size=64)]
+
+    def width(kernel: Kernel) -> float:
+        sizes = np.abs(kernel(pilot))
+        return float(sizes.sum() / (sizes.trace() or 1))
+
+    kernels.sort(key=width)
+    return _finding(kernel_members(kernels, batch.evaluate(kernels), np.ones(len(kernels))))
+
+
+def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
+    """Fuse Gaussians on the scaled columns with members for columns and for the ellipsoid."""
+    scaling = Scaling.fit(batch.points, rng)
+    if not len(scaling.columns):
+        nothing = np.zeros((batch.points.width, len(batch)))
+        return _finding([Member(1, nothing[0], Gaussian())], nothing)
+
+    form = Gaussian(scaling.lengths).radial_form()
+    assert form is not None
+    distances = pilot_distances(batch.points, form.geometry) / form.length
+    near, typical, far = np.quantile(distances, [0.03, 0.5, 0.95])
+    # Twelve bandwidths span the distances, and two more reach below them.
+    bandwidths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
+    kernels = [Gaussian(bandwidth * scaling.lengths) for bandwidth in bandwidths]
+    sums = batch.evaluate(kernels)
+
+    members = kernel_members(kernels, sums, _GAUSSIANS * _GAUSSIAN_SHARES / _GAUSSIAN_SHARES.sum())
+    by_columns, columns = column_members(batch, scaling, _COLUMNS_ALONE, _COLUMNS_TOGETHER)
+    members += by_columns
+    if len(scaling.columns) > 1:
+        members += ellipsoid_members(batch, scaling, _ELLIPSOID, rng)
+    if not batch.layout.complete:
+        members += landmark_members(batch, scaling, np.array([near, typical]), _LANDMARKS, rng)
+    low, high = np.quantile(sums.values[:, min(1, len(batch) - 1) :], [0.025, 0.975], axis=1)
+    return _finding(members, columns, Curve(bandwidths, sums.values[:, 0], low, high))
+
+
+def _finding(
+    members: Sequence[Member], columns: Floats | None = None, curve: Curve | None = None
+) -> Finding:
+    statistic, kernel = combine(members)
+    suprema = Suprema(statistic, FUSED_SLACK * (1 + np.abs(statistic)))
+    return Finding(float(statistic[0]), kernel, suprema, columns, curve)
