@@ -48,6 +48,7 @@ def panels(count: int, *, window: bool = True) -> "tuple[Figure, list[Axes]]":
     across = math.ceil(count / rows)
     make = _pyplot().figure if window else _pyplot().Figure
     figure = make(figsize=(across * _PANEL_WIDTH, rows * _PANEL_HEIGHT), layout="constrained")
+    figure.get_layout_engine().set(h_pad=0.08, w_pad=0.08)
     axes = [figure.add_subplot(rows, across, at + 1) for at in range(count)]
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
@@ -62,11 +63,12 @@ def axes_or_new(ax: "Axes | None") -> "Axes":
 def add_legend(ax: "Axes") -> None:
     """A legend of what has been drawn, with its labels taken literally."""
     # Naming the labels keeps those that start with an underscore, which matplotlib would hide.
-    drawn = [*ax.lines, *ax.collections, *ax.containers, *ax.patches]
+    drawn: list[Any] = [*ax.lines, *ax.collections, *ax.containers, *ax.patches]
     named = [(art, str(art.get_label())) for art in drawn]
     named = [(art, label) for art, label in named if not label.startswith(("_child", "_nolegend"))]
     handles, labels = zip(*named, strict=True)
-    for text in ax.legend(handles, labels, frameon=False, fontsize="small").get_texts():
+    legend = ax.legend(handles, labels, fontsize="small", edgecolor=NULL_COLOUR, fancybox=False)
+    for text in legend.get_texts():
         text.set(**VERBATIM)
 
 

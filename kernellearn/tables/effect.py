@@ -1,0 +1,128 @@
+"""The size of a difference: how well the witness tells held-out rows apart.
+
+The witness is the Parzen window classifier of Sriperumbudur et al. ("Kernel Choice and
+Classifiability for RKHS Embeddings of Probability Distributions"). Its columns, its bandwidth and
+its points all come from the training half.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.classic import Gaussian
+from kernellearn.kernels.geometry import Geometry
+from kernellearn.samples import Floats, Indices, Sample
+from kernellearn.tables.holdout import Labels, Rows, auc_with_interval, split
+
+# Rows a side: in each half, and among the training rows for trying kernels.
+MOST_ROWS, _ROWS_FOR_CHOOSING = 4000, 400
+_MOST_CELLS = 20_000_000
+_VIEW_WIDTHS = (1, 2, 4, 8, 16)
+_BANDWIDTH_FACTORS = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
+_MOST_COLUMNS_FOR_PAIRS = 1000
+_BINS = 6
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The held-out AUC, with the pooled `positions` of the held-out rows and their `witness`."""
+
+    auc: float
+    interval: tuple[float, float]
+    positions: Indices
+    witness: Floats
+
+
+def held_out_effect(
+    matrix: Floats,
+    m: int,
+    groups: Labels,
+    strata: Labels,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> Effect:
+    """Train on half of the pooled rows, of which the first `m` are x's, and score the others."""
+    halves = split(matrix, m, groups, strata, rng)
+    most = min(MOST_ROWS, _MOST_CELLS // (4 * matrix.shape[1]))
+    training, held_out = (half.at_most(most) for half in halves)
+    if not len(training) or not len(held_out):
+        notes.append("There are too few rows to hold some out, so the AUC is a placeholder of 0.5.")
+        return Effect(0.5, (0.0, 1.0), np.empty(0, np.intp), np.empty(0))
+    if len(training) + len(held_out) < len(matrix):
+        notes.append(
+            f"The AUC comes from a random {len(training):,} training rows and {len(held_out):,} "
+            f"held-out rows, of {len(matrix):,} in all."
+        )
+    points = _normal_scores(matrix[np.concatenate([training["position"], held_out["position"]])])
+    known, new = points[: len(training)], points[len(training) :]
+    kernel = _choose_kernel(known, training)
+    weights = _signed(training)
+    blocks = np.array_split(new, len(new) // 256 + 1)
+    witness = np.concatenate([kernel.gram(Sample(b), Sample(known)) @ weights for b in blocks])
+    # Equal rows must tie, whatever the order in which their sums were rounded.
+    witness = witness.round(12)
+    return Effect(*auc_with_interval(witness, held_out), held_out["position"], witness)
+
+
+def _signed(rows: Rows) -> Floats:
+    return np.where(rows["from_x"], 1, -1) * rows.weights()
+
+
+def _normal_scores(points: Floats) -> Floats:
+    """Columns on one scale that outliers cannot stretch. Sides play no part in it."""
+    scores = ndtri((pd.DataFrame(points).rank().to_numpy() - 0.5) / len(points))
+    low, high = scores.min(axis=0), scores.max(axis=0)
+    # A rare category would otherwise lie further from the rest than a common one.
+    is_binary = ((scores == low) | (scores == high)).all(axis=0)
+    return np.asarray(np.where(is_binary, 2.0 * (scores > low), scores))
+
+
+def _choose_kernel(points: Floats, training: Rows) -> Kernel:
+    """The Gaussian whose unbiased MMD² is largest against the spread of its own witness."""
+    views = list(_views(points, _signed(training)))
+    rows = training.at_most(_ROWS_FOR_CHOOSING)
+    rows = rows if len(rows) else training
+    sample = Sample(points[training.frame.index.get_indexer(rows.frame.index)])
+    weights, apart = _signed(rows), rows["block"][:, None] != rows["block"]
+    best: tuple[float, Kernel] = -np.inf, Gaussian(1.0)
+    for view in views:
+        seen = sample.select(view)
+        squared = Geometry("euclidean").separations(seen, seen)
+        typical = np.sqrt(np.median(squared[squared > 0])) if squared.any() else 1.0
+        for bandwidth in typical * np.array(_BANDWIDTH_FACTORS):
+            merit = _merit(np.exp(squared / (-2 * bandwidth**2)), weights, apart)
+            if merit > best[0]:
+                best = merit, Gaussian(bandwidth).on(view)
+    return best[1]
+
+
+def _merit(gram: Floats, weights: Floats, apart: np.ndarray) -> float:
+    """The gap between the sides' mean witness, in standard deviations, each block left out."""
+    mass = np.abs(weights) / 2
+    gram *= apart
+    # Centring stands in for the pairs left out, which would otherwise bias wide kernels.
+    means = (gram @ mass) / np.maximum(apart @ mass, 1e-12)
+    gram -= (means[:, None] + means - means @ mass) * apart
+    witness = gram @ weights
+    spread = np.sqrt(mass @ (witness - mass @ witness) ** 2)
+    return float(weights @ witness / spread) if spread > 1e-9 else -np.inf
+
+
+def _views(points: Floats, weights: Floats) -> Iterator[list[int]]:
+    """Columns to look at: all, the few that changed most, and the pair whose link did."""
+    width = points.shape[1]
+    yield list(range(width))
+    bins = np.searchsorted(ndtri(np.arange(1, _BINS) / _BINS), points)
+    chi_squared = np.zeros(width)
+    for level in range(_BINS):
+        inside = bins == level
+        chi_squared += (weights @ inside) ** 2 / np.maximum(np.abs(weights) @ inside, 1e-12)
+    strongest = np.argsort(-chi_squared.round(12), kind="stable").tolist()
+    yield from (strongest[:count] for count in _VIEW_WIDTHS if count < width)
+    if 2 < width <= _MOST_COLUMNS_FOR_PAIRS:
+        change = np.abs(np.triu((points.T * weights) @ points, 1))
+        yield list(divmod(int(change.argmax()), width))

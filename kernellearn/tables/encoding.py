@@ -1,0 +1,111 @@
+"""Pooled columns as one matrix of numbers.
+
+Nothing here looks at which table a row is from, or at the rows' order, so the test stays exact.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kernellearn.errors import InputError
+from kernellearn.samples import LARGEST_VALUE, SMALLEST_RANGE, Floats, Indices
+from kernellearn.tables.table import MOST_COLUMNS, Column, skeleton
+from kernellearn.tables.wording import listed, option, quoted
+
+MOST_LEVELS = 24
+
+
+class Encoded(NamedTuple):
+    """The matrix, and the positions in it of each of the table's columns."""
+
+    matrix: Floats
+    positions: dict[str, Indices]
+
+
+def encode(columns: Mapping[str, Column], notes: list[str]) -> Encoded:
+    """Encode every row. A missing value is a value of its own."""
+    parts: list[Floats] = []
+    positions = {}
+    # In the order of the names, so that the order in the files changes nothing.
+    for name in sorted(columns, key=lambda name: (skeleton(name), name)):
+        column = columns[name].checked()
+        encoder = _categories if column.values.dtype == object else _numbers
+        features = encoder(name, column, notes)
+        positions[name] = np.arange(len(parts), len(parts) + len(features))
+        parts += features
+        if len(parts) > MOST_COLUMNS:
+            raise InputError(
+                f"With their categories and lists spelled out, the tables pass the limit of "
+                f"{MOST_COLUMNS:,} columns. Choose fewer with {option('only')}."
+            )
+    return Encoded(np.column_stack(parts), positions)
+
+
+def dated(column: Column) -> Column:
+    """Text that is all ISO 8601 dates as dates; any other column as it is."""
+    if column.kind != "text":
+        return column
+    moments = pd.to_datetime(column.values, format="ISO8601", utc=True, errors="coerce")
+    if (moments.isna() != column.missing).any():
+        return column
+    return Column("dates", (moments - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy())
+
+
+def _numbers(name: str, column: Column, notes: list[str]) -> list[Floats]:
+    table = column.values.reshape(len(column.values), -1)
+    features = [_filled(values) for values in table.T]
+    absent = np.isnan(table).mean(axis=1)
+    if absent.any():
+        features.append(absent)
+    if np.isinf(table).any():
+        notes.append(f"Infinities in column {quoted(name)} count as values beyond all the others.")
+    return features
+
+
+def _filled(values: Floats) -> Floats:
+    """`values` within the range that the test takes, with the median where one is missing."""
+    is_finite = np.isfinite(values)
+    finite = values if is_finite.all() else values[is_finite]
+    if not len(finite):
+        return np.nan_to_num(np.sign(values))
+    size = np.abs(finite).max()
+    if size and not SMALLEST_RANGE**0.5 < size < LARGEST_VALUE**0.5:
+        return _filled(values / size)
+    if is_finite.all():
+        return values
+    step = np.ptp(finite) or size or 1.0
+    return np.nan_to_num(
+        values, nan=np.median(finite), neginf=finite.min() - step, posinf=finite.max() + step
+    )
+
+
+def _categories(name: str, column: Column, notes: list[str]) -> list[Floats]:
+    codes, labels = pd.factorize(column.values, sort=True)
+    _note_look_alikes(name, labels.tolist(), notes)
+    counts = np.bincount(codes[codes >= 0], minlength=len(labels))
+    commonest = np.argsort(-counts, kind="stable")
+    levels = commonest[:MOST_LEVELS].tolist() + [-1] * bool((codes < 0).any())
+    # Of two levels, one says everything.
+    features = [(codes == level) * 1.0 for level in (levels[:1] if len(levels) == 2 else levels)]
+    if len(labels) > MOST_LEVELS:
+        rank = np.argsort(commonest)[codes]
+        features.append(np.where(codes < 0, 0.0, np.maximum(rank - MOST_LEVELS + 1, 0)))
+        notes.append(
+            f"Column {quoted(name)} has {len(labels):,} categories. The {MOST_LEVELS} commonest "
+            "were compared one by one, and the others by their rank in frequency."
+        )
+    return features
+
+
+def _note_look_alikes(name: str, labels: list[str], notes: list[str]) -> None:
+    spellings = defaultdict(list)
+    for label in labels:
+        spellings[skeleton(label)].append(label)
+    if alike := next((group for group in spellings.values() if len(group) > 1), None):
+        notes.append(
+            f"Column {quoted(name)} has categories that differ only in case or punctuation, such "
+            f"as {listed(alike, 3)}. They were kept apart."
+        )

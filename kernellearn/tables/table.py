@@ -1,0 +1,164 @@
+"""A table as `compare` sees it, whatever file or frame it came from."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from kernellearn.errors import InputError
+from kernellearn.samples import Indices
+from kernellearn.tables.wording import listed, quoted
+
+Kind: TypeAlias = Literal["numbers", "booleans", "dates", "text", "vectors", "objects"]
+
+MOST_COLUMNS = 20_000
+# float64 keeps this many digits. A longer whole number is a label, and is kept as text.
+EXACT_DIGITS = 15
+
+
+@dataclass(frozen=True)
+class Column:
+    """The cells of one column.
+
+    Attributes:
+        values: For text and objects, strings with None for missing. Otherwise float64 with NaN
+            for missing: seconds since 1970 for dates, and a row for each vector.
+        flaw: Why the column could not be read. That is an error only if the column is needed.
+    """
+
+    kind: Kind
+    values: NDArray[Any]
+    flaw: str | None = None
+
+    @property
+    def missing(self) -> NDArray[np.bool_]:
+        """Which rows have no value."""
+        absent = np.asarray(pd.isna(self.values))
+        return np.asarray(absent.all(axis=1)) if self.kind == "vectors" else absent
+
+    def checked(self) -> "Column":
+        """This column, unless it has a flaw."""
+        if self.flaw:
+            raise InputError(self.flaw)
+        return self
+
+    def cell(self, row: int) -> Any:
+        """One value in a form that JSON can hold."""
+        value = self.values[row]
+        if self.kind == "vectors":
+            return f"[{len(value)} numbers]"
+        if value is None or isinstance(value, str):
+            return value
+        if np.isnan(value):
+            return None
+        if self.kind == "dates":
+            return str(np.datetime64(int(value), "s"))
+        if self.kind == "booleans":
+            return bool(value)
+        if np.isinf(value):
+            return str(value)
+        return int(value) if value.is_integer() and abs(value) < 10**EXACT_DIGITS else float(value)
+
+    def as_text(self) -> "Column":
+        """The same cells as labels."""
+        if self.values.dtype == object:
+            return replace(self, kind="text")
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        cells = map(replace(self, values=distinct).cell, range(len(distinct)))
+        labels = np.array([None if cell is None else str(cell) for cell in cells], object)
+        return Column("text", labels[codes], self.flaw)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Named columns of equal length.
+
+    Attributes:
+        name: What messages call the table.
+        rows: Each row's position in the file or frame that it came from.
+        lines: Each row's line, if it came from a text file.
+        has_header: Whether the columns came with names. If not, positions stand in for them.
+        notes: What was guessed or skipped in reading it.
+    """
+
+    name: str
+    columns: dict[str, Column]
+    rows: Indices
+    lines: Indices | None = None
+    has_header: bool = True
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def locate(self, row: int) -> str:
+        """Where the user finds a row: by its line in a text file, else by its position."""
+        return f"row {self.rows[row]}" if self.lines is None else f"line {self.lines[row]}"
+
+    def take(self, mask: NDArray[np.bool_], name: str) -> "Table":
+        """Some of the rows, as a table called `name`."""
+        columns = {key: replace(c, values=c.values[mask]) for key, c in self.columns.items()}
+        lines = None if self.lines is None else self.lines[mask]
+        return replace(self, name=name, columns=columns, rows=self.rows[mask], lines=lines)
+
+
+def tidy(text: str) -> str:
+    """`text` without padding, and with one spelling for each accent and for the space."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
+
+
+def _caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def skeleton(name: str) -> str:
+    """What is left of a name without case, spaces and the punctuation between words."""
+    return re.sub(r"[\s_.()\[\]]+|(?<=\w)-", "", _caseless(name))
+
+
+# Ways to tell that two names are the same, from the strictest to the loosest.
+SPELLINGS: tuple[Callable[[str], str], ...] = (str, _caseless, skeleton)
+
+
+def find_name(wanted: object, names: Iterable[str]) -> str | None:
+    """The one name that `wanted` stands for, if there is one."""
+    for spelling in SPELLINGS:
+        key = spelling(tidy(str(wanted)))
+        if len(found := [name for name in names if spelling(name) == key]) == 1:
+            return found[0]
+    return None
+
+
+def unique_names(given: Iterable[object], table: str, notes: list[str]) -> list[str]:
+    """A tidy, distinct name for each column."""
+    names: dict[str, None] = {}
+    repeated = []
+    for position, raw in enumerate(given):
+        name = tidy(str(raw)) or f"Unnamed: {position}"
+        if name in names:
+            repeated.append(name)
+            copy = 2
+            while f"{name} ({copy})" in names:
+                copy += 1
+            name = f"{name} ({copy})"
+        names[name] = None
+    if repeated:
+        notes.append(
+            f"{table} repeats the column name {listed(dict.fromkeys(repeated))}; repeats are "
+            f"numbered in their order, as in {quoted(f'{repeated[0]} (2)')}."
+        )
+    return list(names)
+
+
+def check_width(width: int, table: str) -> None:
+    """Refuse more columns than `compare` takes."""
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"{table} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. If its rows and "
+            "columns are swapped, transpose it; otherwise keep fewer columns."
+        )
