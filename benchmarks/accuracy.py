@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 import kernellearn as kl
 from benchmarks.harness import print_table
 
-COSTS = [0.1, 1, 10, 100]
+COSTS = [1, 10, 100]
 
 
 def load(folder, name):

@@ -63,9 +63,10 @@ class KernelClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mis
         self._rules = rules
         self.classes_ = classes
         self.n_features_in_ = points.width
-        vars(self).pop("feature_names_in_", None)
         if points.names and all(isinstance(name, str) for name in points.names):
             self.feature_names_in_ = np.array(points.names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         self._describe(rules)
         return self
 

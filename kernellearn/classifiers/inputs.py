@@ -21,7 +21,7 @@ def checked_points(X: SampleLike) -> Sample:
     """X as a sample. A flat list may hold objects or whole numbers, such as row numbers."""
     if hasattr(X, "__array__") and not hasattr(X, "columns"):
         X = np.asanyarray(X)
-    shape = getattr(X, "shape", ())
+    shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 0:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if isinstance(X, np.ndarray) and X.dtype.kind == "c":

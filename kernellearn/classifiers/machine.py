@@ -10,7 +10,8 @@ from kernellearn.errors import InputError, NotSeparableError
 from kernellearn.families.definiteness import is_surely_definite, require_definite, ridge_of
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats, Sample
-from kernellearn.solvers.svm import NARROWEST_MARGIN, SVMProblem, SVMSolution, solve_svm
+from kernellearn.solvers.svm import SVMSolution, solve_svm
+from kernellearn.solvers.svm_problem import NARROWEST_MARGIN, SVMProblem
 
 _MOST_BYTES = 8e9
 # Beside the Gram matrices, a solver holds up to this many matrices of their size.

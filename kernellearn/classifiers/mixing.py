@@ -19,7 +19,7 @@ from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.mkl import solve_mkl
-from kernellearn.solvers.svm import NARROWEST_MARGIN, SVMProblem
+from kernellearn.solvers.svm_problem import NARROWEST_MARGIN, SVMProblem
 
 _GAP = 1e-5
 _MOST_ROUNDS = 500

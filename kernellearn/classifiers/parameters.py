@@ -49,7 +49,7 @@ def _own(holder: object) -> dict[str, Any]:
         return {str(at): item for at, item in enumerate(holder)} if members else {}
     # Fields say how to make a copy only if they are the constructor's arguments.
     if isinstance(holder, Kernel | Family) and is_dataclass(holder):
-        rebuildable = holder.__dataclass_params__.init  # type: ignore[attr-defined]
+        rebuildable = holder.__dataclass_params__.init
         return {f.name: getattr(holder, f.name) for f in fields(holder) if f.init and rebuildable}
     return {}
 

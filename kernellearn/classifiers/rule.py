@@ -8,7 +8,7 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats, Indices, Sample
-from kernellearn.solvers.svm import EPSILON
+from kernellearn.solvers.svm_problem import EPSILON
 
 _TILE = 1024
 
@@ -59,7 +59,8 @@ def decisions(rules: Sequence[Rule], training: Sample, points: Sample) -> Floats
         values[:, group] = _weighted_sums(
             rules[group[0]].choice.kernel, training[rows], table, points
         )
-    return values + np.array([rule.intercept for rule in rules])
+    values += [rule.intercept for rule in rules]
+    return values
 
 
 def _weighted_sums(kernel: Kernel, centres: Sample, table: Floats, points: Sample) -> Floats:

@@ -14,7 +14,7 @@ from kernellearn.families.hull import Hull
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import Functional, mmd_functional
 from kernellearn.samples import Floats, Sample
-from kernellearn.solvers.svm import SVMProblem
+from kernellearn.solvers.svm_problem import SVMProblem
 
 _REPRESENTATIVES = 32
 _GLANCE = 256

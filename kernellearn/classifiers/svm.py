@@ -15,7 +15,7 @@ from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats, Sample
-from kernellearn.solvers.svm import SVMProblem
+from kernellearn.solvers.svm_problem import SVMProblem
 
 
 class _SVM(KernelClassifier):

@@ -13,13 +13,13 @@ A hard margin is solved with Σαᵢ = 1 instead, which stays bounded if the cla
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kernellearn.samples import Floats
 from kernellearn.solvers.cholesky import ridged_cholesky, solve_factored
-from kernellearn.solvers.svm import EPSILON, NARROWEST_MARGIN, SVMProblem
+from kernellearn.solvers.svm_problem import EPSILON, NARROWEST_MARGIN, SVMProblem
 
 _TARGET_GAP = 1e-9
 _MOST_STEPS = 150
@@ -33,6 +33,7 @@ class Mixture:
     Attributes:
         weights: One for each candidate: at least 0, with sum 1.
         coefficients: A feasible β. No kernel's objective is below its dual value there.
+        intercept: The b that goes with them.
         lower_bound: No mixture of the candidates has a smaller objective.
         upper_bound: The objective at `weights` is no larger. Infinite if no hard margin exists.
         rounding: The relative error with which βᵀKβ can be computed.
@@ -40,6 +41,7 @@ class Mixture:
 
     weights: Floats
     coefficients: Floats
+    intercept: float
     lower_bound: float
     upper_bound: float
     rounding: float
@@ -54,10 +56,10 @@ def solve_mkl(grams: Floats, problem: SVMProblem, candidates: Floats | None = No
     """The best mixture of some kernels.
 
     Args:
-        grams: Gram matrices, of shape (terms, n, n), with diagonals of about 1.
+        grams: Gram matrices, of shape (terms, n, n).
         problem: The SVM whose optimal objective is to be least.
         candidates: The kernels to mix, each a row of weights on `grams` whose sum is positive
-            semidefinite. By default they are the `grams` themselves.
+            semidefinite, with a diagonal of about 1. By default they are the `grams` themselves.
     """
     path = _CentralPath(grams, np.eye(len(grams)) if candidates is None else candidates, problem)
     best = path.mixture()
@@ -67,7 +69,7 @@ def solve_mkl(grams: Floats, problem: SVMProblem, candidates: Floats | None = No
         if mixture.gap <= best.gap:
             best = mixture
         if problem.is_hard and path.gains.max() <= NARROWEST_MARGIN**2:
-            return Mixture(mixture.weights, mixture.coefficients, 0.0, math.inf, mixture.rounding)
+            return replace(mixture, lower_bound=0.0, upper_bound=math.inf)
         if best.gap <= _TARGET_GAP + best.rounding or path.is_exhausted():
             break
     return best
@@ -95,7 +97,7 @@ class _CentralPath:
         alpha = total / 2 / class_sizes
         self._measure(signs * alpha)
         self.level = max(self.gains.max(), total * (EPSILON if problem.is_hard else 1))
-        room = [] if problem.is_hard else problem.cost - alpha
+        room = np.empty(0) if problem.is_hard else problem.cost - alpha
         self.slacks = np.concatenate([self.level - self.gains / 2, alpha, room])
         # A kernel's constraint weighs as much in the barrier as its share of all the points.
         self.emphasis = np.ones(len(self.slacks))
@@ -120,14 +122,15 @@ class _CentralPath:
         weights[weights < 1e-4 * np.minimum(self.slacks[self.kernels] / self.level, 1e-2)] = 0
         weights /= weights.sum()
         intercept = self.prices[0] if self.problem.fit_intercept else 0.0
-        upper = self.problem.primal_value(weights @ self.images + intercept, weights @ self.gains)
+        decisions = weights @ self.images + intercept
+        upper = self.problem.primal_value(decisions, float(weights @ self.gains))
         gain = max(self.gains.max(), NARROWEST_MARGIN**2 if self.problem.is_hard else 0)
         scale = 1 / gain if self.problem.is_hard else 1.0
         coefficients = scale * self.coefficients
         lower = self.problem.dual_value(coefficients, scale**2 * gain)
         total = np.abs(coefficients).sum()
         rounding = EPSILON * total * np.abs(weights @ self.candidates).sum()
-        return Mixture(weights, coefficients, lower, upper, float(rounding))
+        return Mixture(weights, coefficients, scale * intercept, lower, upper, float(rounding))
 
     def advance(self) -> None:
         """One step: predict how far the products can fall, then aim there and correct."""
@@ -198,6 +201,6 @@ class _NewtonSystem:
         gaps = (change[path.kernels] - path.slacks[path.kernels] * weights) / (
             path.multipliers[path.kernels]
         )
-        room = [] if path.problem.is_hard else -signs * beta
+        room = np.empty(0) if path.problem.is_hard else -signs * beta
         slacks = np.concatenate([gaps, signs * beta, room])
         return slacks, (change - path.multipliers * slacks) / path.slacks, small[len(weights) :]

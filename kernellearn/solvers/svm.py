@@ -1,11 +1,7 @@
-"""The support vector machine's dual problem, solved to rounding error by an active-set method.
+"""One SVM, solved to rounding error by an active-set method.
 
-With signs yᵢ = ±1 and coefficients βᵢ = yᵢαᵢ, the machine is f = Σ βᵢ k(·, xᵢ) + b, where
-
-    β maximises yᵀβ - ½ βᵀKβ   subject to   0 ≤ yᵢβᵢ ≤ C,   and Σβᵢ = 0 if there is an intercept.
-
-C = ∞ is the hard margin. The residuals y - Kβ are the gradient, so at the optimum none of them
-exceeds b where βᵢ can still rise, and none is below b where it can fall: the KKT conditions.
+The residuals y - Kβ are the dual objective's gradient. At the optimum none of them exceeds the
+intercept b where βᵢ can still rise, and none is below b where it can fall: the KKT conditions.
 """
 
 import math
@@ -16,39 +12,13 @@ import numpy as np
 from kernellearn.errors import SolverError
 from kernellearn.samples import Floats
 from kernellearn.solvers.cholesky import GrowingFactor
+from kernellearn.solvers.mkl import solve_mkl
+from kernellearn.solvers.svm_problem import EPSILON, NARROWEST_MARGIN, SVMProblem
 
-EPSILON = float(np.finfo(np.float64).eps)
-# The narrowest hard margin, as a share of the points' length in the kernel's space. Decision
-# values are accurate to EPSILON over its square, so a narrower one could not be verified.
-NARROWEST_MARGIN = 1e-6
 _KKT_TARGET = 1e-9
 _KKT_LIMIT = 1e-3
-
-
-@dataclass(frozen=True)
-class SVMProblem:
-    """All of an SVM's problem but the kernel. `cost` is C, infinite for a hard margin."""
-
-    signs: Floats
-    cost: float = math.inf
-    fit_intercept: bool = False
-
-    @property
-    def is_hard(self) -> bool:
-        """Whether no point may lie inside the margin."""
-        return self.cost == math.inf
-
-    def dual_value(self, coefficients: Floats, squared_norm: float) -> float:
-        """A lower bound on the optimum, from feasible β and βᵀKβ."""
-        return float(self.signs @ coefficients - squared_norm / 2)
-
-    def primal_value(self, decisions: Floats, squared_norm: float) -> float:
-        """An upper bound on the optimum, from any f's values at the points and its ‖f‖²."""
-        margins = self.signs * decisions
-        if self.is_hard:
-            least = float(margins.min())
-            return squared_norm / least / least / 2 if least > 0 else math.inf
-        return float(squared_norm / 2 + self.cost * np.maximum(1 - margins, 0).sum())
+# Work is counted in entries of the Gram matrix read. This much takes a fraction of a second.
+_EASY_WORK = 3e7
 
 
 @dataclass(frozen=True)
@@ -79,16 +49,30 @@ def solve_svm(gram: Floats, problem: SVMProblem, start: Floats | None = None) ->
         SolverError: If rounding keeps the KKT conditions from holding to 1e-3.
     """
     state = _ActiveSet(gram, problem, np.zeros(len(gram)) if start is None else start)
-    for _ in range(1000 + 100 * len(gram)):
-        blocked = state.step()
-        if problem.is_hard and state.proves_inseparable():
-            return SVMSolution(state.coefficients, 0.0, 0.0, math.inf)
-        if not blocked and not state.release_worst():
-            # The residuals were updated step by step, so the verdict is taken on fresh ones.
-            state.refresh()
-            if not state.release_worst():
-                break
+    if not state.run(most_work=_EASY_WORK + len(gram) ** 3 / 20):
+        # Very narrow margins take ever more steps. An interior-point method does not mind them.
+        size = float(np.abs(gram.diagonal()).mean()) or 1.0
+        scaled = SVMProblem(problem.signs, problem.cost * size, problem.fit_intercept)
+        inner = solve_mkl(gram[None], scaled, np.array([[1 / size]]))
+        if inner.upper_bound == math.inf:
+            return SVMSolution(inner.coefficients, 0.0, 0.0, math.inf)
+        state = _ActiveSet(
+            gram, problem, _snapped(gram, problem, inner.coefficients / size, inner.intercept)
+        )
+        state.run(most_work=math.inf)
     return state.solution()
+
+
+def _snapped(gram: Floats, problem: SVMProblem, inner: Floats, intercept: float) -> Floats:
+    """Nearly optimal coefficients, with those that are heading for a bound put on it."""
+    alpha = np.abs(inner)
+    beyond = (problem.signs * (gram @ inner + intercept) - 1) * alpha.mean()
+    alpha = np.where(
+        alpha < beyond, 0, np.where(problem.cost - alpha < -beyond, problem.cost, alpha)
+    )
+    snapped, room = problem.signs * alpha, np.minimum(alpha, problem.cost - alpha)
+    imbalance = snapped.sum() if problem.fit_intercept else 0.0
+    return snapped - imbalance * room / room.sum() if abs(imbalance) < room.sum() else inner
 
 
 class _ActiveSet:
@@ -108,6 +92,22 @@ class _ActiveSet:
         constant = typical if problem.fit_intercept else 0.0
         self.free = GrowingFactor(gram, constant, diagonal + typical, np.flatnonzero(inside))
         self.refresh()
+
+    def run(self, most_work: float) -> bool:
+        """Step until optimal or proved inseparable. Says whether it got there."""
+        for _ in range(1000 + 100 * len(self.gram)):
+            blocked = self.step()
+            if self.proves_inseparable():
+                return True
+            if not blocked and not self.release_worst():
+                # The residuals were updated step by step, so the verdict is taken on fresh ones.
+                self.refresh()
+                if not self.release_worst():
+                    return True
+            most_work -= len(self.free.rows) * len(self.gram)
+            if most_work < 0:
+                break
+        return False
 
     def refresh(self) -> None:
         self.residuals = self.problem.signs - self.gram @ self.coefficients
@@ -175,10 +175,14 @@ class _ActiveSet:
 
     def proves_inseparable(self) -> bool:
         """Any feasible β bounds the hard margin by ‖Σ βᵢ k(·, xᵢ)‖ / Σ|βᵢ|."""
+        if not self.problem.is_hard or not self.coefficients.any():
+            return False
         narrowest = NARROWEST_MARGIN * self._size_before_cancelling()
-        return bool(self.coefficients.any()) and self._squared_norm() <= narrowest**2
+        return self._squared_norm() <= narrowest**2
 
     def solution(self) -> SVMSolution:
+        if self.proves_inseparable():
+            return SVMSolution(self.coefficients, 0.0, 0.0, math.inf)
         self.refresh()
         intercept, squared_norm = self._best_intercept(), self._squared_norm()
         if (violation := self._violations(intercept).max()) > _KKT_LIMIT:

@@ -15,7 +15,7 @@ from kernellearn.families.definiteness import require_definite, ridge_of
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.samples import SampleLike, pool
 from kernellearn.solvers.ball import minimise_over_unit_ball
-from kernellearn.solvers.svm import SVMProblem
+from kernellearn.solvers.svm_problem import SVMProblem
 
 _MOST_POINTS = 5000
 # A root of a sum that cancels has half of float64's digits, in units of the points' length.

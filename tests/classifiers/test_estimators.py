@@ -20,8 +20,9 @@ X, Y = make_blobs(45, centers=[[0, 0], [6, 0], [0, 6]], random_state=0)
 NAMES = np.array(["ash", "elm", "oak"])[Y]
 VIEWS = kl.ConvexHull([kl.Gaussian(2).on("u"), kl.Gaussian(2).on(["v"])], max_weight=0.7)
 
-OVERLAP = "its classes overlap, so that no margin is wide enough for float64 to verify"
-INSEPARABLE = dict.fromkeys([], OVERLAP)
+INSEPARABLE = {
+    "check_fit_check_is_fitted": "Its 100 labels are random: no margin is wide enough for float64."
+}
 
 
 @pytest.fixture(params=[kl.ParzenClassifier, kl.HardMarginSVM, kl.SoftMarginSVM])

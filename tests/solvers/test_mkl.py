@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import kernellearn as kl
 from benchmarks.mkl import plain_qcqp
 from kernellearn.solvers.mkl import solve_mkl
-from kernellearn.solvers.svm import SVMProblem, solve_svm
+from kernellearn.solvers.svm import solve_svm
+from kernellearn.solvers.svm_problem import SVMProblem
 
 KERNELS = [kl.Gaussian(0.5).on(0), kl.Gaussian(2), kl.Laplacian(3).on([1, 2]), kl.Linear().on(1)]
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import kernellearn as kl
 from kernellearn.solvers.cholesky import GrowingFactor
-from kernellearn.solvers.svm import SVMProblem, solve_svm
+from kernellearn.solvers.svm import solve_svm
+from kernellearn.solvers.svm_problem import SVMProblem
 
 
 def two_classes(seed, count=40, width=2, shift=0.5):
@@ -91,6 +92,24 @@ def test_inseparable_classes_come_with_a_proof(gram, fit_intercept):
     proof = solution.coefficients / (signs @ solution.coefficients)
     assert np.all(signs * proof >= 0)
     assert proof @ gram @ proof <= 2e-12
+
+
+@pytest.mark.parametrize("fit_intercept", [False, True])
+@pytest.mark.parametrize(
+    ("cost", "bandwidth"), [(1.0, 1), (1e5, 1), (math.inf, 0.7), (math.inf, 9)]
+)
+def test_the_interior_point_detour_ends_at_the_same_optimum(
+    monkeypatch, cost, bandwidth, fit_intercept
+):
+    points, signs = two_classes(5, 90)
+    gram, problem = 7 * kl.Gaussian(bandwidth)(points), SVMProblem(signs, cost, fit_intercept)
+    direct = solve_svm(gram, problem)
+    monkeypatch.setattr("kernellearn.solvers.svm._EASY_WORK", -math.inf)
+    detour = solve_svm(gram, problem)
+    assert detour.separable == direct.separable == (bandwidth < 9)
+    assert detour.objective == pytest.approx(direct.objective, rel=1e-7)
+    if detour.separable:
+        assert_kkt(gram, problem, detour, 1e-6)
 
 
 def test_a_matrix_that_is_indefinite_within_the_hulls_tolerance_is_solved():

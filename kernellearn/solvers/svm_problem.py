@@ -1,0 +1,46 @@
+"""The support vector machine's dual problem.
+
+With signs yᵢ = ±1 and coefficients βᵢ = yᵢαᵢ, the machine is f = Σ βᵢ k(·, xᵢ) + b, where
+
+    β maximises yᵀβ - ½ βᵀKβ   subject to   0 ≤ yᵢβᵢ ≤ C,   and Σβᵢ = 0 if there is an intercept.
+
+C = ∞ is the hard margin.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kernellearn.samples import Floats
+
+EPSILON = float(np.finfo(np.float64).eps)
+# The narrowest hard margin, as a share of the points' length in the kernel's space. Decision
+# values are accurate to EPSILON over its square, so a narrower one could not be verified.
+NARROWEST_MARGIN = 1e-6
+
+
+@dataclass(frozen=True)
+class SVMProblem:
+    """All of an SVM's problem but the kernel. `cost` is C, infinite for a hard margin."""
+
+    signs: Floats
+    cost: float = math.inf
+    fit_intercept: bool = False
+
+    @property
+    def is_hard(self) -> bool:
+        """Whether no point may lie inside the margin."""
+        return self.cost == math.inf
+
+    def dual_value(self, coefficients: Floats, squared_norm: float) -> float:
+        """A lower bound on the optimum, from feasible β and βᵀKβ."""
+        return float(self.signs @ coefficients - squared_norm / 2)
+
+    def primal_value(self, decisions: Floats, squared_norm: float) -> float:
+        """An upper bound on the optimum, from any f's values at the points and its ‖f‖²."""
+        margins = self.signs * decisions
+        if self.is_hard:
+            least = float(margins.min())
+            return squared_norm / least / least / 2 if least > 0 else math.inf
+        return float(squared_norm / 2 + self.cost * np.maximum(1 - margins, 0).sum())
