@@ -70,10 +70,8 @@ class _LoneParameter(float):
 def build(make_kernel: Callable[..., Kernel], parameters: Floats, *, as_vector: bool) -> Kernel:
     """The kernel at these parameters, which are passed as one vector or one by one."""
     numbers = parameters.tolist()
-    if as_vector:
-        given = [parameters.copy()]
-    else:
-        given = numbers if len(numbers) > 1 else [_LoneParameter(numbers[0])]
+    one_by_one = numbers if len(numbers) > 1 else [_LoneParameter(numbers[0])]
+    given = [parameters.copy()] if as_vector else one_by_one
     try:
         kernel = make_kernel(*given)
     except Exception as error:

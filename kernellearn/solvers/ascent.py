@@ -55,7 +55,7 @@ def peaks(points: Floats, heights: Floats, count: int) -> Indices:
     n_neighbours = min(2 * points.shape[1], 6)
     nearest = np.argsort(cdist(points, points), axis=1, kind="stable")[:, : n_neighbours + 1]
     is_peak = (rank == rank[nearest].min(axis=1)) & (np.isfinite(heights) | (rank == 0))
-    return order[is_peak[order]][:count]
+    return np.compress(is_peak[order], order)[:count]
 
 
 def climb(
