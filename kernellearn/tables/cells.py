@@ -18,6 +18,7 @@ from kernellearn.tables.wording import counted, listed, option, quoted
 STRINGS = np.dtypes.StringDType()
 # With at most this share of words among its distinct values, a column was meant to be numbers.
 _STRAY_SHARE = 0.2
+_SAMPLED = 1000
 # A capital straight after a number, as in seat 12A, is part of a label.
 _MEASURE = re.compile(r"[-+]?[\d.,]*\d\s?((?:(?<=\s)[A-Z]|[a-zµμ°])[A-Za-z/²³]{0,5})")
 
@@ -51,7 +52,7 @@ class Cells:
         """Without a comma in sight, one number such as 0.5 settles that the mark is a point."""
         if (np.strings.find(self.texts, ",") >= 0).any():
             return True
-        some = self.texts[~np.isnan(with_point)][:100]
+        some = self.texts[np.flatnonzero(~np.isnan(with_point))[:100]]
         return not np.isnan(numerals.numbers(some, ",")).any()
 
     @cached_property
@@ -76,17 +77,25 @@ class Cells:
         return [text for text in others if not numerals.is_missing_number(tidy(text))]
 
     @cached_property
+    def is_plainly_text(self) -> bool:
+        """Whether cells from all over the column have words but no number. This spares work."""
+        some = set(self.texts[:: len(self.texts) // _SAMPLED + 1].tolist()) - set(self.codes)
+        has_words = not all(numerals.is_missing_number(tidy(text)) for text in some)
+        return has_words and not any(map(numerals.is_number, some))
+
+    @cached_property
     def is_numeric(self) -> bool:
         """Whether the column was meant to hold numbers."""
-        written = self.texts[self.is_number]
-        too_long = np.strings.str_len(written).max(initial=0) > EXACT_DIGITS
-        if too_long and np.strings.isdecimal(written).all():
+        if self.is_plainly_text:
+            return False
+        too_long = np.strings.str_len(self.texts)[self.is_number].max(initial=0) > EXACT_DIGITS
+        if too_long and np.strings.isdecimal(self.texts)[self.is_number].all():
             return False
         if not self.strays:
             return True
         # Numbers with the other decimal mark are no sign of a column of labels.
         words = sum(not numerals.is_number(text) for text in self.strays)
-        return words <= _STRAY_SHARE * (len(set(written.tolist())) + len(self.strays))
+        return words <= _STRAY_SHARE * len({*self.texts[self.is_number].tolist(), *self.strays})
 
     @cached_property
     def doubtful(self) -> NDArray[np.intp]:
@@ -114,12 +123,8 @@ class CellReader:
     def read(self, columns: dict[str, Cells]) -> dict[str, Column]:
         """Each column, typed. A column that shows its decimal mark settles it for the others."""
         columns = {name: self._without_unit(name, cells) for name, cells in columns.items()}
-        shown = {
-            mark
-            for cells in columns.values()
-            for mark in cells.readings
-            if cells.is_numeric and len(cells.readings) == 1
-        }
+        readings = [cells.readings for cells in columns.values() if cells.is_numeric]
+        shown = {mark for found in readings if len(found) == 1 for mark in found}
         guessed = any(len(cells.marks) > 1 for cells in columns.values())
         if "," in shown and guessed:
             self.notes.append(
@@ -160,7 +165,7 @@ class CellReader:
             flaw = self._stray(name, cells)
         else:
             self._codes_seen.update(dict.fromkeys(cells.texts[~cells.is_number].tolist()))
-        sample = "".join(cells.texts[cells.is_number][:1000].tolist())
+        sample = "".join(cells.texts[np.flatnonzero(cells.is_number)[:_SAMPLED]].tolist())
         if units := sorted(set(numerals.UNIT.findall(sample))):
             self._note_units(name, units)
         return Column("numbers", np.where(cells.is_number, cells.readings[mark], np.nan), flaw)
@@ -207,7 +212,11 @@ class CellReader:
         if {label.lower() for label in labels[~absent]} <= {"true", "false"}:
             truth = np.array([label.lower() == "true" for label in labels])
             return Column("booleans", np.where(absent, np.nan, truth)[codes])
-        if cells.strays and 2 * cells.is_number.sum() > (~absent[codes]).sum():
+        if (
+            not cells.is_plainly_text
+            and cells.strays
+            and 2 * cells.is_number.sum() > (~absent[codes]).sum()
+        ):
             self.notes.append(
                 f"In {self.table}, column {quoted(name)} was read as text: beside its numbers it "
                 f"has {counted(len(cells.strays), 'other value')} ({listed(cells.strays, 3)}). "

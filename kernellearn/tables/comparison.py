@@ -77,7 +77,7 @@ def compare(
         np.random.default_rng, arguments.generator(rng).integers(2**63, size=2)
     )
 
-    pool = _pool(x, y)
+    pool = _pool(x, y, progress)
     m, notes = len(pool.x), pool.notes
     design = _design_columns(pool, groups=groups, strata=strata)
     labels = {argument: pool.labels(argument, name) for argument, name in design.items()}
@@ -131,8 +131,8 @@ def compare(
     )
 
 
-def _pool(x: Any, y: Any) -> Pool:
-    tables = load(x, "x"), load(y, "y")
+def _pool(x: Any, y: Any, progress: bool | None) -> Pool:
+    tables = load(x, "x", progress=progress), load(y, "y", progress=progress)
     for table in tables:
         if len(table) < 2:
             raise InputError(f"{table.name} has only one row; a comparison needs at least two.")

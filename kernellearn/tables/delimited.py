@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
+from kernellearn.pairs.runner import Runner
 from kernellearn.samples import Indices
 from kernellearn.tables.cells import STRINGS, CellReader, Cells
 from kernellearn.tables.dialect import ONE_COLUMN, Record, TextFile, find_separator
@@ -18,7 +19,7 @@ from kernellearn.tables.numerals import is_number
 from kernellearn.tables.table import Table, check_width, unique_names
 from kernellearn.tables.wording import counted, option, quoted
 
-_CHUNK_CELLS = 1 << 17
+_CHUNK_CELLS = 1 << 14
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
 
 
@@ -29,6 +30,7 @@ def read_delimited(
     decimal: str | None,
     header: bool | None,
     missing: Collection[str],
+    runner: Runner,
 ) -> Table:
     """The table in `file`. Whatever is None is guessed."""
     notes: list[str] = []
@@ -40,7 +42,7 @@ def read_delimited(
             notes.append(f"{file.name} was cut at {separator!r}; --separator overrides that.")
     start = _start(file, separator, header, missing, notes)
     check_width(len(start.record.fields), file.name)
-    lines, texts = _gather(_rows(file, separator, start, "" in missing, notes), start)
+    lines, texts = _gather(_rows(file, separator, start, "" in missing, notes), start, runner)
     if len(lines) and _is_total(texts):
         notes.append(f"{file.name}, line {lines[-1]}, was skipped as a row of totals.")
         lines, texts = lines[:-1], texts[:-1]
@@ -140,11 +142,13 @@ def _second_table(name: str, line: int) -> InputError:
     )
 
 
-def _gather(rows: Iterator[Record], start: Start) -> tuple[Indices, NDArray[Any]]:
+def _gather(rows: Iterator[Record], start: Start, runner: Runner) -> tuple[Indices, NDArray[Any]]:
     """The rows' lines and cells. NumPy's strings take a quarter of the memory of Python's."""
     width = len(start.record.fields)
-    lines, chunks = [], [np.empty((0, width), STRINGS)]
-    while chunk := list(islice(rows, _CHUNK_CELLS // width + 1)):
+    lines: list[int] = []
+    chunks = [np.empty((0, width), STRINGS)]
+    batches = iter(lambda: list(islice(rows, _CHUNK_CELLS // width + 1)), [])
+    for chunk in runner.track(batches, "reading"):
         lines += [record.line for record in chunk]
         chunks.append(np.strings.strip(np.array([record.fields for record in chunk], STRINGS)))
     return np.array(lines, np.intp), np.concatenate(chunks)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,10 @@ def is_missing_number(text: str) -> bool:
 
 def numbers(texts: NDArray[Any], decimal: str) -> Floats:
     """`number` for each of an array of strings; plain ones are converted in bulk."""
+    if decimal == "." and not (np.strings.find(texts, "_") >= 0).any():
+        # Underscores aside, whatever Python takes for a float is in the grammar.
+        with suppress(ValueError), np.errstate(over="ignore"):
+            return texts.astype(np.float64)
     digits = np.strings.replace(np.strings.replace(texts, decimal, "", 1), "-", "", 1)
     plain = np.strings.isdecimal(digits) & (np.strings.find(texts, "-") <= 0)
     values = np.empty(len(texts))

@@ -12,6 +12,7 @@ import pandas as pd
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
+from kernellearn.pairs.runner import Runner
 from kernellearn.plots.labels import printable
 from kernellearn.tables.delimited import read_delimited
 from kernellearn.tables.dialect import TextFile, find_encoding
@@ -94,7 +95,7 @@ def read_table(
             the line, and the option that settles it.
     """
     overrides = Overrides.of(separator, decimal, encoding, header, missing, skip)
-    name, content = _open(path, overrides)
+    name, content = _open(path, overrides, None)
     if isinstance(content, Table):
         frame = pd.DataFrame({key: _as_series(c.checked()) for key, c in content.columns.items()})
         if not content.has_header:
@@ -108,11 +109,13 @@ def read_table(
     return content
 
 
-def load(source: Any, name: str, overrides: Overrides | None = None) -> Table:
+def load(
+    source: Any, name: str, overrides: Overrides | None = None, progress: bool | None = None
+) -> Table:
     """A path, a frame or an array as a table. A file goes by its own name, the rest by `name`."""
     overrides = overrides or Overrides()
     if isinstance(source, str | os.PathLike):
-        name, source = _open(source, overrides)
+        name, source = _open(source, overrides, progress)
     table = source if isinstance(source, Table) else from_memory(source, name, overrides.missing)
     _refuse_empty(table.name, len(table), len(table.columns))
     return table
@@ -124,7 +127,7 @@ def _refuse_empty(name: str, rows: int, columns: int) -> None:
         raise InputError(f"{name} is empty: it has no {lacking}. Give a table with both.")
 
 
-def _open(path: PathLike, overrides: Overrides) -> tuple[str, Any]:
+def _open(path: PathLike, overrides: Overrides, progress: bool | None) -> tuple[str, Any]:
     """The file's name, and a table if it is text or else a pandas frame."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a file's path, got one {type(path).__name__}.")
@@ -140,14 +143,14 @@ def _open(path: PathLike, overrides: Overrides) -> tuple[str, Any]:
     elif (data.startswith(b"PAR1") and data.endswith(b"PAR1")) or suffix == ".parquet":
         frame = _read_parquet(data, name)
     else:
-        table = _read_text(data, name, overrides)
+        table = _read_text(data, name, overrides, progress)
         _refuse_empty(name, len(table), len(table.columns))
         return name, table
     _refuse_empty(name, *frame.shape)
     return name, frame
 
 
-def _read_text(data: bytes, name: str, overrides: Overrides) -> Table:
+def _read_text(data: bytes, name: str, overrides: Overrides, progress: bool | None) -> Table:
     encoding = find_encoding(data, name, overrides.encoding)
     table = read_delimited(
         TextFile(name, data, encoding, overrides.skip),
@@ -155,6 +158,7 @@ def _read_text(data: bytes, name: str, overrides: Overrides) -> Table:
         decimal=overrides.decimal,
         header=overrides.header,
         missing=overrides.missing,
+        runner=Runner(progress=progress),
     )
     if encoding == "cp1252" and overrides.encoding is None:
         guess = f"{name} is not UTF-8, and was read as cp1252; --encoding overrides that."
