@@ -1,6 +1,6 @@
 """Rejection rates at level 0.05, beside MMDAgg, MMD-FUSE, the median heuristic and the supremum.
 
-    python -m benchmarks.power --data DIR [--suite standard|further|null] [--runs 400]
+    python -m benchmarks.power --data DIR [--suite standard|further] [--runs 400]
 
 DIR holds wine_quality/. Every test sees the same samples, and all but the default test get
 standardised columns. `--cache FILE` keeps finished cells, so that a run can be resumed.
@@ -8,7 +8,6 @@ standardised columns. `--cache FILE` keeps finished cells, so that a run can be 
 
 import argparse
 import json
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -16,14 +15,9 @@ from scipy.spatial.distance import pdist
 
 import kernellearn as kl
 from benchmarks.harness import print_table
-from benchmarks.power_cases import FURTHER_CASES, normal, standard_cases
+from benchmarks.power_cases import FURTHER_CASES, standard_cases
 
 LEVEL = 0.05
-NULL_CASES = {
-    "normal": partial(normal, d=5, n=100),
-    "cauchy": lambda rng: rng.standard_cauchy(size=(2, 100, 5)),
-    "binary": lambda rng: rng.integers(2, size=(2, 100, 5)),
-}
 
 
 def standardised(x, y):
@@ -88,14 +82,14 @@ def rows(cases, tests, runs, cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--suite", choices=["standard", "further", "null"], default="standard")
+    parser.add_argument("--suite", choices=["standard", "further"], default="standard")
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS))
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     if options.suite == "standard" and options.data is None:
         parser.error("the standard suite needs --data")
-    cases = {"standard": standard_cases(options.data), "further": FURTHER_CASES, "null": NULL_CASES}
+    cases = {"standard": standard_cases(options.data), "further": FURTHER_CASES}
     table = rows(cases[options.suite], options.tests, options.runs, options.cache)
     print_table(["Case", *options.tests], table)
 

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from kernellearn.discrepancy.embedding import mean_embedding
+from kernellearn.discrepancy.mmd import averaged_mmd, generalized_mmd, mmd
 from kernellearn.errors import (
     InputError,
     KernelLearnError,
@@ -10,39 +12,103 @@ from kernellearn.errors import (
     SolverError,
     UnboundedError,
 )
+from kernellearn.families.bandwidths import Bandwidths
+from kernellearn.families.base import Family
+from kernellearn.homogeneity.two_sample import two_sample_test
+from kernellearn.kernels import (
+    BSpline,
+    Custom,
+    Delta,
+    ExpDistance,
+    ExpDot,
+    Linear,
+    Periodic,
+    Polynomial,
+    Precomputed,
+    Sinc,
+    Weighted,
+    check_kernel,
+)
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.kernels.classic import Gaussian, InverseMultiquadric, Laplacian, Matern
 from kernellearn.kernels.radial import Radial
 
+if TYPE_CHECKING:
+    from kernellearn import graphs, theory
+    from kernellearn.classifiers import HardMarginSVM, ParzenClassifier, SoftMarginSVM
+    from kernellearn.families.affine import AffineHull
+    from kernellearn.families.convex import ConvexHull
+    from kernellearn.families.parametric import Parametric
+    from kernellearn.tables import compare, read_table
+
 __version__ = "0.1.0"
 
-# Each of these is imported when it is first used, with whatever heavy library it needs.
-_LAZY = {
-    "Family": "families.base",
-    "Bandwidths": "families.bandwidths",
-    "ConvexHull": "families.convex",
+__all__ = [
+    "AffineHull",
+    "BSpline",
+    "Bandwidths",
+    "Combination",
+    "ConvexHull",
+    "Custom",
+    "Delta",
+    "ExpDistance",
+    "ExpDot",
+    "Family",
+    "Gaussian",
+    "HardMarginSVM",
+    "InputError",
+    "InverseMultiquadric",
+    "Kernel",
+    "KernelLearnError",
+    "Laplacian",
+    "Linear",
+    "Matern",
+    "NotSeparableError",
+    "Parametric",
+    "ParzenClassifier",
+    "Periodic",
+    "Polynomial",
+    "Precomputed",
+    "Radial",
+    "Sinc",
+    "SoftMarginSVM",
+    "SolverError",
+    "UnboundedError",
+    "Weighted",
+    "averaged_mmd",
+    "check_kernel",
+    "compare",
+    "generalized_mmd",
+    "graphs",
+    "mean_embedding",
+    "mmd",
+    "read_table",
+    "theory",
+    "two_sample_test",
+]
+
+# These load when they are first used, with whatever heavy libraries they need.
+_LAZY_PACKAGES = ("graphs", "theory")
+_LAZY_NAMES = {
     "AffineHull": "families.affine",
+    "ConvexHull": "families.convex",
     "Parametric": "families.parametric",
-    "mmd": "discrepancy.mmd",
-    "generalized_mmd": "discrepancy.mmd",
-    "averaged_mmd": "discrepancy.mmd",
-    "mean_embedding": "discrepancy.embedding",
-    "two_sample_test": "homogeneity.two_sample",
-    "ParzenClassifier": "classifiers",
     "HardMarginSVM": "classifiers",
+    "ParzenClassifier": "classifiers",
     "SoftMarginSVM": "classifiers",
     "compare": "tables",
     "read_table": "tables",
-    **dict.fromkeys(
-        "Linear Polynomial ExpDot Custom Precomputed ExpDistance BSpline Sinc Periodic Weighted Delta check_kernel".split(),
-        "kernels",
-    ),
 }
 
+if not TYPE_CHECKING:  # a type checker should still flag a misspelt name
 
-def __getattr__(name: str) -> Any:
-    if name in ("graphs", "theory"):
-        return import_module(f"kernellearn.{name}")
-    if name in _LAZY:
-        return getattr(import_module(f"kernellearn.{_LAZY[name]}"), name)
-    raise AttributeError(f"module 'kernellearn' has no attribute {name!r}")
+    def __getattr__(name: str) -> Any:
+        if name in _LAZY_PACKAGES:
+            return import_module(f"{__name__}.{name}")
+        if name in _LAZY_NAMES:
+            return getattr(import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

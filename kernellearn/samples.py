@@ -62,6 +62,8 @@ class Sample:
         start = 0
         for part in self._parts:
             inside = (rows >= start) & (rows < start + len(part))
+            if inside.all():
+                return self._like(part[rows - start].astype(taken.dtype, copy=False))
             taken[inside] = part[rows[inside] - start]
             start += len(part)
         return self._like(taken)

@@ -76,9 +76,16 @@ def generalized_mmd(
     )
     points, m = pool(x, y)
     best = family.select(mmd_functional(points, m, estimator, runner), settings)
-    witness = difference(points, m, best.kernel, runner)
     return GeneralizedMMDResult(
-        best.value, best.kernel, witness, best.weights, best.upper_bound, best.status, best.solver
+        mmd2=best.value,
+        kernel=best.kernel,
+        witness=difference(points, m, best.kernel, runner),
+        weights=best.weights,
+        upper_bound=best.upper_bound,
+        status=best.status,
+        solver=best.solver,
+        _family=family,
+        _estimator=estimator,
     )
 
 
@@ -108,6 +115,6 @@ def averaged_mmd(
     objective = mmd_functional(points, m, "biased", Runner(n_jobs, progress))
 
     def distances(kernels: Sequence[Kernel]) -> Floats:
-        return np.sqrt(objective.evaluate(kernels).clip(0))
+        return np.sqrt(np.maximum(objective.evaluate(kernels), 0))
 
     return family.average(distances, points, weights)

@@ -2,12 +2,18 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
+from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.discrepancy.variance import mmd2_variance
-from kernellearn.families.base import Status
+from kernellearn.families.base import Family, Status
 from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.functional import mmd_functional
 from kernellearn.samples import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +40,10 @@ class MMDResult:
         """The standard error of `mmd2`, for a kernel that was fixed before the data were seen."""
         return math.sqrt(mmd2_variance(self.witness))
 
+    def plot(self) -> "Figure":
+        """Draw the witness. Needs the `plot` extra."""
+        return pictures.draw([pictures.witness_panel(self.witness)])
+
 
 @dataclass(frozen=True, eq=False)
 class GeneralizedMMDResult(MMDResult):
@@ -51,3 +61,18 @@ class GeneralizedMMDResult(MMDResult):
     upper_bound: float
     status: Status
     solver: str
+    _family: Family = field(repr=False)
+    _estimator: str = field(repr=False)
+
+    def plot(self) -> "Figure":
+        """Draw the weights or the MMD² by bandwidth, and the witness. Needs the `plot` extra."""
+        witness = self.witness
+        m = int((witness.weights > 0).sum())
+        objective = mmd_functional(witness.points, m, self._estimator, witness.runner)
+        return pictures.draw(
+            [
+                *pictures.weights_panels(self._family, self.weights),
+                *pictures.bandwidth_panels(self._family, self.kernel, objective),
+                pictures.witness_panel(witness),
+            ]
+        )

@@ -23,8 +23,8 @@ def mmd2_variance(witness: Embedding) -> float:
         )
     # Each point's sums of k and of k² over either side, itself left out.
     own = diagonal_of(kernel, points)[:, None] * sides
-    sums = cross_sums(kernel, points, points, sides * 1.0, runner) - own
-    squares = cross_sums(kernel * kernel, points, points, sides * 1.0, runner) - own**2
+    sums = cross_sums(kernel, points, points, sides.astype(np.float64), runner) - own
+    squares = cross_sums(kernel * kernel, points, points, sides.astype(np.float64), runner) - own**2
     x, y = sides.T
     m, n = sizes.astype(np.float64)
 

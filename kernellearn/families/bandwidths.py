@@ -9,8 +9,8 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError, SolverError
-from kernellearn.families.base import Family, Selection, Settings, Status, Suprema
-from kernellearn.families.scales import covering_grid, landmarks
+from kernellearn.families.base import Curve, Family, Selection, Settings, Status, Suprema
+from kernellearn.families.scales import covering_grid, landmarks, worth_showing
 from kernellearn.families.single import masses
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.kernels.geometry import RadialForm
@@ -26,7 +26,7 @@ class Bandwidths(Family):
     """`kernel` at every bandwidth from `low` to `high`, both included.
 
     Without bounds, the range includes the limits 0 and infinity. The kernel's own bandwidth is
-    ignored, unless it is a vector: that is scaled as a whole, and `low` and `high` bound the factor.
+    ignored, unless it is a vector: that is scaled as a whole, by a factor in that range.
     """
 
     kernel: Kernel
@@ -54,7 +54,7 @@ class Bandwidths(Family):
         form = self.kernel.with_bandwidth(1.0).radial_form()
         if form is not None and form.gaussian_mixture and 0 < form.length < math.inf:
             return self._select_globally(objective, form, settings.tol)
-        grid = self._grid(objective.points, per_octave=4)
+        grid = covering_grid(landmarks(self.kernel, objective.points), *self.ends, per_octave=4)
         bandwidth = _zoom(lambda hs: objective.evaluate(self._at(hs)), grid, settings.tol)
         kernel = self.kernel.with_bandwidth(bandwidth)
         value = float(objective.evaluate([kernel])[0])
@@ -86,12 +86,15 @@ class Bandwidths(Family):
     def suprema(self, batch: Batch, settings: Settings) -> Suprema:
         # Only the sweep gives further bandwidths for next to nothing.
         radial = self.kernel.with_bandwidth(1.0).radial_form() is not None
-        grid = self._grid(batch.points, per_octave=8 if radial else 3)
+        marks = landmarks(self.kernel, batch.points)
+        grid = covering_grid(marks, *self.ends, per_octave=8 if radial else 3)
         sums = batch.evaluate(self._at(grid))
         offset = float(sums.offset.max())
         excess = sums.excess + (sums.offset - offset)[:, None]
         best = excess.argmax(axis=0)
-        return Suprema(_parabolic_peaks(excess, grid, best), 2 * sums.slack[best], offset)
+        shown = worth_showing(grid, marks, grid[best[0]])
+        curve = Curve.of(grid[shown], offset + excess[shown])
+        return Suprema(_parabolic_peaks(excess, grid, best), 2 * sums.slack[best], offset, curve)
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:
         _, narrow, wide, _ = landmarks(self.kernel, points)
@@ -128,9 +131,6 @@ class Bandwidths(Family):
         values = measure(self._at(bandwidths.ravel())).reshape(bandwidths.shape)
         return float(masses(weights, 1)[0] * (values @ shares).mean() / 2)
 
-    def _grid(self, points: Sample, per_octave: int) -> Floats:
-        return covering_grid(landmarks(self.kernel, points), *self.ends, per_octave)
-
     def _at(self, bandwidths: Floats) -> list[Kernel]:
         return [self.kernel.with_bandwidth(float(bandwidth)) for bandwidth in bandwidths]
 
@@ -154,7 +154,7 @@ def _zoom(values_at: Callable[[Floats], Floats], grid: Floats, tol: float) -> fl
 
 def _parabolic_peaks(values: Floats, grid: Floats, best: Any) -> Floats:
     """Each column's maximum, raised to the top of the parabola in log h through its neighbours."""
-    peaks = values.max(axis=0)
+    peaks: Floats = values.max(axis=0)
     finite = np.concatenate([[False], (grid > 0) & (grid < math.inf), [False]])
     columns = np.flatnonzero(finite[best] & finite[best + 2])
     at = best[columns]

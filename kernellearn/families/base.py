@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -44,6 +44,29 @@ class Selection:
     solver: str
 
 
+class Curve(NamedTuple):
+    """The MMD² by bandwidth.
+
+    Attributes:
+        bandwidths: Rising bandwidths.
+        observed: The value on the observed split at each.
+        low: The 2.5% quantile over the resamples.
+        high: The 97.5% quantile.
+    """
+
+    bandwidths: Floats
+    observed: Floats
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def of(cls, bandwidths: Floats, values: Floats) -> "Curve":
+        """From one row of values for each bandwidth, the observed one first."""
+        resampled = values[:, 1:] if values.shape[1] > 1 else values
+        low, high = np.quantile(resampled, [0.025, 0.975], axis=1)
+        return cls(bandwidths, values[:, 0].copy(), low, high)
+
+
 @dataclass(frozen=True)
 class Suprema:
     """A family's largest value of each functional in a batch: `offset + excess`.
@@ -52,11 +75,13 @@ class Suprema:
         excess: One value for each functional. It is kept apart from the shared `offset`, beside
             which it may be too small for float64 to hold.
         slack: The rounding error of each value. Values closer than that are tied.
+        curve: The values on the way, if the family was searched along one bandwidth.
     """
 
     excess: Floats
     slack: Floats
     offset: float = 0.0
+    curve: Curve | None = None
 
     @property
     def values(self) -> Floats:

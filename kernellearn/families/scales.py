@@ -6,7 +6,7 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.pilot import pilot_distances, pilot_rows
-from kernellearn.samples import Floats, Sample
+from kernellearn.samples import Floats, Indices, Sample
 
 _LOG_RANGE = 120.0
 
@@ -51,3 +51,10 @@ def covering_grid(marks: Floats, low: float, high: float, per_octave: int) -> Fl
     grid = np.exp(np.concatenate([start - tail[::-1], even, stop + tail]))
     inside = (grid > low * (1 + 1e-9)) & (grid < high * (1 - 1e-9))
     return np.unique([low, *grid[inside], high])
+
+
+def worth_showing(grid: Floats, marks: Floats, selected: float) -> Indices:
+    """The places in `grid` around the `landmarks` and the `selected` bandwidth, for a picture."""
+    finite = (grid > 0) & (grid < math.inf)
+    near = (grid >= min(marks[1] / 8, selected / 2 or math.inf)) & (grid <= 8 * marks[-1])
+    return np.flatnonzero(finite & near if (finite & near).sum() > 1 else finite)

@@ -16,15 +16,16 @@ _ROWS_AT_ONCE = 4096
 
 def gaussian_features(bandwidth: float) -> Floats:
     """Features of the levels whose inner product is nearly a Gaussian kernel on their scores."""
-    gram = Gaussian(bandwidth)(SCORES)
+    gram = Gaussian().profile(np.subtract.outer(SCORES, SCORES) / bandwidth)
     eigenvalues, vectors = np.linalg.eigh(gram)
     kept = eigenvalues > 1e-3 * eigenvalues[-1]
     return np.asarray(vectors[:, kept] * np.sqrt(eigenvalues[kept]))
 
 
 # Three Gaussians, for bumps, shape and location, and the squared score, for spread.
+_TABLES = [*map(gaussian_features, (0.35, 1.05, 3.5)), SCORES[:, None] ** 2 / 4]
+# The Gaussian, in spreads of the raw column, that shows what each table sees.
 _BANDWIDTHS = (0.35, 1.05, 3.5, 1.5)
-_TABLES = [*map(gaussian_features, _BANDWIDTHS[:3]), SCORES[:, None] ** 2 / 4]
 _SHARES = np.array([1, 1.5, 1.5, 1])
 _TOGETHER_SHARES = np.array([0.0, 2, 3, 0])
 

@@ -30,10 +30,7 @@ class Design:
     def of(cls, m: int, n: int, groups: Any = None, strata: Any = None) -> "Design":
         """Check a caller's labels, one for each of x's `m` rows and then y's `n`."""
         in_x = np.arange(m + n) < m
-        if groups is None:
-            units, names = np.arange(m + n), []
-        else:
-            units, names = _number("groups", groups, m, n)
+        units, names = (np.arange(m + n), []) if groups is None else _number("groups", groups, m, n)
         row_strata = (
             np.zeros(m + n, np.intp) if strata is None else _number("strata", strata, m, n)[0]
         )
@@ -47,7 +44,7 @@ class Design:
 
         marked = of_units(
             in_x,
-            "both x and y. A group belongs to one side; for a subject measured on both, use strata.",
+            "both x and y. A group has one side; for a subject measured on both, use strata.",
         )
         unit_strata = of_units(row_strata, "several strata. Keep each group within one stratum.")
         return cls(units, unit_strata, marked if 2 * marked.sum() <= len(marked) else ~marked)

@@ -4,6 +4,8 @@ A Gaussian kernel hardly notices a change along a direction of little variance. 
 whiten the data first, so every direction counts alike.
 """
 
+import math
+
 import numpy as np
 
 from kernellearn.homogeneity.columns import gaussian_features, relative
@@ -55,11 +57,12 @@ def ellipsoid_members(
     overall = evidence(relative(totals, len(batch.points)), 1e-4)
 
     pairs = np.flatnonzero(first != second)
-    by_pair = normal_evidence(np.sqrt(relative(shape[pairs], len(batch.points)))) - np.log(2)
+    sizes = np.sqrt(relative(shape[pairs], len(batch.points)), dtype=np.float32)
+    by_pair = normal_evidence(sizes) - math.log(2)
     strongest = pairs[by_pair[:, 0].argmax()]
     two = [first[strongest], second[strongest]]
     # Directions are columns only if there are as many of both.
-    kernel = Gaussian(1.5 * scaling.spread[two]).on(scaling.columns[two])
+    kernel = Gaussian((1.5 * scaling.spread[two]).tolist()).on(scaling.columns[two])
     return [
         Member(0.8 * weight, pool_evidence(overall, np.array([3.0, 2, 1, 1]))),
         Member(0.2 * weight, pool_evidence(by_pair), kernel if count == len(mean) else None),

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernellearn.families.base import Suprema
-from kernellearn.homogeneity.result import Curve
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
 
 # Fused statistics pass through logs and roots, after which ties agree only this well.
-FUSED_SLACK = 1e-6
+FUSED_SLACK = 1e-5
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,6 @@ class Finding:
     kernel: Kernel
     suprema: Suprema
     columns: Floats | None = None
-    curve: Curve | None = None
 
     def pvalue(self, counted: int) -> float:
         """The share of the first `counted` splits that reach the observed one, ties included."""
@@ -41,4 +39,4 @@ class Finding:
         largest = np.sort(self.columns[:, :counted].max(axis=0))
         observed = self.columns[:, 0]
         below = np.searchsorted(largest, observed - FUSED_SLACK * (1 + np.abs(observed)))
-        return (counted - below) / counted
+        return np.asarray((counted - below) / counted)

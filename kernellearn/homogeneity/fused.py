@@ -7,13 +7,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kernellearn.families.base import Family, Suprema
+from kernellearn.families.base import Curve, Family, Suprema
 from kernellearn.homogeneity.columns import column_members
 from kernellearn.homogeneity.ellipsoid import ellipsoid_members
 from kernellearn.homogeneity.finding import FUSED_SLACK, Finding
 from kernellearn.homogeneity.landmarks import landmark_members
 from kernellearn.homogeneity.members import Member, combine, kernel_members
-from kernellearn.homogeneity.result import Curve
 from kernellearn.homogeneity.scaling import Scaling
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
@@ -47,13 +46,13 @@ def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
         nothing = np.zeros((batch.points.width, len(batch)))
         return _finding([Member(1, nothing[0], Gaussian())], nothing)
 
-    form = Gaussian(scaling.lengths).radial_form()
+    form = scaling.gaussian(1).radial_form()
     assert form is not None
     distances = pilot_distances(batch.points, form.geometry) / form.length
     near, typical, far = np.quantile(distances, [0.03, 0.5, 0.95])
     # Twelve bandwidths span the distances, and two more reach below them.
     bandwidths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
-    kernels = [Gaussian(bandwidth * scaling.lengths) for bandwidth in bandwidths]
+    kernels = [scaling.gaussian(bandwidth) for bandwidth in bandwidths]
     sums = batch.evaluate(kernels)
 
     members = kernel_members(kernels, sums, _GAUSSIANS * _GAUSSIAN_SHARES / _GAUSSIAN_SHARES.sum())
@@ -63,13 +62,12 @@ def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
         members += ellipsoid_members(batch, scaling, _ELLIPSOID, rng)
     if not batch.layout.complete:
         members += landmark_members(batch, scaling, np.array([near, typical]), _LANDMARKS, rng)
-    low, high = np.quantile(sums.values[:, min(1, len(batch) - 1) :], [0.025, 0.975], axis=1)
-    return _finding(members, columns, Curve(bandwidths, sums.values[:, 0], low, high))
+    return _finding(members, columns, Curve.of(bandwidths, sums.values))
 
 
 def _finding(
     members: Sequence[Member], columns: Floats | None = None, curve: Curve | None = None
 ) -> Finding:
     statistic, kernel = combine(members)
-    suprema = Suprema(statistic, FUSED_SLACK * (1 + np.abs(statistic)))
-    return Finding(float(statistic[0]), kernel, suprema, columns, curve)
+    suprema = Suprema(statistic, FUSED_SLACK * (1 + np.abs(statistic)), curve=curve)
+    return Finding(float(statistic[0]), kernel, suprema, columns)

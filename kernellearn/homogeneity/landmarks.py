@@ -10,7 +10,6 @@ from kernellearn.homogeneity.columns import relative
 from kernellearn.homogeneity.members import Member
 from kernellearn.homogeneity.scaling import Scaling
 from kernellearn.homogeneity.tails import evidence, pool_evidence
-from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.batch import Batch
 from kernellearn.pairs.marginals import feature_sums
 from kernellearn.samples import Floats, Indices
@@ -45,5 +44,5 @@ def landmark_members(
         totals = relative(scaled**2, len(batch.points)).cumsum(axis=0)
         ranks = np.unique(np.minimum(2 ** np.arange(2, 8), len(totals)))
         pooled = pool_evidence(evidence(totals[ranks - 1], 1e-4))
-        members.append(Member(weight / len(rates), pooled, Gaussian(bandwidth * scaling.lengths)))
+        members.append(Member(weight / len(rates), pooled, scaling.gaussian(bandwidth)))
     return members

@@ -26,7 +26,7 @@ class Member(NamedTuple):
 
 
 def kernel_members(kernels: Sequence[Kernel], sums: Sums, weights: Floats) -> list[Member]:
-    """Kernels from narrow to wide, and their band-pass versions, which get a third of the weight."""
+    """Kernels from narrow to wide, and their band-pass versions with a third of the weight."""
     plain = zip(weights * 2 / 3, evidence(sums.excess, sums.slack), kernels, strict=True)
     members = [Member(*fields) for fields in plain]
     varying = np.flatnonzero(sums.excess.std(axis=1) > sums.slack)

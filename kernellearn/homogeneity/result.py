@@ -1,24 +1,18 @@
 """What `two_sample_test` returns."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING
 
+from kernellearn import plots
+from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.embedding import Embedding
+from kernellearn.families.base import Curve
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
 
-
-class Curve(NamedTuple):
-    """The unbiased Gaussian MMD² on standardised columns, by bandwidth.
-
-    Attributes:
-        low, high: The null's central 95% at each bandwidth.
-    """
-
-    bandwidths: Floats
-    observed: Floats
-    low: Floats
-    high: Floats
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +31,8 @@ class TwoSampleResult:
         column_pvalues: From the default test: each column's p-value, adjusted over the columns.
         column_evidence: From the default test: each column's statistic, which ranks columns with
             equal p-values.
-        curve: From the default test: the MMD² by bandwidth, with its null band.
+        curve: The MMD² by bandwidth with its null band, from `Bandwidths` under "sup", or from the
+            default test, whose Gaussians see standardised columns.
     """
 
     statistic: float
@@ -49,3 +44,9 @@ class TwoSampleResult:
     column_pvalues: Floats | None = field(default=None, repr=False)
     column_evidence: Floats | None = field(default=None, repr=False)
     curve: Curve | None = field(default=None, repr=False)
+
+    def plot(self) -> "Figure":
+        """Draw the null distribution, the witness and any `curve`. Needs the `plot` extra."""
+        null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
+        curve = [] if self.curve is None else [partial(plots.bandwidth_curve, *self.curve)]
+        return pictures.draw([*curve, null, pictures.witness_panel(self.witness)])

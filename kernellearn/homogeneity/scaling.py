@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.kernels.classic import Gaussian
 from kernellearn.samples import Floats, Indices, Sample
 
 SCORES = np.linspace(-2.5, 2.5, 32)
@@ -45,12 +46,11 @@ class Scaling:
         columns = np.flatnonzero(spread)
         return cls(points, reference, columns, centre[columns], spread[columns])
 
-    @property
-    def lengths(self) -> Floats:
-        """Each column's spread; infinite for a constant one, which a kernel then ignores."""
+    def gaussian(self, bandwidth: float) -> Gaussian:
+        """The Gaussian on raw data that has this bandwidth on the standardised columns."""
         lengths = np.full(self.points.width, np.inf)
-        lengths[self.columns] = self.spread
-        return lengths
+        lengths[self.columns] = bandwidth * self.spread
+        return Gaussian(lengths.tolist())
 
     def standardize(self, rows: slice | Indices, columns: slice = slice(None)) -> Floats:
         """Some rows of the varying `columns`, centred and scaled."""
@@ -65,13 +65,14 @@ def level_cuts(reference: Floats) -> NDArray[np.float32]:
 
 
 def levels(values: Floats, cuts: NDArray[np.float32]) -> NDArray[np.uint8]:
-    """The level of each value. Ties share the middle one of theirs; their order would leak labels."""
+    """The level of each value. Ties share the middle of theirs: their order would leak labels."""
     columns = _single(values.T)
     doubled = np.zeros(columns.shape, np.uint8)
     for cut in cuts[:, :, None]:
         doubled += (columns > cut).view(np.uint8)
         doubled += (columns >= cut).view(np.uint8)
-    return (doubled >> 1).T
+    doubled >>= 1
+    return doubled.T
 
 
 def _single(values: Floats) -> NDArray[np.float32]:

@@ -10,7 +10,7 @@ from kernellearn.pairs.labellings import Labellings
 from kernellearn.samples import Indices
 
 # From this size on, correcting random bits is quicker than shuffling.
-_LARGE_STRATUM = 256
+_LARGE_STRATUM = 128
 _CELLS_AT_ONCE = 1 << 22
 
 

@@ -3,7 +3,10 @@
 Every labelling is treated alike here, so approximations cost power but never exactness.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn.samples import Floats
 
@@ -32,13 +35,13 @@ def evidence(values: Floats, slack: Floats | float = 0.0) -> Floats:
     standard = z * (1 + 1 / others) / deviation
     # Wilson and Hilferty: the cube root of a gamma variable is nearly normal.
     normal = 6 / skewness * (np.cbrt(np.maximum(1 + skewness / 2 * standard, 0)) - 1) + skewness / 6
-    return normal_evidence(normal) * varies[:, None]
+    return np.asarray(normal_evidence(normal) * varies[:, None])
 
 
-def normal_evidence(z: Floats) -> Floats:
+def normal_evidence(z: NDArray[Any]) -> NDArray[Any]:
     """-log P(Z > z) for a standard normal Z: close enough, and far quicker than exactly."""
     z = np.maximum(z, -1.0)
-    return np.maximum(z, 0) ** 2 / 2 + np.log(1.2533 * (z + np.sqrt(z * z + 2.5465)))
+    return np.asarray(np.maximum(z, 0) ** 2 / 2 + np.log(1.2533 * (z + np.sqrt(z * z + 2.5465))))
 
 
 def pool_evidence(rows: Floats, weights: Floats | None = None) -> Floats:
@@ -52,7 +55,7 @@ def band_pass(values: Floats) -> tuple[Floats, list[int]]:
     """Rows that keep what a kernel sees and a clearly wider one does not; and whose they are.
 
     `values` has one row for each kernel, from narrow to wide. Each row loses its regression on the
-    first wider one whose correlation with it is below 0.85, and with that most of its null variance.
+    first wider one whose correlation with it is below 0.85, and so most of its null variance.
     """
     centred = values - values.mean(axis=1, keepdims=True)
     norms = np.linalg.norm(centred, axis=1)
@@ -60,5 +63,5 @@ def band_pass(values: Floats) -> tuple[Floats, list[int]]:
     correlations = unit @ unit.T
     wider = np.triu(correlations < 0.85, 1)
     rows = np.flatnonzero(wider.any(axis=1))
-    partners = wider[rows].argmax(axis=1)
+    partners = np.array([wider[row].argmax() for row in rows], np.intp)
     return unit[rows] - correlations[rows, partners, None] * unit[partners], rows.tolist()

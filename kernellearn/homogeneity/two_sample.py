@@ -14,6 +14,7 @@ from kernellearn.families.single import Single, as_family
 from kernellearn.homogeneity import spectral
 from kernellearn.homogeneity.design import Design
 from kernellearn.homogeneity.finding import Finding
+from kernellearn.homogeneity.fused import fuse, fuse_default
 from kernellearn.homogeneity.result import TwoSampleResult
 from kernellearn.homogeneity.splits import draw_splits, enumerate_splits
 from kernellearn.kernels.base import Kernel
@@ -114,15 +115,13 @@ def two_sample_test(
         fraction_of_pairs=layout.pair_count / math.comb(len(points), 2),
         column_pvalues=finding.column_pvalues(counted),
         column_evidence=None if finding.columns is None else finding.columns[:, 0].copy(),
-        curve=finding.curve,
+        curve=finding.suprema.curve,
     )
 
 
 def _find(batch: Batch, family: Family | None, fused: bool, rng: np.random.Generator) -> Finding:
     if fused:
-        from kernellearn.homogeneity import fused as fusing
-
-        return fusing.fuse_default(batch, rng) if family is None else fusing.fuse(batch, family)
+        return fuse_default(batch, rng) if family is None else fuse(batch, family)
     family, settings = family or Bandwidths(Gaussian()), Settings(rng=rng)
     best = family.select(batch.functional(0), settings)
     return Finding(best.value, best.kernel, family.suprema(batch, settings))

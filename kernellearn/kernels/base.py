@@ -205,7 +205,7 @@ class Columns:
             if all(end is None or isinstance(end, Integral) for end in ends) and ends[2] != 0:
                 return cls(ends, is_slice=True)
         single = isinstance(columns, str) or not isinstance(columns, Iterable)
-        entries = [columns] if single else list(columns)  # type: ignore[call-overload]
+        entries: list[Any] = [columns] if single else list(columns)  # type: ignore[call-overload]
         if not entries or any(
             isinstance(entry, bool) or not isinstance(entry, str | Integral) for entry in entries
         ):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.samples import Floats, Sample
@@ -32,8 +33,8 @@ class Geometry:
 
     def __post_init__(self) -> None:
         # Multiples of one vector of bandwidths give the same units only up to rounding.
-        rounded = np.log(self.units or ()).round(12) + 0.0
-        object.__setattr__(self, "_rounded_units", rounded.tobytes())
+        rounded = (np.log(self.units).round(12) + 0.0).tobytes() if self.units else b""
+        object.__setattr__(self, "_rounded_units", rounded)
 
     @property
     def power(self) -> int:
@@ -80,10 +81,10 @@ class Geometry:
         return np.sqrt(separations) if self.power == 2 else separations
 
 
-def squared_distances(x: Any, y: Any) -> Any:
+def squared_distances(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
     """Squared Euclidean distances between centred rows, by a matrix product, in their dtype."""
     x_norms, y_norms = np.einsum("ij,ij->i", x, x), np.einsum("ij,ij->i", y, y)
-    squared = (-2 * x) @ y.T
+    squared: NDArray[Any] = (-2 * x) @ y.T
     squared += x_norms[:, None]
     squared += y_norms
     # The product cancels for close points, so those few are measured directly.
@@ -114,4 +115,4 @@ class RadialForm(NamedTuple):
         if self.length == 0:
             return (distances == 0).astype(np.float64)
         with np.errstate(over="ignore", under="ignore"):
-            return self.profile(np.minimum(distances / self.length, 1e150))
+            return np.asarray(self.profile(np.minimum(distances / self.length, 1e150)))

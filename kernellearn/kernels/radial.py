@@ -28,6 +28,8 @@ class Scaled(Kernel):
 
     def __post_init__(self) -> None:
         def length(value: object) -> float:
+            if type(value) is float and value >= 0:  # spares long vectors the slow checks
+                return value
             return arguments.non_negative("bandwidth", value, allow_infinity=True)
 
         given = (
@@ -73,7 +75,7 @@ class Radial(Scaled):
 
     def radial_form(self) -> RadialForm | None:
         if not isinstance(self.bandwidth, Sequence):
-            return self._form(Geometry(self.metric), self.bandwidth)
+            return self._form(Geometry(type(self).metric), self.bandwidth)
         lengths = np.array(self.bandwidth)
         longest = lengths[np.isfinite(lengths)].max(initial=0)
         if longest == 0:
@@ -82,7 +84,7 @@ class Radial(Scaled):
             units = lengths / longest
         else:
             return None
-        return self._form(Geometry(self.metric, tuple(units.tolist())), float(longest))
+        return self._form(Geometry(type(self).metric, tuple(units.tolist())), float(longest))
 
     def _form(self, geometry: Geometry, length: float) -> RadialForm:
         return RadialForm(geometry, length, self.profile, self.gaussian_mixture)

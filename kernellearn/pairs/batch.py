@@ -20,8 +20,7 @@ from kernellearn.samples import Floats, Indices, Sample
 
 # Rounding error, relative to the size of a sum's terms.
 _ROUNDING = 2e-14
-# Up to this many kernel values the dense path, which does not bin, is as quick as the sweep.
-_FEW_VALUES = 500_000
+_BINS_AT_ONCE = 64
 
 
 class Sums(NamedTuple):
@@ -84,16 +83,22 @@ class Batch:
         """Every functional at every kernel. Radial kernels of one geometry share one sweep."""
         terms, weights = flatten(kernels)
         excess, sizes = np.zeros((len(terms), len(self))), np.zeros(len(terms))
-        offset = np.zeros(len(terms))
+        offset, first = np.zeros(len(terms)), self.diagonal[self.labellings.labelling(0) * 1]
         for geometry, places in by_geometry(terms).items():
             alike = [terms[at] for at in places]
-            if geometry and self.layout.pair_count * len(alike) > _FEW_VALUES:
+            if geometry and _sweep_pays(self.layout.pair_count, len(alike)):
                 excess[places], sizes[places] = self._sweep(alike, geometry)
             else:
                 excess[places], sizes[places] = self._dense(alike, self.layout, self.layout.tiles())
-        for at, term in enumerate(terms if self.diagonal.any() else ()):
-            offset[at], varying = self._diagonal_sums(term)
-            excess[at] += varying
+            if geometry:
+                # Radial kernels are 1 on the diagonal, and all splits mark equally many units.
+                offset[places] = first.sum()
+            elif first.any():
+                for at in places:
+                    values = self._unit_diagonal(terms[at])
+                    offset[at] = first @ values
+                    marked = self.labellings.sum_marked(values - values[0])
+                    excess[at] += (self.diagonal[1] - self.diagonal[0]) * (marked - marked[0])
         # Tests mark the smaller side, so unmarked pairs' coefficient sets the terms' scale.
         typical = 8 * np.abs(self.coefficients[0]).max()
         slack = _ROUNDING * (typical * sizes + np.abs(excess).max(axis=1))
@@ -121,28 +126,27 @@ class Batch:
             counts = sweep.count(labellings, bool((two != none).any()), self.runner)
             distances = sweep.distances(counts.keys)
             profiles = np.array([form.at(distances) for form in forms])
-            # Each bin's terms nearly cancel. Doing that first keeps wide kernels accurate.
-            net = np.outer(counts.totals, none)
-            for kind, coefficient in zip(counts.by_labelling, (one, two), strict=False):
-                net += kind[:, : len(labellings)] * (coefficient - none)
-            sums[:, lanes] += profiles @ net
+            kinds = counts.by_labelling[:, :, : len(labellings)]
+            for start in range(0, len(distances), _BINS_AT_ONCE):
+                some = slice(start, start + _BINS_AT_ONCE)
+                # Each bin's terms nearly cancel. Doing that first keeps wide kernels accurate.
+                net = np.outer(counts.totals[some], none)
+                for kind, coefficient in zip(kinds, (one, two), strict=False):
+                    net += kind[some] * (coefficient - none)
+                sums[:, lanes] += profiles[:, some] @ net
         for kernel, profile in zip(kernels, profiles, strict=True):
             kernel.require_finite(profile)
         return sums, sizes + np.abs(profiles) @ counts.totals
 
-    def _diagonal_sums(self, kernel: Kernel) -> tuple[float, Floats | float]:
-        """The diagonal's share of the first functional, and what each labelling adds to that."""
-        layout, (unmarked, marked) = self.layout, self.diagonal
-        first = self.labellings.labelling(0)
-        if (form := kernel.radial_form()) is not None:
-            # All labellings that have a diagonal mark equally many units.
-            coefficient = marked * first.sum() + unmarked * (~first).sum()
-            return float(coefficient * form.at(np.zeros(1))[0]), 0.0
-        shares = diagonal_of(kernel, self.points)[layout.rows] * layout.weights
-        values = np.bincount(layout.units, shares)
-        sums = self.labellings.sum_marked(values[:, None] - values[0])[0]
-        offset = float(np.where(first, marked, unmarked) @ values)
-        return offset, (marked - unmarked) * (sums - sums[0])
+    def _unit_diagonal(self, kernel: Kernel) -> Floats:
+        """Each unit's mean of k(z, z)."""
+        shares = diagonal_of(kernel, self.points)[self.layout.rows] * self.layout.weights
+        return np.asarray(np.bincount(self.layout.units, shares), np.float64)
+
+
+def _sweep_pays(pairs: int, kernels: int) -> bool:
+    """Whether the sweep is clearly quicker than the dense path, which does not bin."""
+    return pairs * kernels > 500_000 or (pairs > 5000 and kernels > 4)
 
 
 def mmd_batch(

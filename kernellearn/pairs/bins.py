@@ -83,4 +83,4 @@ class Bins:
 
 def _bits(separations: NDArray[Any], scale: float) -> NDArray[np.int32]:
     with np.errstate(over="ignore"):
-        return (separations * scale).astype(np.float32).view(np.int32)
+        return np.asarray((separations * scale).astype(np.float32).view(np.int32))

@@ -48,7 +48,7 @@ def _tile_sums(shared: _Shared, job: tuple[Indices, slice]) -> tuple[Floats, Flo
     (tile,) = unpack(job[0][None])
     ends = (points[layout.rows[run]] for run in tile)
     values = np.array(list(grams(kernels[job[1]], *ends)))
-    values *= layout.weights[tile.left.start] * layout.weights[tile.right.start]
+    values *= np.outer(layout.weights[tile.left], layout.weights[tile.right])
     layout.leave_out(values, tile)
 
     left, right = (labellings.marks(layout.units[run], np.float64) for run in tile)

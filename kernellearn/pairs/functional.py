@@ -205,5 +205,5 @@ def labelled(
     `coefficients` is indexed by the sum of a pair's two sides, and `diagonal` by a unit's side.
     """
     side, weights = sides[layout.units], layout.weights[:, None]
-    left, right = coefficients[side[:, None] + [0, 1]] * weights, np.eye(2)[side] * weights
+    left, right = coefficients[np.add.outer(side, [0, 1])] * weights, np.eye(2)[side] * weights
     return Functional(points, layout, left, right, diagonal[side] * layout.weights, runner)

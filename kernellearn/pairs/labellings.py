@@ -87,10 +87,11 @@ class Labellings:
         return counts[: self.count]
 
     def sum_marked(self, values: Floats) -> Floats:
-        """Each column of (units, columns) `values`, summed over each labelling's marked units."""
-        runs = (slice(start, start + 2048) for start in range(0, len(values), 2048))
-        sums = (values[run].T @ self.marks(run, np.float64) for run in runs)
-        return sum(sums, np.zeros((values.shape[1], self.count)))
+        """The sum of the units' `values` over those that each labelling marks."""
+        runs = (slice(start, start + 512) for start in range(0, len(values), 512))
+        return sum(
+            (values[run] @ self.marks(run, np.float64) for run in runs), np.zeros(self.count)
+        )
 
     def passes(self) -> Iterator[tuple[slice, "Labellings"]]:
         """The labellings, `LANES` at a time, each lot with its place among all."""

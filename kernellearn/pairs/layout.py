@@ -98,13 +98,13 @@ class Layout:
         order = np.concatenate([positions, np.delete(np.arange(len(self.rows)), positions)])
         return Layout(self.rows[order], self.units[order], self.weights[order], self.blocks)
 
-    def tiles(self, size: int = TILE, cut: int = 0) -> Indices:
+    def tiles(self, size: int = TILE, cut: int = 0, *, by_weight: bool = False) -> Indices:
         """Tiles that cover the pairs, as rows of (left start, stop, right start, stop).
 
-        All pairs of a tile have one weight, and tiles of equal weight are adjacent. No tile
-        straddles the position `cut`, and the left run never comes after the right.
+        No tile straddles the position `cut`, and the left run never comes after the right. With
+        `by_weight`, all pairs of a tile have one weight, and tiles of equal weight are adjacent.
         """
-        changes = np.flatnonzero(np.diff(self.weights)) + 1
+        changes = np.flatnonzero(np.diff(self.weights) * by_weight) + 1
         borders = np.union1d(self.blocks, np.append(changes, cut))
         lengths = np.diff(borders)
         pieces = -(-lengths // size)
@@ -124,7 +124,7 @@ class Layout:
         left, right = self.units[tile.left], self.units[tile.right]
         if tile.triangular:
             values *= np.tri(len(left), k=-1, dtype=bool).T
-        if self.weights[tile.left.start] < 1:
+        if self.weights[tile.left].min() < 1:
             values *= left[:, None] != right
 
 

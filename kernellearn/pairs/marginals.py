@@ -24,7 +24,7 @@ def feature_sums(
     """
     layout = batch.layout
     # Ties between splits matter in small samples, and speed in large ones.
-    dtype = np.float64 if layout.pair_count <= FEW_PAIRS else np.float32
+    dtype = np.float64 if len(layout.rows) <= 128 else np.float32
 
     def add_up(_: None, positions: Indices) -> Floats:
         total: Any = np.float64(0)
@@ -61,7 +61,7 @@ def level_sums(batch: Batch, levels: NDArray[np.uint8], table: Floats) -> Floats
 
     # Counting each level's marked rows takes one vector addition for each cell.
     bins = np.arange(levels.shape[1] * len(table))
-    keys = np.ascontiguousarray(levels + bins[:: len(table)].astype(np.uint16))
+    keys = np.ascontiguousarray(levels + bins[:: len(table)].astype(np.uint16), np.uint16)
     sums = np.empty(shape)
     for lanes, labellings in batch.labellings.passes():
         counters = adders.Counters.empty(labellings.words, len(bins), split=False, marked=True)

@@ -48,7 +48,7 @@ def _is_dask(executor: Any) -> bool:
 
 
 class _PoolChannel:
-    """A plain executor cannot address its workers, so they keep the data and say if they lack it."""
+    """A plain executor cannot address its workers, so each keeps the data or asks for it."""
 
     def __init__(self, executor: Any, function: Callable[..., Any], shared: Any) -> None:
         self.executor, self.function, self.shared = executor, function, _Parcel(shared)

@@ -74,7 +74,8 @@ class Runner:
 
         # To tqdm, `disable=None` means: only on a terminal or in a notebook.
         asked = {"disable": False} if self.progress else {"disable": None, "delay": _QUIET_SECONDS}
-        return iter(tqdm(steps, desc=label, total=total, leave=False, **asked))
+        bar: Iterable[T] = tqdm(steps, desc=label, total=total, leave=False, **asked)
+        return iter(bar)
 
     def _on_threads(
         self, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any]

@@ -117,7 +117,7 @@ class Sweep:
 
     def tiles(self) -> tuple[Indices, Indices]:
         """The tiles to sweep, and those that touch an outlier."""
-        tiles = self.layout.tiles(cut=self.outliers)
+        tiles = self.layout.tiles(cut=self.outliers, by_weight=True)
         return tiles[tiles[:, 0] >= self.outliers], tiles[tiles[:, 0] < self.outliers]
 
     def count(self, labellings: Labellings, both: bool, runner: Runner) -> Counts:
@@ -143,7 +143,11 @@ class Sweep:
 def _count(shared: tuple[Sweep, Labellings, bool], tiles: Indices) -> Counts:
     sweep, labellings, both = shared
     weights = sweep.layout.weights
-    classes = groupby(unpack(tiles), lambda t: weights[t.left.start] * weights[t.right.start])
+
+    def weight(tile: Tile) -> float:
+        return float(weights[tile.left.start] * weights[tile.right.start])
+
+    classes = groupby(unpack(tiles), weight)
     count = _count_compiled if sweep.layout.pair_count > FEW_PAIRS else _count_with_numpy
     return merge(count(sweep, labellings, both, classes), len(sweep.bins))
 

@@ -8,6 +8,7 @@ the strip |Im t| ≤ π/4, so that on a short interval a Chebyshev interpolant i
 import heapq
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def maximize_over_bandwidths(
     low, high = (math.log(end) if end else -math.inf for end in ends)
     near, far = np.log(span)
     cuts = np.unique(np.clip([low, near - 2, far + 2, high], low, high))
-    queue = [search.interval(a, b) for a, b in zip(cuts, cuts[1:], strict=False)]
+    queue = [search.interval(a, b) for a, b in pairwise(cuts)]
     heapq.heapify(queue)
 
     bound = at_end[0]

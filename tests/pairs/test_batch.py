@@ -142,7 +142,7 @@ def test_rademacher_chaos_is_a_sum_over_pairs(rng):
 def test_tiles_of_any_size_cover_each_pair_between_units_once(labels, size, cut):
     units = np.unique(labels, return_inverse=True)[1]
     layout, visits = Layout.of(units), np.zeros((len(units), len(units)))
-    for tile in unpack(layout.tiles(size, cut)):
+    for tile in unpack(layout.tiles(size, cut, by_weight=True)):
         block = np.ones((len(units), len(units)))[tile]
         layout.leave_out(block, tile)
         visits[np.ix_(layout.rows[tile.left], layout.rows[tile.right])] += block

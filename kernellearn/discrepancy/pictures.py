@@ -1,0 +1,70 @@
+"""The panels that results draw of themselves."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from kernellearn import plots
+from kernellearn.discrepancy.embedding import Embedding
+from kernellearn.families.bandwidths import Bandwidths
+from kernellearn.families.base import Family
+from kernellearn.families.hull import Hull
+from kernellearn.families.scales import covering_grid, landmarks, worth_showing
+from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.functional import Functional
+from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.samples import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Panel: TypeAlias = Callable[..., Any]
+"""Draws on the axes passed as `ax`."""
+
+_MOST_POINTS = 600
+
+
+def draw(panels: Sequence[Panel]) -> "Figure":
+    """The panels side by side."""
+    figure, axes = plots.panels(len(panels))
+    for panel, ax in zip(panels, axes, strict=True):
+        panel(ax=ax)
+    return figure
+
+
+def witness_panel(witness: Embedding) -> Panel:
+    """The witness at some of the points, along the column that explains most of it."""
+    rows = pilot_rows(witness.points, size=_MOST_POINTS)
+    some = witness.points[rows]
+    values, from_x = witness(some), witness.weights[rows] > 0
+    if not some.is_numeric:
+        return partial(plots.witness, rows, values, from_x, label="pooled row")
+    # The smoothest course of the values shows the column that they depend on.
+    roughness = (np.diff(values[np.argsort(some.numbers, axis=0)], axis=0) ** 2).sum(axis=0)
+    column = int(np.where(np.ptp(some.numbers, axis=0) > 0, roughness, np.inf).argmin())
+    label = f"column {column}" if some.names is None else some.names[column]
+    return partial(plots.witness, some.numbers[:, column], values, from_x, label=label)
+
+
+def weights_panels(family: Family, weights: Floats) -> list[Panel]:
+    """The members' weights, if `family` is a hull."""
+    if not isinstance(family, Hull):
+        return []
+    return [partial(plots.kernel_weights, [repr(part) for part in family.parts], weights)]
+
+
+def bandwidth_panels(family: Family, chosen: Kernel, objective: Functional) -> list[Panel]:
+    """The `objective` by bandwidth, if `family` is `Bandwidths`."""
+    if not isinstance(family, Bandwidths):
+        return []
+    marks, selected = landmarks(family.kernel, objective.points), None
+    unit, form = family.kernel.with_bandwidth(1.0).radial_form(), chosen.radial_form()
+    if unit and form and 0 < form.length < math.inf:
+        selected = form.length / unit.length
+    grid = covering_grid(marks, *family.ends, per_octave=3)
+    grid = grid[worth_showing(grid, marks, selected or 0)]
+    values = objective.evaluate([family.kernel.with_bandwidth(float(h)) for h in grid])
+    return [partial(plots.bandwidth_curve, grid, values, None, None, selected=selected)]

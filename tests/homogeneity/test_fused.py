@@ -1,0 +1,121 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import kernellearn as kl
+from kernellearn.homogeneity import tails
+from kernellearn.homogeneity.scaling import SCORES, level_cuts, levels
+from kernellearn.pairs.marginals import level_sums
+from tests import reference
+from tests.pairs.test_batch import batch_of
+
+
+@pytest.mark.parametrize("resamples", [99, 999])
+def test_a_shifted_column_ranks_first_with_the_least_pvalue(resamples, rng):
+    x, y = rng.normal(size=(2, 100, 50))
+    y[:, 7] += 2
+    result = kl.two_sample_test(1000 * x, 1000 * y, n_resamples=resamples, rng=0)
+    assert result.pvalue == result.column_pvalues[7] == 1 / (1 + resamples)
+    assert result.column_evidence.argmax() == 7
+    assert np.delete(result.column_pvalues, 7).min() > 0.05
+    assert result.kernel == result.kernel.kernel.on([7])
+    assert result.witness(1000 * x).mean() > 0 > result.witness(1000 * y).mean()
+
+
+def test_unchanged_columns_are_flagged_at_the_family_wise_level(rng):
+    smallest = []
+    for x, y in rng.normal(size=(100, 2, 20, 8)):
+        y[:, 0] += 3
+        smallest.append(kl.two_sample_test(x, y, n_resamples=99, rng=rng).column_pvalues[1:].min())
+    reference.assert_level(smallest, 0.2)
+
+
+@pytest.mark.parametrize("size", [60, 400])
+def test_scaling_columns_does_not_change_the_pvalue(size, rng):
+    x, y = rng.lognormal(size=(2, size, 4))
+    factors = [1e-8, 3, 1e5, 0.7]
+    plain, scaled = (kl.two_sample_test(x * f, y * f, rng=0) for f in (1, factors))
+    assert scaled.pvalue == pytest.approx(plain.pvalue, abs=0.003)
+    assert scaled.column_pvalues == pytest.approx(plain.column_pvalues, abs=0.003)
+
+
+def test_constant_binary_and_rare_columns_and_more_columns_than_rows(rng):
+    x, y = rng.normal(size=(2, 25, 80))
+    x[:, :3], y[:, :3] = 0, 0
+    y[:20, 1], y[0, 2] = 1, 1
+    result = kl.two_sample_test(x, y, rng=0)
+    assert result.pvalue == 0.001
+    assert list(result.column_pvalues[:3]) == [1, 0.001, 1]
+    assert np.isfinite(result.kernel(x, y)).all()
+
+
+def test_an_outlier_does_not_hide_its_column(rng):
+    x, y = rng.normal(size=(2, 150, 2))
+    y[:, 1] = 0.8 * y[:, 0] + 0.6 * y[:, 1]
+    x[0, 1] = 1e9
+    assert kl.two_sample_test(x, y, rng=0).pvalue == 0.001
+
+
+def test_a_changed_correlation_is_traced_to_its_two_columns(rng):
+    x, y = rng.normal(size=(2, 300, 12))
+    y[:, 9] = 0.6 * y[:, 4] + 0.8 * y[:, 9]
+    result = kl.two_sample_test(x, y, rng=0)
+    assert result.pvalue == 0.001
+    assert result.column_pvalues.min() > 0.05
+    assert result.kernel == result.kernel.kernel.on([4, 9])
+
+
+def test_landmarks_see_what_a_small_budget_of_pairs_misses(rng):
+    # The three signs have a dependence that no column, pair of columns or radius shows.
+    x, y = rng.normal(size=(2, 6000, 3))
+    y[:900, 2] = np.abs(y[:900, 2]) * np.sign(y[:900, 0] * y[:900, 1])
+    options = {"max_pairs": 50_000, "n_resamples": 199, "rng": 0}
+    assert (
+        kl.two_sample_test(x, y, kl.Bandwidths(kl.Gaussian()), method="fused", **options).pvalue
+        > 0.05
+    )
+    assert kl.two_sample_test(x, y, **options).pvalue == 0.005
+
+
+def test_a_declared_family_is_fused_on_its_members_own_scales(rng):
+    x, y = rng.normal(size=(2, 100, 2))
+    y[:, 1] += 1
+    quiet = kl.Gaussian().on(1)
+    hull = kl.ConvexHull([1e6 * kl.Gaussian().on(0), quiet])
+    fused = kl.two_sample_test(x, y, hull, method="fused", rng=0)
+    assert (fused.pvalue, fused.kernel, fused.column_pvalues) == (0.001, quiet, None)
+    assert kl.two_sample_test(x, y, hull, rng=0).pvalue > 0.05
+
+
+def test_evidence_is_the_tail_of_a_gamma_law_fitted_to_the_other_values(rng):
+    values = rng.chisquare(6, size=500)
+    values[0] = 60
+    expected = []
+    for at in range(20):
+        others = np.delete(values, at)
+        z, skew = (values[at] - others.mean()) / others.std(), stats.skew(others)
+        skew = np.clip(skew, 0.05, 2.83)
+        expected.append(-stats.norm.logsf(6 / skew * (np.cbrt(1 + skew * z / 2) - 1) + skew / 6))
+    assert tails.evidence(values[None])[0, :20] == pytest.approx(expected, rel=0.02, abs=0.17)
+    assert tails.evidence(rng.permutation(values)[None]).max() == pytest.approx(
+        expected[0], rel=0.02
+    )
+    assert not tails.evidence(1 + 1e-15 * values[None]).any()
+
+
+def test_levels_are_normal_scores_and_ties_share_one(rng):
+    values = np.column_stack([rng.lognormal(size=2000), rng.integers(3, size=2000)])
+    found = SCORES[levels(values, level_cuts(values))]
+    exact = stats.norm.ppf((stats.rankdata(values[:, 0]) - 0.5) / 2000).clip(-2.5, 2.5)
+    assert np.abs(found[:, 0] - exact).max() < 0.1
+    assert len(np.unique(np.column_stack([values[:, 1], found[:, 1]]), axis=0)) == 3
+
+
+@pytest.mark.parametrize(("size", "group"), [(100, 1), (600, 1), (600, 3)])
+def test_level_sums_are_a_product_with_the_labels(size, group, rng):
+    groups = np.arange(size) // group
+    batch, marks = batch_of(np.zeros(size), 30, groups=groups, count=1100)
+    ranked, table = rng.integers(32, size=(size, 3), dtype=np.uint8), rng.normal(size=(32, 2))
+    expected = np.einsum("rcf,br->cfb", table[ranked], marks[:, groups] / group)
+    expected -= expected.mean(axis=2, keepdims=True)
+    assert np.abs(level_sums(batch, ranked, table) - expected).max() < 1e-4

@@ -1,0 +1,65 @@
+"""Every example, and every block of code in the README and the docs, runs."""
+
+import re
+import runpy
+import shlex
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+from kernellearn import cli
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+def run_example(path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(path), "--quick"])
+    runpy.run_path(str(path), run_name="__main__")
+
+
+def blocks(page):
+    return re.findall(r"^```(\w+)\n(.*?)^```$", page.read_text("utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_an_example_runs_and_reports(path, monkeypatch, capsys):
+    run_example(path, monkeypatch)
+    assert capsys.readouterr().out.strip()
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p)], ids=lambda p: p.name)
+def test_the_code_on_a_page_runs(page, monkeypatch):
+    """Python runs as written, and so does the command. Other shell lines must name real files."""
+    namespace = {"__name__": "__main__"}
+    for language, code in blocks(page):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        for line in code.replace("\\\n", "").splitlines() if language in ("sh", "bash") else ():
+            words = shlex.split(line, comments=True)
+            if words[-1:] == ["examples/write_tables.py"]:
+                run_example(ROOT / words[-1], monkeypatch)
+            elif words and words[0].endswith("kernellearn"):
+                assert cli.main(words[1:]) in (0, 1), line
+            for word in words:
+                if word.startswith("examples/"):
+                    assert (ROOT / word).exists(), line
+                if word.startswith("benchmarks."):
+                    assert (ROOT / f"{word.replace('.', '/')}.py").exists(), line
+
+
+def test_every_test_that_the_docs_name_exists():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("*.py"))
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    named = set(re.findall(r"\btest_\w+\b(?!\.py)", manual))
+    assert named
+    assert [name for name in named if f"def {name}(" not in source] == []
