@@ -11,6 +11,7 @@ from kernellearn.graphs.structure import MOST_NODES_FOR_EIGENVALUES, Graph, requ
 from kernellearn.kernels.base import Kernel, Mapped, require_kernel
 from kernellearn.samples import Floats, Sample
 
+_MOST_BINS = 100_000
 _BINS_AN_OCTAVE = 4
 _HIGH_DEGREE_BINS = 16 * _BINS_AN_OCTAVE
 
@@ -37,6 +38,8 @@ class Descriptor(Mapped):
         arguments.one_of("name", self.name, list(_COUNTERS))
         require_kernel("kernel", self.kernel)
         bins = arguments.integer("bins", self.bins)
+        if bins > _MOST_BINS:
+            raise InputError(f"bins must be at most {_MOST_BINS:,}, got {bins:,}.")
         self._set(bins=bins, view=_Histograms(_Histogram(self.name, bins)))
 
 

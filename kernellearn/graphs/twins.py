@@ -1,10 +1,14 @@
 """Pairs of different graphs that graph kernels confuse."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
+from kernellearn.graphs.shortest_path import ShortestPath
 from kernellearn.graphs.structure import Graph
 from kernellearn.graphs.weisfeiler_lehman import WeisfeilerLehman
+
+_MOST_COMPARISONS = 10_000
 
 
 def confusable_pairs(node_labels: Iterable[str]) -> Iterator[list[Graph]]:
@@ -28,22 +32,30 @@ def confusable_pairs(node_labels: Iterable[str]) -> Iterator[list[Graph]]:
 
 
 def first_copies(graphs: Sequence[Graph]) -> list[int]:
-    """The positions of the graphs that are not an earlier one with its nodes renamed."""
-    count = WeisfeilerLehman().counter
-    lookalikes: dict[bytes, list[int]] = {}
+    """The positions of the graphs that are certainly not an earlier one with its nodes renamed."""
+    counters = WeisfeilerLehman().counter, ShortestPath().counter
+    lookalikes: dict[Hashable, list[int]] = {}
     for at, graph in enumerate(graphs):
-        earlier = lookalikes.setdefault(b"".join(part.tobytes() for part in count(graph)), [])
-        if not any(_are_one_graph(graphs[other], graph) for other in earlier):
+        counts = tuple(part.tobytes() for count in counters for part in count(graph))
+        earlier = lookalikes.setdefault((graph.is_directed(), graph.is_multigraph(), counts), [])
+        if not any(_may_be_one_graph(graphs[other], graph) for other in earlier):
             earlier.append(at)
     return sorted(at for group in lookalikes.values() for at in group)
 
 
-def _are_one_graph(first: Graph, second: Graph) -> bool:
+def _may_be_one_graph(first: Graph, second: Graph) -> bool:
+    """False only if no renaming works. The search can be exponential, so it is cut short."""
     import networkx as nx
 
+    steps = itertools.count()
+
     def alike(one: dict[Any, Any], other: dict[Any, Any]) -> bool:
+        if next(steps) > _MOST_COMPARISONS:
+            raise TimeoutError
         # Attributes may be arrays, which `==` does not reduce to one answer.
         return sorted(map(repr, one.items())) == sorted(map(repr, other.items()))
 
-    kinds = {(graph.is_directed(), graph.is_multigraph()) for graph in (first, second)}
-    return len(kinds) == 1 and bool(nx.is_isomorphic(first, second, alike, alike))
+    try:
+        return bool(nx.is_isomorphic(first, second, alike, alike))
+    except TimeoutError:
+        return True

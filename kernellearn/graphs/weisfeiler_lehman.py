@@ -6,9 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.errors import InputError
 from kernellearn.graphs.colours import blend, node_colours
 from kernellearn.graphs.counting import CountingKernel, Counts
 from kernellearn.graphs.structure import Graph, neighbours, require_graph
+
+_MOST_ITERATIONS = 1000
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,7 +32,13 @@ class WeisfeilerLehman(CountingKernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._set(iterations=arguments.integer("iterations", self.iterations, least=0))
+        iterations = arguments.integer("iterations", self.iterations, least=0)
+        if iterations > _MOST_ITERATIONS:
+            raise InputError(
+                f"iterations must be at most {_MOST_ITERATIONS:,}, got {iterations:,}. "
+                "From 1 to 10 is usual."
+            )
+        self._set(iterations=iterations)
 
     def __repr__(self) -> str:
         return (

@@ -207,6 +207,8 @@ def test_diffusion_keeps_its_own_graph():
         (lambda: KERNELS[0]([nx.path_graph(3)]), "node 0 has only the attributes"),
         (lambda: KERNELS[0]([lone_node(np.nan)]), "label must be"),
         (lambda: KERNELS[0]([lone_node(object())]), "label must be"),
+        (lambda: WeisfeilerLehman(10**9), "at most 1,000"),
+        (lambda: Descriptor("degree", kl.Linear(), bins=10**9), "at most 100,000"),
         (lambda: WeisfeilerLehman(-1), "iterations must be"),
         (lambda: WeisfeilerLehman(node_label=True), "node_label must be"),
         (lambda: ShortestPath(normalize="yes"), "normalize must be"),

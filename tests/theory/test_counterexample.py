@@ -1,6 +1,7 @@
 """`counterexample` finds what is there, and nothing else."""
 
 import math
+from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
@@ -18,6 +19,14 @@ WL = kl.graphs.WeisfeilerLehman()
 HEXAGON, TRIANGLES = nx.cycle_graph(6), nx.disjoint_union(nx.cycle_graph(3), nx.cycle_graph(3))
 LINE = np.linspace(0, 1, 40)
 CLOUD = np.random.default_rng(0).normal(size=(60, 2))
+
+
+@dataclass(frozen=True)
+class Cosine(kl.Radial):
+    """A user's kernel of rank 2 on the line."""
+
+    def profile(self, r):
+        return np.cos(r)
 
 
 def assert_is_counterexample(kernel, found):
@@ -46,6 +55,8 @@ def assert_is_counterexample(kernel, found):
         (G.on(0) * kl.Polynomial().on(1), 2),
         (kl.Gaussian(math.inf), 1),
         (kl.BSpline([1, math.inf]), 2),
+        (kl.Periodic(math.inf), 1),
+        (Cosine(), 1),
         (kl.Sinc(), 1),
         (kl.Sinc([0.01, 5]), 2),
         (kl.Sinc() * kl.Sinc(0.2) + kl.Polynomial(), 3),
@@ -133,6 +144,19 @@ def test_a_polynomial_needs_one_point_more_than_it_has_monomials(degree, dim, se
     assert_is_counterexample(kernel, counterexample(kernel, points))
     with pytest.raises(kl.InputError):
         counterexample(kernel, points[1:])
+
+
+def test_graphs_with_many_symmetries_do_not_start_an_endless_search():
+    def after_triangles(graph):
+        return nx.disjoint_union_all([nx.cycle_graph(3)] * 8 + [graph])
+
+    pair = [after_triangles(HEXAGON), after_triangles(TRIANGLES)]
+    assert_is_counterexample(WL, counterexample(WL, pair))
+    # These two also share their path lengths, and no short search shows that they differ.
+    twins = counterexample(kl.graphs.ShortestPath()).points
+    assert not nx.is_isomorphic(*twins)
+    with pytest.raises(kl.InputError):
+        counterexample(WL, list(map(after_triangles, twins)))
 
 
 def test_repeated_points_get_no_mass():
