@@ -14,10 +14,10 @@ import numpy as np
 from scipy.spatial.distance import pdist
 
 import kernellearn as kl
+from benchmarks import peers
 from benchmarks.harness import print_table
+from benchmarks.peers import LEVEL
 from benchmarks.power_cases import FURTHER_CASES, standard_cases
-
-LEVEL = 0.05
 
 
 def standardised(x, y):
@@ -42,15 +42,11 @@ def median_heuristic(x, y, seed):
 
 
 def mmdagg(x, y, seed):
-    import kt
-
-    return kt.two_sample(*standardised(x, y), "mmdagg", B1=500, B2=500, seed=seed).reject
+    return peers.mmdagg(*standardised(x, y), seed)
 
 
 def mmdfuse(x, y, seed):
-    import kt
-
-    return kt.two_sample(*standardised(x, y), "mmdfuse", number_permutations=299, seed=seed).reject
+    return peers.mmdfuse(*standardised(x, y), seed)
 
 
 TESTS = {test.__name__: test for test in (median_heuristic, supremum, mmdagg, mmdfuse, default)}

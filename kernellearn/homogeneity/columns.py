@@ -64,13 +64,17 @@ def _examine(shared: tuple[Batch, Scaling], columns: slice) -> tuple[Floats, Flo
     squares = level_sums(batch, ranked, np.hstack(_TABLES)) ** 2
     ends = np.cumsum([table.shape[1] for table in _TABLES])[:-1]
     values = np.stack([part.sum(axis=1) for part in np.split(squares, ends, axis=1)])
-    shares = relative(values, len(batch.points))
+    shares = relative(values, batch)
     by_table = evidence(shares.reshape(-1, len(batch)), 1e-4).reshape(values.shape)
     pooled = pool_evidence(by_table.reshape(len(_TABLES), -1), _SHARES).reshape(values.shape[1:])
     return pooled, by_table[:, :, 0].argmax(axis=0), shares.swapaxes(0, 1)
 
 
-def relative(squares: Floats, rows: int) -> Floats:
-    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error."""
+def relative(squares: Floats, batch: Batch) -> Floats:
+    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error.
+
+    Rounding depends on the order of the rows, so it would single out the observed split.
+    """
     means = squares.mean(axis=-1, keepdims=True)
-    return np.asarray(squares / np.where(means > 1e-10 * rows, means, np.inf))
+    rounding = 3e-6 * batch.labellings.labelling(0).sum()
+    return np.asarray(squares / np.where(means > rounding**2, means, np.inf))

@@ -54,10 +54,10 @@ def ellipsoid_members(
     squares = feature_sums(batch, features, batch.runner.local()) ** 2
     centre, shape, size, shells = np.split(squares, np.cumsum([count, len(first), 1]))
     totals = np.array([part.sum(axis=0) for part in (centre, shape, size, shells)])
-    overall = evidence(relative(totals, len(batch.points)), 1e-4)
+    overall = evidence(relative(totals, batch), 1e-4)
 
     pairs = np.flatnonzero(first != second)
-    sizes = np.sqrt(relative(shape[pairs], len(batch.points)), dtype=np.float32)
+    sizes = np.sqrt(relative(shape[pairs], batch), dtype=np.float32)
     by_pair = normal_evidence(sizes) - math.log(2)
     strongest = pairs[by_pair[:, 0].argmax()]
     two = [first[strongest], second[strongest]]

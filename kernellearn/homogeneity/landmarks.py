@@ -41,7 +41,7 @@ def landmark_members(
         variances, vectors = np.linalg.eigh(block.T @ block / len(block))
         leading = vectors[:, variances >= 1e-8 * variances[-1]][:, ::-1]
         scaled = leading.T @ part / np.sqrt(max(variances[-1], 1e-12))
-        totals = relative(scaled**2, len(batch.points)).cumsum(axis=0)
+        totals = relative(scaled**2, batch).cumsum(axis=0)
         ranks = np.unique(np.minimum(2 ** np.arange(2, 8), len(totals)))
         pooled = pool_evidence(evidence(totals[ranks - 1], 1e-4))
         members.append(Member(weight / len(rates), pooled, scaling.gaussian(bandwidth)))

@@ -132,3 +132,10 @@ def test_averages_are_of_the_mmd_and_not_its_square(rng):
     assert kl.averaged_mmd(x, y, hull, [3, 1]) == pytest.approx(3 * at(0.5) + at(2))
     integral = quad(lambda t: at(np.exp(t)), np.log(0.1), np.log(10))[0] / np.log(100)
     assert kl.averaged_mmd(x, y, kl.Bandwidths(kl.Gaussian(), 0.1, 10)) == pytest.approx(integral)
+
+
+def test_a_value_lost_to_rounding_is_refused_but_a_true_zero_is_not(rng):
+    x, y = rng.normal(size=(2, 50, 2))
+    with pytest.raises(kl.InputError, match="Subtract the pooled mean"):
+        kl.mmd(x + 1e9, y + 1e9, kl.Linear())
+    assert kl.mmd(1e9 * x, 1e9 * x[::-1], kl.Linear()).mmd2 == 0

@@ -119,3 +119,11 @@ def test_level_sums_are_a_product_with_the_labels(size, group, rng):
     expected = np.einsum("rcf,br->cfb", table[ranked], marks[:, groups] / group)
     expected -= expected.mean(axis=2, keepdims=True)
     assert np.abs(level_sums(batch, ranked, table) - expected).max() < 1e-4
+
+
+@pytest.mark.parametrize("size", [100, 3000])
+def test_rounding_does_not_single_out_the_observed_split(size, rng):
+    # Swapping within a pair of equal rows changes only the order in which sums are rounded.
+    x = np.column_stack([rng.normal(size=(size, 5)), np.arange(size) < size // 3])
+    result = kl.two_sample_test(x, x, strata=[*range(size)] * 2, n_resamples=99, rng=0)
+    assert result.pvalue == result.column_pvalues.min() == 1

@@ -1,0 +1,76 @@
+"""The compiled loops give the same answers when Python runs them."""
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from kernellearn.pairs import adders, jit, loops, moments
+from kernellearn.pairs.bins import Bins
+from kernellearn.pairs.labellings import WORDS, Labellings
+
+
+def ripple_adder(combine):
+    """What the vector intrinsics do, one pair at a time."""
+
+    def add(planes, masks, queues, key, height):
+        for first, second in queues[key].view(np.uint32).reshape(-1, 2):
+            carry = combine(masks[first : first + WORDS], masks[second : second + WORDS])
+            for plane in planes[key, :height]:
+                plane[:], carry = plane ^ carry, plane & carry
+
+    return add
+
+
+@pytest.fixture(params=["compiled", "recompiled", "uncompiled"])
+def mode(request, monkeypatch):
+    if request.param == "recompiled":
+        # Past the cache, so that the intrinsics' code is generated in this process.
+        fresh = jit.numba.njit(adders.count_units.py_func)
+        monkeypatch.setattr(adders, "count_units", fresh)
+    if request.param == "uncompiled":
+        for module in (adders, loops):
+            for name, function in vars(module).items():
+                if hasattr(function, "py_func"):
+                    monkeypatch.setattr(module, name, function.py_func)
+        monkeypatch.setattr(adders, "_add_split", ripple_adder(np.bitwise_xor))
+        monkeypatch.setattr(adders, "_add_marked", ripple_adder(np.bitwise_and))
+
+
+def test_pairs_are_counted_into_their_bins(mode, rng):
+    marks, units = rng.random((30, 1024)) < 0.5, rng.integers(30, size=40)
+    bins = Bins.fit(cdist(*[rng.normal(size=(50, 3))] * 2))
+    separations = rng.choice([0, 1e-9, 1.5, 2.5, 1e9], size=(40, 40))
+    counters = adders.Counters.empty(Labellings.of(marks).words, len(bins), split=True, marked=True)
+    rule = (np.float64(bins.scale), bins.start, bins.stop, bins.shift)
+    for triangular in (True, False):  # the second round shows that draining leaves nothing behind
+        adders.count_pairs(counters, separations, units, units, triangular, rule)
+        i, j = np.nonzero(
+            np.not_equal.outer(units, units) & (np.tri(40, dtype=bool) | (not triangular))
+        )
+        keys = np.flatnonzero(counters.sizes)
+        inside = np.equal.outer(keys, bins.keys(separations[i, j])) * 1
+        assert np.array_equal(counters.sizes[keys], inside.sum(axis=1))
+        split, marked = adders.drain(counters, keys)
+        assert np.array_equal(split, inside @ (marks[units[i]] ^ marks[units[j]]))
+        assert np.array_equal(marked, inside @ (marks[units[i]] & marks[units[j]]))
+
+
+def test_units_are_counted_into_their_levels(mode, rng):
+    marks, keys = rng.random((200, 1024)) < 0.5, rng.integers(2, size=(200, 1), dtype=np.uint16)
+    counters = adders.Counters.empty(Labellings.of(marks).words, 2, split=False, marked=True)
+    adders.count_units(counters, keys, np.arange(200))
+    assert np.array_equal(adders.drain(counters, np.arange(2))[0], (keys == [0, 1]).T * 1 @ marks)
+
+
+@pytest.mark.parametrize("metric", ["sqeuclidean", "cityblock"])
+def test_separations_and_their_moments(metric, mode, rng):
+    (x, y), units = rng.normal(size=(2, 12, 3)), rng.random(3)
+    separations = loops.separations(x, y, units, metric == "sqeuclidean")
+    assert separations == pytest.approx(cdist(x, y, metric, w=units), rel=1e-14)
+    weights = rng.normal(size=separations.shape)
+    for compiled in (True, False):
+        table = moments.empty_table()
+        moments.add(table, separations, weights, compiled)
+        nodes, shares, _ = moments.quadrature(table)
+        exact = np.sum(weights * np.exp(-separations))
+        assert abs(shares @ np.exp(-nodes) - exact) < moments.ERROR * np.abs(weights).sum()
