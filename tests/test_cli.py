@@ -20,6 +20,7 @@ def files(tmp_path, monkeypatch):
     both["v"] += 3 * (both["dose"] == 10)
     both["arm"] = ["Treated"] * 30 + ["control"] * 57 + [None] * 3
     both.to_csv("all.csv", index=False)
+    (tmp_path / "two.csv").write_text("v\na\nb\n")
     for name, dose in (("a", 2), ("b", 5), ("c", 10)):
         both.loc[both["dose"] == dose, ["v"]].to_csv(f"{name}.csv", index=False)
 
@@ -94,6 +95,7 @@ def test_html_is_written_beside_the_text(run, tmp_path):
         ("a.csv b.csv --html ./b.csv", "overwrite"),
         ("a.csv b.csv --html " + "r" * 300, "cannot be written"),
         ("all.csv --by dose", "has 3 ('2', '5', '10'). Pick two with --values"),
+        ("two.csv --by v", "no column to compare"),
         ("all.csv --by sex", "'sex'"),
         ("all.csv --by dose --values 2 7", "'7', which no row has"),
         ("all.csv --by dose --values 2 2", "twice"),

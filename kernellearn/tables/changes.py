@@ -39,12 +39,13 @@ def category_shares(column: Column, m: int) -> tuple[list[str | None], Floats, F
 
 
 def _category_changes(column: Column, m: int) -> list[tuple[float, str]]:
-    labels = [label for label in category_shares(column, m)[0] if label is not None]
+    """The category that lost most and the one that gained most; of two, either says it all."""
+    labels, x, y = category_shares(column, m)
+    gains = {label: gain for label, gain in zip(labels, y - x, strict=True) if label is not None}
+    extremes = dict.fromkeys(pick(gains, key=gains.__getitem__) for pick in (min, max))
     cells = column.as_text().values
-    return [
-        _share_change(quoted(label), cells[:m] == label, cells[m:] == label)
-        for label in labels[: 1 if len(labels) == 2 else 2]
-    ]
+    changes = [_share_change(quoted(key), cells[:m] == key, cells[m:] == key) for key in extremes]
+    return [max(changes, key=lambda change: round(change[0], 9))] if len(gains) == 2 else changes
 
 
 def _share_change(what: str, x: np.ndarray, y: np.ndarray) -> tuple[float, str]:

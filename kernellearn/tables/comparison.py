@@ -81,6 +81,11 @@ def compare(
     m, notes = len(pool.x), pool.notes
     design = _design_columns(pool, groups=groups, strata=strata)
     labels = {argument: pool.labels(argument, name) for argument, name in design.items()}
+    if "groups" in labels and min(len(set(side)) for side in np.split(labels["groups"], [m])) < 2:
+        raise InputError(
+            f"{option('groups')} leaves a table with a single group, and a comparison needs at "
+            "least two in each. Add data, or choose a finer column."
+        )
     columns = _choose_columns(pool, ignore, only, list(design.values()))
     encoded = encode(columns, notes)
 

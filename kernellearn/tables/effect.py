@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from kernellearn.kernels.base import Kernel
@@ -88,27 +89,29 @@ def _choose_kernel(points: Floats, training: Rows) -> Kernel:
     rows = rows if len(rows) else training
     sample = Sample(points[training.frame.index.get_indexer(rows.frame.index)])
     weights, apart = _signed(rows), rows["block"][:, None] != rows["block"]
+    strata, _ = pd.factorize(rows["stratum"])
     best: tuple[float, Kernel] = -np.inf, Gaussian(1.0)
     for view in views:
         seen = sample.select(view)
         squared = Geometry("euclidean").separations(seen, seen)
         typical = np.sqrt(np.median(squared[squared > 0])) if squared.any() else 1.0
         for bandwidth in typical * np.array(_BANDWIDTH_FACTORS):
-            merit = _merit(np.exp(squared / (-2 * bandwidth**2)), weights, apart)
+            merit = _merit(np.exp(squared / (-2 * bandwidth**2)), weights, apart, strata)
             if merit > best[0]:
                 best = merit, Gaussian(bandwidth).on(view)
     return best[1]
 
 
-def _merit(gram: Floats, weights: Floats, apart: np.ndarray) -> float:
-    """The gap between the sides' mean witness, in standard deviations, each block left out."""
+def _merit(gram: Floats, weights: Floats, apart: NDArray[np.bool_], strata: Indices) -> float:
+    """The gap between the sides' mean witness, each block left out, over its spread in strata."""
     mass = np.abs(weights) / 2
     gram *= apart
     # Centring stands in for the pairs left out, which would otherwise bias wide kernels.
     means = (gram @ mass) / np.maximum(apart @ mass, 1e-12)
     gram -= (means[:, None] + means - means @ mass) * apart
     witness = gram @ weights
-    spread = np.sqrt(mass @ (witness - mass @ witness) ** 2)
+    witness -= (np.bincount(strata, mass * witness) / np.bincount(strata, mass))[strata]
+    spread = np.sqrt(mass @ witness**2)
     return float(weights @ witness / spread) if spread > 1e-9 else -np.inf
 
 

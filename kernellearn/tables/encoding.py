@@ -51,7 +51,7 @@ def dated(column: Column) -> Column:
     moments = pd.to_datetime(column.values, format="ISO8601", utc=True, errors="coerce")
     if (moments.isna() != column.missing).any():
         return column
-    return Column("dates", (moments - pd.Timestamp(0, tz="UTC")).total_seconds().to_numpy())
+    return Column.of_dates(moments)
 
 
 def _numbers(name: str, column: Column, notes: list[str]) -> list[Floats]:

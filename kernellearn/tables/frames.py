@@ -1,6 +1,7 @@
 """From pandas, polars and Arrow frames, and from arrays, to tables."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -87,20 +88,21 @@ def _column(name: str, series: Any, reader: CellReader, missing: Collection[str]
             "real and imaginary parts."
         )
     if content in ("datetime64", "datetime", "date"):
-        moments = pd.to_datetime(series, utc=True)
-        return Column("dates", _floats((moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()))
+        # pandas 2 cannot hold a date such as 9999-12-31; such a column goes on as text.
+        with suppress(pd.errors.OutOfBoundsDatetime):
+            return Column.of_dates(pd.to_datetime(series, utc=True))
     if content in ("timedelta64", "timedelta"):
         return Column("numbers", _floats(pd.to_timedelta(series).dt.total_seconds()))
     if content == "boolean":
         return Column("booleans", _floats(series))
-    if content in _NUMBERS:
+    is_label = content == "integer" and max(-int(present.min()), present.max()) >= 10**EXACT_DIGITS
+    if content in _NUMBERS and not is_label:
         values = _floats(series)
         if missing:
             codes = [numerals.number(code, ".") for code in missing]
             values = np.where(np.isin(values, codes), np.nan, values)
-        if content != "integer" or not (np.abs(values) >= 10**EXACT_DIGITS).any():
-            return Column("numbers", values)
-    elif isinstance(present.iloc[0], list | tuple | dict | np.ndarray):
+        return Column("numbers", values)
+    if isinstance(present.iloc[0], list | tuple | dict | np.ndarray):
         return _vectors(series)
     return _from_text(name, series, reader, missing)
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kernellearn import plots
-from kernellearn.homogeneity.result import Curve
+from kernellearn.families.base import Curve
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import category_shares
 from kernellearn.tables.effect import Effect

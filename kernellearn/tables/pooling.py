@@ -25,7 +25,8 @@ class Pool:
 
     def __init__(self, x: Table, y: Table) -> None:
         self.notes = list(dict.fromkeys(x.notes + y.notes))
-        if not (x.has_header and y.has_header):
+        # A frame whose numbered columns were only reordered is still matched by name.
+        if not (x.has_header and y.has_header) and x.columns.keys() != y.columns.keys():
             x, y = self._by_position(x, y)
         self.x, self.y = x, y
         self.partners = _match(x.columns, y.columns)

@@ -35,6 +35,12 @@ class Column:
     values: NDArray[Any]
     flaw: str | None = None
 
+    @classmethod
+    def of_dates(cls, moments: Any) -> "Column":
+        """The column for what `pandas.to_datetime` returned, in UTC."""
+        times = pd.DatetimeIndex(moments).tz_localize(None).to_numpy("datetime64[ms]")
+        return cls("dates", (times - np.datetime64(0, "ms")) / np.timedelta64(1, "s"))
+
     @property
     def missing(self) -> NDArray[np.bool_]:
         """Which rows have no value."""

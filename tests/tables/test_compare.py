@@ -121,6 +121,8 @@ def test_arrays_are_matched_by_position():
     assert result.columns[0].name == "height"
     assert "by position" in notes(result)
     assert [c.name for c in compare(frame.to_numpy(), frame.to_numpy(), ignore=0).columns] == ["1"]
+    numbered = pd.DataFrame(frame.to_numpy())
+    assert compare(numbered[[1, 0]], numbered).pvalue == 1
     assert compare(range(20), pd.Series(range(100, 120))).pvalue == 0.01
 
 
@@ -222,6 +224,12 @@ def scattered(offset):
         ("created_at", lambda offset: scattered(offset) + 1.7e9, "dates or times"),
         ("Comments", lambda offset: [f"Call back {offset}", None, None] * 20, "free text"),
         ("reply", lambda offset: [f"I waited {at} hours" for at in scattered(offset)], "free text"),
+        ("until", lambda offset: [datetime.date(9999, 12, 31), None] * 30, "dates or times"),
+        (
+            "hash",
+            lambda offset: pd.Series([10**400 + int(n) for n in scattered(offset)], dtype=object),
+            "IDs",
+        ),
         ("planet", lambda offset: "Earth", "constant"),
         ("blank", lambda offset: None, "empty"),
         (
@@ -324,6 +332,13 @@ def test_strata_remove_a_confounder(rng):
     assert within.auc_interval[0] < 0.5 < within.auc_interval[1]
 
 
+def test_pairs_reveal_a_shift_far_below_the_spread(rng):
+    before = pd.DataFrame({"v": rng.normal(size=40), "id": range(40)})
+    result = compare(before, before.assign(v=before["v"] + 0.2), strata="id")
+    assert result.different
+    assert result.auc > 0.85
+
+
 def test_hopeless_designs_become_notes():
     assert "0.05 is out of reach" in notes(compare([0.5, 1.5], [7.5, 8.5]))
     assert "cannot reach 0.05" in notes(compare(X, TALLER, n_resamples=9))
@@ -365,6 +380,7 @@ def test_an_executor_changes_nothing(taller):
         (X, {"groups": "town"}, "'(Bonn|Lyon|Turin)' has rows in both"),
         (X.assign(town=None), {"strata": "town"}, "x, row 0: column 'town' is missing"),
         (X.assign(town=days("2020")), {"strata": "town"}, "one label a row"),
+        (X.assign(town="Graz"), {"groups": "town"}, "single group"),
         (X, {"alpha": 5}, "alpha"),
         (X, {"min_auc": 60}, "min_auc"),
         (X, {"max_pairs": "few"}, "max_pairs"),
