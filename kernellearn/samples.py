@@ -21,12 +21,13 @@ T = TypeVar("T")
 LARGEST_VALUE = 1e100
 SMALLEST_RANGE = 1e-100
 _BLOCK_CELLS = 1 << 20
+_MOST_BYTES_COPIED = 32_000_000
 
 
 class Sample:
     """Checked points: rows of numbers, rows with text in them, or objects such as graphs.
 
-    The caller's arrays are held as they came, one after another. Pooling two samples copies
+    Arrays are held in the types they came in, one after another. Pooling two samples joins
     nothing, and a memory map is read only as far as its rows are asked for.
     """
 
@@ -208,10 +209,16 @@ def as_sample(data: SampleLike, name: str = "x") -> Sample:
     return sample
 
 
+def snapshot(data: SampleLike) -> SampleLike:
+    """A copy of a modest array, so that a result's witness outlives the caller's reuse of it."""
+    modest = type(data) is np.ndarray and data.nbytes <= _MOST_BYTES_COPIED
+    return data.copy() if modest else data
+
+
 def pool(x: SampleLike, y: SampleLike) -> tuple[Sample, int]:
     """Both samples as one, x's points first, and the number of x's points."""
-    first = as_sample(x, "x")
-    second = first.match(y, "y", "x")
+    first = as_sample(snapshot(x), "x")
+    second = first.match(snapshot(y), "y", "x")
     return Sample(*first._parts, *second._parts, names=second.names), len(first)
 
 

@@ -13,7 +13,7 @@ from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.pairs.cross import cross_sums
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.runner import Runner
-from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool
+from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool, snapshot
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def mean_embedding(x: SampleLike, kernel: Kernel, weights: ArrayLike | None = No
         kernel: The kernel k.
         weights: One number for each point, used as given and of any sign. By default 1/n each.
     """
-    points = as_sample(x, "x")
+    points = as_sample(snapshot(x), "x")
     if weights is None:
         weights = np.full(len(points), 1 / len(points))
     given = as_sample(weights, "weights")

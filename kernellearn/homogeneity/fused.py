@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kernellearn.errors import InputError
 from kernellearn.families.base import Curve, Family, Suprema
 from kernellearn.homogeneity.columns import column_members
 from kernellearn.homogeneity.ellipsoid import ellipsoid_members
@@ -24,6 +25,8 @@ from kernellearn.samples import Floats
 _GAUSSIANS, _COLUMNS_ALONE, _COLUMNS_TOGETHER, _ELLIPSOID, _LANDMARKS = 0.68, 0.1, 0.1, 0.12, 0.4
 # From narrow to wide: most differences show at bandwidths near the typical distance.
 _GAUSSIAN_SHARES = np.array([2, 3, 5, 6, 6, 6, 7, 8, 8, 8, 6, 5, 4, 3])
+# The members' values on all splits are held at once.
+_MOST_VALUES = 400_000_000
 
 
 def fuse(batch: Batch, family: Family) -> Finding:
@@ -41,9 +44,15 @@ def fuse(batch: Batch, family: Family) -> Finding:
 
 def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
     """Fuse Gaussians on the scaled columns with members for columns and for the ellipsoid."""
+    width = batch.points.width
+    if len(batch) > (most := _MOST_VALUES // (500 + 6 * width + min(width, 50) ** 2)):
+        raise InputError(
+            f"On {width} columns the default test has room for {most} splits, not {len(batch)}. "
+            "Lower n_resamples, drop columns, or name a family."
+        )
     scaling = Scaling.fit(batch.points, rng)
     if not len(scaling.columns):
-        nothing = np.zeros((batch.points.width, len(batch)))
+        nothing = np.zeros((width, len(batch)))
         return _finding([Member(1, nothing[0], Gaussian())], nothing)
 
     form = scaling.gaussian(1).radial_form()

@@ -5,7 +5,9 @@ import pytest
 from scipy.stats import chi2
 
 import kernellearn as kl
+from kernellearn import samples
 from kernellearn.homogeneity import spectral
+from kernellearn.samples import Sample
 from tests import reference
 
 GAUSSIANS = kl.Bandwidths(kl.Gaussian())
@@ -155,6 +157,31 @@ def test_pairing_reveals_a_small_shift(family, rng):
     family = family and kl.Bandwidths(kl.Gaussian(), 0.5, 2)
     assert kl.two_sample_test(x, y, family, **options).pvalue > 0.2
     assert kl.two_sample_test(x, y, family, strata=[*range(40)] * 2, **options).pvalue < 0.01
+
+
+def test_the_witness_outlives_changes_to_the_samples(rng):
+    x, y = rng.normal(size=(2, 20))
+    result = kl.two_sample_test(x, y, rng=0)
+    before = result.witness([0, 1])
+    x += 5
+    assert np.array_equal(result.witness([0, 1]), before)
+
+
+def test_a_memory_map_is_read_in_blocks(tmp_path, rng, monkeypatch):
+    np.save(tmp_path / "points.npy", rng.normal(size=(20_000, 60)).astype(np.float32))
+    points = np.load(tmp_path / "points.npy", mmap_mode="r")
+    converted, values = [], Sample.values.fget
+    monkeypatch.setattr(Sample, "values", property(lambda s: converted.append(len(s)) or values(s)))
+    monkeypatch.setattr(samples, "_BLOCK_CELLS", 1 << 16)
+    options = {"max_pairs": 10**6, "n_resamples": 19, "rng": 0}
+    result = kl.two_sample_test(points[:10_000], points[10_000:], **options)
+    assert result.witness(points[:3]).shape == (3,)
+    assert max(converted) <= 5000
+
+
+def test_the_default_test_refuses_more_values_than_fit():
+    with pytest.raises(kl.InputError, match="Lower n_resamples, drop columns"):
+        kl.two_sample_test(*np.ones((2, 10, 80_000)))
 
 
 def test_the_witness_weighs_groups_equally():
