@@ -91,6 +91,7 @@ class GramBlocks:
     def _components(self, negligible: float) -> Indices:
         """A label for each point. Refuses as soon as the components are too large for memory."""
         from scipy import sparse
+        from scipy.sparse import csgraph
 
         count, available = len(self._points), memory.available_bytes()
         labels = np.arange(count)
@@ -101,7 +102,7 @@ class GramBlocks:
             ends = labels[strip.start + np.array(np.nonzero(linked))]
             ends = ends[:, ends[0] != ends[1]]
             graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), (count, count))
-            labels = sparse.csgraph.connected_components(graph, directed=False)[1][labels]
+            labels = csgraph.connected_components(graph, directed=False)[1][labels]
             sizes = np.bincount(labels).astype(np.float64)
             self._require_room(sizes, available)
             if sizes.max() == count:

@@ -68,7 +68,7 @@ class AffineProgram:
         with it, and a test counts them against itself.
 
         Args:
-            precision: How narrow the other brackets must be, as a share of the maxima's spread.
+            precision: The error allowed in the other maxima, as a share of the maxima's spread.
         """
         feasible = self._feasible
         first, _ = self.maximize(gains[0], lambda steps, _: steps)
@@ -80,7 +80,9 @@ class AffineProgram:
 
         for number in track(range(1, len(gains)), "resamples"):
             if number.bit_count() == 1:
-                width = precision * float((gains[1:1000] @ feasible.known.T).max(axis=1).std())
+                # A bracket is reported by its middle, so it may be twice as wide as the precision.
+                spread = (gains[1:1000] @ feasible.known[-1000:].T).max(axis=1).std()
+                width = 2 * precision * float(spread)
             tight = _relative(self._tol, gains[number])
             brackets.append(bracket := feasible.maximize(gains[number], wanted))
             if bracket.gap > max(tight(bracket), width):

@@ -41,6 +41,8 @@ def cholesky(matrix: Floats, shift: float) -> Floats | None:
         corner, failure = lapack.dpotrf(rows[:, :width].T, lower=True, overwrite_a=True)
         if failure:
             return None
+        if width == len(matrix):
+            return np.asarray(corner)
         factor[panel, panel] = corner
         below = rows[:, width:].T
         factor[panel.stop :, panel] = blas.dtrsm(1, corner, below, side=1, lower=1, trans_a=1)

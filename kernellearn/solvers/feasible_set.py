@@ -93,7 +93,7 @@ class FeasibleSet:
         record, record_round = math.inf, 0
         for number in rounds:
             thrift = min(wanted(bracket) / scale, 1e-6) / 16
-            vertex = self._relaxation.maximize(unit, self.radius, thrift)
+            vertex = self._relaxation.maximize(unit, self.radius, thrift, bracket.weights)
             bound = min(bracket.upper_bound, centre + scale * vertex.upper_bound)
             bracket = self._best_known(gains, bound)
             if bracket.gap < 0.9 * record:
@@ -103,13 +103,16 @@ class FeasibleSet:
             if propose is not None:
                 candidate, cuts = propose(unit)
                 self._relaxation.add(cuts)
+                if self._conditions:
+                    # For the cut that stands in for the user's condition in the LP.
+                    self._solve_locally(unit, candidate)
             elif self._conditions or number >= self.cone.plain_rounds:
                 candidate = self._solve_locally(unit, bracket.weights).weights
             else:
                 candidate = vertex.weights
             # Shrinking gives up the same share of this rise as the violation is of the margin.
             rise = abs(gains @ (candidate - self._anchor.weights)) + scale * 1e-9
-            self._examine(candidate, min(wanted(bracket) / (2 * rise), 0.1))
+            self._examine(candidate, min(0.8 * wanted(bracket) / rise, 0.1))
         return self._best_known(gains, bracket.upper_bound)
 
     def _best_known(self, gains: Floats, upper_bound: float) -> Bracket:
@@ -125,7 +128,8 @@ class FeasibleSet:
         enough = max(share * (anchor.margin - anchor.floor) - anchor.floor, 1e-14)
         verdict = self.cone.separate(candidate, enough)
         self._relaxation.add(verdict.cuts)
-        self.known = np.vstack([self.known, anchor.shrink(candidate, verdict.margin)])
+        if verdict.margin > -math.inf:
+            self.known = np.vstack([self.known, anchor.shrink(candidate, verdict.margin)])
 
     def _onto_ball(self, weights: Floats) -> Floats:
         """Remove a solver's rounding from the sum and the norm."""
@@ -133,11 +137,14 @@ class FeasibleSet:
         owed = min(below.sum(), (self.radius - 1) / 2)
         return np.asarray(above * ((1 + owed) / above.sum()) - below * (owed / (below.sum() or 1)))
 
-    def _solve_locally(self, gains: Floats, origin: Floats, margin: float = 0) -> conic.Answer:
-        model = self.cone.local_model(margin)
-        near = self._relaxation.nearest(origin, 8 * self.count)
-        near = np.vstack([near, self._relaxation.cuts[-8 * self.count :]])
-        linear = [conic.non_negative(near - margin), conic.norm_at_most(self.radius, self.count)]
+    def _solve_locally(
+        self, gains: Floats, origin: Floats, margin: float = 0, radius: float | None = None
+    ) -> conic.Answer:
+        """Solve the cone's local model with the nearest and the newest cuts, and learn from it."""
+        model, kept = self.cone.local_model(margin), 8 * self.count
+        cuts = np.vstack([self._relaxation.nearest(origin, kept), self._relaxation.cuts[-kept:]])
+        ball = conic.norm_at_most(radius or self.radius, self.count)
+        linear = [conic.non_negative(cuts - margin), ball]
         answer = conic.maximize(gains, [*model, *self._conditions, *linear], origin)
         if not answer.infeasible:
             self._relaxation.add(self.cone.learn(answer.duals[: len(model)]))
@@ -147,10 +154,12 @@ class FeasibleSet:
 
     def _find_anchor(self) -> _Anchor:
         """Weights that meet the user's condition with some margin, or else with none."""
-        allowance = self.cone.allowance
-        for aim in (0.25, 1e-2, 1e-4, 0):
+        allowance, usual = self.cone.allowance, min(self.radius, 1e3)
+        # Weights of norm 1 are not negative: if the condition admits any, they are feasible.
+        attempts = [(0.25, usual), (1e-2, usual), (1e-4, usual), (0, 1), (0, self.radius)]
+        for aim, radius in attempts:
             for _ in range(2 * _PATIENCE):
-                answer = self._solve_locally(np.zeros(self.count), self._equal, aim)
+                answer = self._solve_locally(np.zeros(self.count), self._equal, aim, radius)
                 if not answer.converged:
                     break
                 # Only margins up to 0 can be proved, so the weights are stretched by half the aim.

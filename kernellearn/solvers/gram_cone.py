@@ -10,6 +10,11 @@ from kernellearn.solvers import conic, eigen
 from kernellearn.solvers.cones import Cone, Track, Verdict
 
 _LARGEST_SUBSPACE = 22
+# Rough questions, such as a test's thousands, are first put to the span of this many earlier
+# eigenvectors. It may answer only a few in a row, since it can prove nothing feasible.
+_ROUGH = 1e-5
+_ARCHIVE = 72
+_SHORTCUTS = 6
 
 
 def whiten(grams: Floats, ridge: float, track: Track) -> bool:
@@ -63,11 +68,17 @@ class GramCone(Cone):
         self.plain_rounds = max(4, 800 * self._count // max(self._size, 150))
         self._recent = np.zeros((self._size, 0))
         self._basis, self._projected = self._recent, np.zeros((self._count, 0, 0))
+        self._archive, self._archived = self._basis, self._projected
+        self._shortcuts = 0
 
     def first_cuts(self) -> Floats:
         return np.vstack([np.einsum("kii->ik", block) for block in self.blocks])
 
     def separate(self, weights: Floats, enough: float) -> Verdict:
+        rough = enough >= _ROUGH and self._size > 2 * _ARCHIVE
+        if rough and self._archive.size and (verdict := self._consult_archive(weights, enough)):
+            return verdict
+        self._shortcuts = 0
         count = min(self._size, 3 + self._count // 2)
         found = [
             eigen.lowest_pairs(np.tensordot(weights, block, 1), count, self._recent[span], enough)
@@ -82,22 +93,16 @@ class GramCone(Cone):
         for vector, (_, at, column) in zip(vectors.T, ranked, strict=True):
             vector[self._spans[at]] = found[at].vectors[:, column]
         self._remember(vectors[:, : max(1, sum(value < 0 for value, _, _ in ranked))])
-        cuts = np.einsum("kii->ik", self.project(vectors))
+        if rough:
+            self._file_away(vectors[:, :2])
+        cuts = np.vecdot(self._images(vectors), vectors.T).T
         return Verdict(min(lowest.floor for lowest in found), cuts)
-
-    def project(self, basis: Floats) -> Floats:
-        """VᵀWᵢV for each kernel i."""
-        projected = np.zeros((self._count, basis.shape[1], basis.shape[1]))
-        for block, span in zip(self.blocks, self._spans, strict=True):
-            if (part := basis[span]).any():
-                projected += part.T @ block @ part
-        return projected
 
     def local_model(self, margin: float) -> list[conic.Condition]:
         if not self._recent.size:
             return []
         self._basis = np.linalg.qr(self._recent).Q
-        self._projected = self.project(self._basis)
+        self._projected = self._images(self._basis) @ self._basis
         return [conic.semidefinite(self._projected - margin * np.eye(self._basis.shape[1]))]
 
     def learn(self, duals: list[Floats]) -> Floats:
@@ -112,3 +117,38 @@ class GramCone(Cone):
 
     def _remember(self, vectors: Floats) -> None:
         self._recent = np.hstack([vectors, self._recent])[:, : self._width]
+
+    def _images(self, vectors: Floats) -> Floats:
+        """VᵀWᵢ for each kernel i."""
+        images = np.zeros((self._count, *vectors.T.shape))
+        for block, span in zip(self.blocks, self._spans, strict=True):
+            if (part := vectors[span]).any():
+                images[:, :, span] = part.T @ block
+        return images
+
+    def _consult_archive(self, weights: Floats, enough: float) -> Verdict | None:
+        """A verdict that needs no large eigenvectors, if the archive leads to one."""
+        from scipy import linalg
+
+        small = np.tensordot(weights, self._archived, 1)
+        values, vectors = linalg.eigh(small, subset_by_index=[0, 1], check_finite=False)
+        cuts = np.vecdot(vectors.T @ self._archived, vectors.T).T
+        if values[0] < -0.75 * enough:
+            self._shortcuts += 1
+            self._remember(self._archive @ vectors[:, :1])
+            return Verdict(-np.inf, cuts) if self._shortcuts <= _SHORTCUTS else None
+        self._shortcuts = 0
+        shift = enough / 4 - min(values[0], 0)
+        factors = (eigen.cholesky(np.tensordot(weights, b, 1), shift) for b in self.blocks)
+        return Verdict(-shift, cuts) if all(factor is not None for factor in factors) else None
+
+    def _file_away(self, vectors: Floats) -> None:
+        old = self._archive.shape[1] * (self._archive.shape[1] < _ARCHIVE)
+        kept = self._archive[:, :old]
+        new = np.linalg.qr(np.hstack([kept, vectors])).Q[:, old:]
+        self._archive = np.hstack([kept, new])
+        rows = self._images(new) @ self._archive
+        grown = np.empty((self._count, rows.shape[2], rows.shape[2]))
+        grown[:, :old, :old] = self._archived[:, :old, :old]
+        grown[:, old:], grown[:, :, old:] = rows, rows.mT
+        self._archived = grown

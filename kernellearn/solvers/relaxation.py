@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernellearn.samples import Floats
+from kernellearn.samples import Floats, Indices
 
 # HiGHS takes no tolerance below 1e-10, so costs and rows are magnified to get a finer one.
 _TOLERANCE = 1e-10
@@ -55,15 +55,19 @@ class Relaxation:
         """The `count` cuts that leave `weights` the least room."""
         return self.cuts[np.argsort(self.cuts @ weights)[:count]]
 
-    def maximize(self, gains: Floats, radius: float, thrift: float) -> Vertex:
+    def maximize(self, gains: Floats, radius: float, thrift: float, guess: Floats) -> Vertex:
         """Solve for `gains` of size 1, giving up at most `thrift` for weights of smaller norm.
 
-        That keeps repeated kernels from getting huge weights of opposite signs.
+        That keeps repeated kernels from getting huge weights of opposite signs. The cuts near
+        `guess` are tried first.
         """
         count = len(gains)
         costs = _MAGNIFIER * (np.concatenate([-gains, gains]) + thrift / radius)
         self._highs.changeColsCost(2 * count, self._columns, costs)
         self._highs.changeRowBounds(1, 0, radius)
+        room = self.cuts @ guess
+        room[self._held] = np.inf
+        self._hold(np.argsort(room)[: min(8 * count, len(room) - len(self._held))])
         while True:
             weights, multipliers = self._run()
             room = self.cuts @ weights
@@ -71,10 +75,10 @@ class Relaxation:
             violated = np.flatnonzero(room < -_TOLERANCE / 10)
             if not len(violated):
                 break
-            self._hold(violated[np.argsort(room[violated])[: 2 * count]])
+            self._hold(violated[np.argsort(room[violated])[: 6 * count]])
         bound = _dual_bound(gains, self.cuts[self._held], multipliers, radius)
-        if len(self._held) > 12 * count:
-            self._release(weights, 5 * count)
+        if len(self._held) > 16 * count:
+            self._release(weights, 4 * count)
         return Vertex(weights, bound)
 
     def _run(self) -> tuple[Floats, Floats]:
@@ -89,15 +93,16 @@ class Relaxation:
         positive, negative = np.reshape(solution.col_value, (2, -1))
         return positive - negative, np.maximum(solution.row_dual[2:], 0) / _MAGNIFIER
 
-    def _hold(self, places: np.ndarray) -> None:
+    def _hold(self, places: Indices) -> None:
         rows, width = self.cuts[places], len(self._columns)
+        entries = np.arange(len(rows) * width, dtype=np.int32)
         self._highs.addRows(
             len(rows),
             np.zeros(len(rows)),
             np.full(len(rows), np.inf),
-            len(rows) * width,
-            np.arange(len(rows), dtype=np.int32) * width,
-            np.tile(self._columns, len(rows)),
+            len(entries),
+            entries[::width].copy(),
+            entries % width,
             np.hstack([rows, -rows]).ravel(),
         )
         self._held = np.concatenate([self._held, places])
