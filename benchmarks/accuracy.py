@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
+from scipy.stats import norm, sem
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -34,14 +34,14 @@ def load(folder, name):
         tables = [pd.read_csv(folder / "uci" / f"{name}.csv", header=None)]
     blocks = [table.iloc[:, :-1].to_numpy(float) for table in tables]
     ends = np.cumsum([0] + [block.shape[1] for block in blocks])
-    views = [range(start, stop) for start, stop in pairwise(ends)]
+    views = [slice(start, stop) for start, stop in pairwise(ends)]
     return np.hstack(blocks), tables[0].iloc[:, -1].to_numpy(), views
 
 
 def methods(views):
     # Standardised rows of d columns are about √(2d) apart.
     factors = (0.25, 0.5, 1, 2) if len(views) == 1 else (0.5, 1)
-    kernels = [kl.Gaussian(f * np.sqrt(len(view))).on(view) for view in views for f in factors]
+    kernels = [kl.Gaussian(f * np.sqrt(v.stop - v.start)).on(v) for v in views for f in factors]
     equal = kl.Combination(kernels, [1 / len(kernels)] * len(kernels))
     gammas = np.array([0.125, 0.25, 0.5, 1, 2, 4, 8]) / views[-1].stop
 
@@ -62,18 +62,18 @@ def real_data(folder, names):
     columns = []
     for name in names:
         points, labels, views = load(folder, name)
-        folds = StratifiedKFold(5, shuffle=True, random_state=0)
+        folds = StratifiedKFold(5 if len(points) < 1000 else 3, shuffle=True, random_state=0)
         column = {}
         for method, model in methods(views).items():
             pipeline = make_pipeline(StandardScaler(), model)
             scores = 100 * cross_val_score(pipeline, points, labels, cv=folds, error_score="raise")
-            column[method] = f"{scores.mean():.1f} ± {scores.std(ddof=1) / np.sqrt(5):.1f}"
+            column[method] = f"{scores.mean():.1f} ± {sem(scores):.1f}"
         columns.append(column)
     print_table(["Method", *names], [[m, *(column[m] for column in columns)] for m in columns[0]])
 
 
 def overlapping_normals():
-    """Defaults on 400 points from two normals a unit apart: mean (worst) of 20 training sets."""
+    """Defaults on 400 points from two normals a unit apart: mean (worst) of 10 training sets."""
     rng, rows = np.random.default_rng(0), []
 
     def draw(count, width):
@@ -81,8 +81,8 @@ def overlapping_normals():
         return rng.normal(size=(count, width)) + labels[:, None] / np.sqrt(width), labels
 
     for width in (1, 2, 10):
-        test, row = draw(50_000, width), [width, f"{100 * norm.cdf(0.5):.1f}"]
-        training = [draw(400, width) for _ in range(20)]
+        test, row = draw(20_000, width), [width, f"{100 * norm.cdf(0.5):.1f}"]
+        training = [draw(400, width) for _ in range(10)]
         for model in (kl.ParzenClassifier(), kl.SoftMarginSVM()):
             scores = [100 * model.fit(*sample).score(*test) for sample in training]
             row.append(f"{np.mean(scores):.1f} ({min(scores):.1f})")

@@ -1,12 +1,12 @@
 """An estimator's X and y, checked. scikit-learn's conventions fix some of the messages' words."""
 
+import math
 from collections.abc import Hashable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
 from kernellearn.errors import InputError
@@ -52,9 +52,8 @@ def checked_labels(y: Any, count: int) -> tuple[NDArray[Any], Indices]:
         raise InputError("A classifier requires y to be passed, but the target y is None.")
     try:
         labels = column_or_1d(y, warn=True)
-        _refuse_missing(labels)
-        if labels.dtype != object:
-            check_classification_targets(labels)
+        # Among text, NumPy would turn a list's NaN into the label "nan".
+        _refuse_non_labels(np.asarray(y, object).ravel())
         classes, codes = np.unique(labels, return_inverse=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"y must hold one class label a row, all of one type: {error}") from None
@@ -67,8 +66,15 @@ def checked_labels(y: Any, count: int) -> tuple[NDArray[Any], Indices]:
     return classes, codes
 
 
-def _refuse_missing(labels: NDArray[Any]) -> None:
-    if labels.dtype.kind in "fO":
-        for row, label in enumerate(labels):
-            if label is None or (isinstance(label, Real) and not np.isfinite(float(label))):
-                raise ValueError(f"row {row} has {label}. Label it or drop it.")
+def _refuse_non_labels(labels: NDArray[Any]) -> None:
+    """Anything that can be sorted is a label, except gaps and fractions."""
+    for row, label in enumerate(labels):
+        number = float(label) if isinstance(label, Real) else 0.0
+        if (
+            label is None
+            or type(label).__name__ in ("NAType", "NaTType")
+            or not math.isfinite(number)
+        ):
+            raise ValueError(f"row {row} has {label}. Label it or drop it.")
+        if not number.is_integer():
+            raise ValueError(f"Unknown label type: continuous ({label} at row {row}). Bin it.")

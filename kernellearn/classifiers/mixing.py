@@ -46,15 +46,18 @@ def best_mixture(hull: Hull, points: Sample, problem: SVMProblem) -> Choice | No
         gain = rival.upper_bound if certified else rival.value
         lower_bound = max(lower_bound, problem.dual_value(mixture.coefficients, gain))
         gap = max(1 - lower_bound / mixture.upper_bound, 0.0)
-        if gap <= _GAP + 10 * mixture.rounding:
+        tolerance = _GAP + 10 * mixture.rounding
+        if gap <= tolerance:
             return pool.mix(mixture.weights, gap if certified else math.inf)
+        if mixture.upper_bound < math.inf and mixture.gap > tolerance:
+            break  # rounding stopped the solver, and more kernels will not help it
         narrowest = NARROWEST_MARGIN * np.abs(mixture.coefficients).sum()
         if mixture.upper_bound == math.inf and rival.value <= 2 * narrowest**2:
             return None
         pool.add(rival.kernel, rival.weights)
     raise SolverError(
-        f"After {_MOST_ROUNDS} rounds the best margin over {hull!r} is known only to a share of "
-        f'{gap:.1g}. Use fewer members, a ConvexHull, or select="mmd".'
+        f"The least objective over {hull!r} is known only to a share of {gap:.1g}. Use a smaller "
+        'C, fewer members, a ConvexHull, or select="mmd".'
     )
 
 
@@ -78,14 +81,13 @@ class _Pool:
         """Add the `kernel` that has these `weights` on the hull's members."""
         self.weights.append(weights)
         self.candidates = np.pad(self.candidates, ((0, 1), (0, 0)))
-        for weight, term in kernel.terms():
-            if weight and term not in self.terms:
+        for weight, term in [pair for pair in kernel.terms() if pair[0]] or kernel.terms():
+            if term not in self.terms:
                 require_room(self.points, len(self.terms) + 1)
                 self.terms.append(term)
                 self._grams = [*self._grams, gram_of(term, self.points)]
                 self.candidates = np.pad(self.candidates, ((0, 0), (0, 1)))
-            if weight:
-                self.candidates[-1, self.terms.index(term)] += weight
+            self.candidates[-1, self.terms.index(term)] += weight
 
     def mix(self, shares: Floats, gap: float) -> Choice:
         """The mixture of the pool's kernels with these `shares`."""

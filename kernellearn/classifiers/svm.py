@@ -118,6 +118,10 @@ class SoftMarginSVM(_SVM):
         self.fit_intercept = fit_intercept
 
     def _cost(self) -> float:
-        if isinstance(self.C, float) and math.inf == self.C:
-            raise InputError("C must be finite, got inf. That machine is HardMarginSVM.")
-        return arguments.positive("C", self.C)
+        cost = arguments.non_negative("C", self.C, allow_infinity=True)
+        if not 1e-30 <= cost <= 1e30:
+            raise InputError(
+                f"C must lie between 1e-30 and 1e30, got {self.C!r}. For an infinite C, use "
+                "HardMarginSVM."
+            )
+        return cost

@@ -22,6 +22,8 @@ from kernellearn.solvers.cholesky import ridged_cholesky, solve_factored
 from kernellearn.solvers.svm_problem import EPSILON, NARROWEST_MARGIN, SVMProblem
 
 _TARGET_GAP = 1e-9
+# That of the narrowest margin. Early steps at a huge C have more, which must not excuse their gap.
+_MOST_ROUNDING = EPSILON / NARROWEST_MARGIN**2
 _MOST_STEPS = 150
 _TO_BOUNDARY = 0.99
 
@@ -130,7 +132,14 @@ class _CentralPath:
         lower = self.problem.dual_value(coefficients, scale**2 * gain)
         total = np.abs(coefficients).sum()
         rounding = EPSILON * total * np.abs(weights @ self.candidates).sum()
-        return Mixture(weights, coefficients, scale * intercept, lower, upper, float(rounding))
+        return Mixture(
+            weights,
+            coefficients,
+            scale * intercept,
+            lower,
+            upper,
+            min(float(rounding), _MOST_ROUNDING),
+        )
 
     def advance(self) -> None:
         """One step: predict how far the products can fall, then aim there and correct."""

@@ -127,6 +127,17 @@ def test_the_scale_of_a_member_does_not_matter():
     assert scaled.kernel_.diag(X).mean() == pytest.approx(1)
 
 
+def test_a_hull_of_the_zero_kernel_gives_a_constant():
+    assert by_margin(kl.ConvexHull([0 * VIEWS[0]])).margin_ == math.inf
+
+
+def test_a_huge_cost_mixes_like_a_hard_margin():
+    hard = by_margin(kl.ConvexHull(GAUSSIANS), math.inf)
+    np.testing.assert_allclose(
+        by_margin(kl.ConvexHull(GAUSSIANS), 1e18).weights_, hard.weights_, atol=1e-3
+    )
+
+
 def test_one_kernel_is_used_as_it_is():
     assert by_margin(5 * VIEWS[0]).kernel_ == 5 * VIEWS[0]
 
@@ -174,3 +185,8 @@ def test_an_uncertified_mixture_is_an_error(monkeypatch):
     monkeypatch.setattr(mixing, "_MOST_ROUNDS", 1)
     with pytest.raises(kl.SolverError, match="known only to"):
         by_margin(kl.AffineHull(GAUSSIANS))
+
+
+def test_a_cost_at_which_rounding_decides_is_an_error():
+    with pytest.raises(kl.SolverError, match="smaller C"):
+        by_margin(kl.ConvexHull([kl.Linear().on(0), kl.Linear().on(2)]), 1e18)

@@ -142,3 +142,10 @@ def test_the_factor_follows_rows_as_they_come_and_go():
     right = np.array([1.0, -2, 3])
     block = gram[np.ix_([4, 0, 5], [4, 0, 5])] + 2
     np.testing.assert_allclose(factor.solve(right), np.linalg.solve(block, right))
+
+
+def test_the_factor_survives_a_row_that_makes_the_matrix_slightly_indefinite():
+    gram = np.ones((2, 2)) - 1e-8 * np.eye(2)
+    factor = GrowingFactor(gram, 0.0, np.ones(2), np.array([0]))
+    factor.add(1)
+    np.testing.assert_allclose(gram @ factor.solve(np.ones(2)), 1, rtol=1e-6)
