@@ -37,7 +37,7 @@ def main():
     mouse, runs = mice["MouseID"].to_numpy(str), options.runs
     cases = [
         ("Penguins, rows", penguins, np.arange(len(penguins)), runs, None),
-        ("Mice, with `groups`", mice, mouse, runs // 2 + runs % 2, "MouseID"),
+        ("Mice, with `groups`", mice, mouse, max(1, runs // 4), "MouseID"),
         ("Mice, without `groups`", mice, mouse, max(1, runs // 40), None),
     ]
     print_table(

@@ -65,6 +65,13 @@ def test_by_counts_the_rows_it_leaves_out_and_keeps_their_lines(run):
     assert "30 rows where 'dose' has another value" in run("all.csv --by dose --values 2 10")[1]
 
 
+def test_by_takes_a_word_among_numbers_for_a_label(run):
+    pd.DataFrame({"grade": [*range(1, 9), "K"] * 5, "v": np.sin(range(45))}).to_csv(
+        "g.csv", index=False
+    )
+    assert "grade = K (5 rows) against grade = 1 (5" in run("g.csv --by grade --values K 1")[1]
+
+
 def test_reading_flags_reach_both_files(run, tmp_path):
     for name in "ac":
         body = (tmp_path / f"{name}.csv").read_text().replace(".", ",").replace("\n", ":é\n")

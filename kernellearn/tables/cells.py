@@ -158,17 +158,19 @@ class CellReader:
         )
 
     def _numbers(self, name: str, cells: Cells, shown: set[str]) -> Column:
-        mark, flaw = next(iter(cells.readings)), None
+        mark, flaw, spelled = next(iter(cells.readings)), None, None
         if len(cells.doubtful):
             mark, flaw = self._settle_mark(name, cells, shown)
         if cells.strays:
-            flaw = self._stray(name, cells)
+            flaw, spelled = self._stray(name, cells), self._labels(cells)
         else:
             self._codes_seen.update(dict.fromkeys(cells.texts[~cells.is_number].tolist()))
         sample = "".join(cells.texts[np.flatnonzero(cells.is_number)[:_SAMPLED]].tolist())
         if units := sorted(set(numerals.UNIT.findall(sample))):
             self._note_units(name, units)
-        return Column("numbers", np.where(cells.is_number, cells.readings[mark], np.nan), flaw)
+        return Column(
+            "numbers", np.where(cells.is_number, cells.readings[mark], np.nan), flaw, spelled
+        )
 
     def _settle_mark(self, name: str, cells: Cells, shown: set[str]) -> tuple[str, str | None]:
         """The decimal mark of a column of numbers like 1.234, or why it cannot be told."""
@@ -203,24 +205,31 @@ class CellReader:
             f"{quoted(text)} is not one. {remedy}"
         )
 
-    def _text(self, name: str, cells: Cells) -> Column:
+    def _labels(self, cells: Cells) -> NDArray[Any]:
+        """The cells as tidy strings, with None for missing."""
         codes, distinct = pd.factorize(cells.texts.astype(object))
         labels = np.array([tidy(text) for text in distinct], object)
-        absent = np.array([label in numerals.MISSING_CODES for label in labels])
+        absent = np.array([label in numerals.MISSING_CODES for label in labels], bool)
         absent[codes[cells.declared_missing]] = True
         self._codes_seen.update(dict.fromkeys(labels[absent]))
-        if {label.lower() for label in labels[~absent]} <= {"true", "false"}:
-            truth = np.array([label.lower() == "true" for label in labels])
-            return Column("booleans", np.where(absent, np.nan, truth)[codes])
+        labels[absent] = None
+        return np.asarray(labels[codes])
+
+    def _text(self, name: str, cells: Cells) -> Column:
+        labels = self._labels(cells)
+        codes, distinct = pd.factorize(labels)
+        if all(label.lower() in ("true", "false") for label in distinct):
+            # A missing label has the code -1, which picks the NaN.
+            truth = np.array([*(label.lower() == "true" for label in distinct), np.nan])
+            return Column("booleans", truth[codes])
         if (
             not cells.is_plainly_text
+            and 2 * cells.is_number.sum() > (codes >= 0).sum()
             and cells.strays
-            and 2 * cells.is_number.sum() > (~absent[codes]).sum()
         ):
             self.notes.append(
                 f"In {self.table}, column {quoted(name)} was read as text: beside its numbers it "
                 f"has {counted(len(cells.strays), 'other value')} ({listed(cells.strays, 3)}). "
                 "--missing declares codes for missing values."
             )
-        labels[absent] = None
-        return Column("text", labels[codes])
+        return Column("text", labels)

@@ -13,7 +13,7 @@ from kernellearn.errors import InputError
 from kernellearn.tables import numerals
 from kernellearn.tables.cells import STRINGS, CellReader, Cells
 from kernellearn.tables.table import EXACT_DIGITS, Column, Table, check_width, unique_names
-from kernellearn.tables.wording import listed, quoted
+from kernellearn.tables.wording import quoted
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 
@@ -137,9 +137,9 @@ def _from_text(name: str, series: Any, reader: CellReader, missing: Collection[s
     ]
     cells = Cells(np.array(texts, STRINGS), ".", missing)
     column = reader.read({name: cells})[name]
-    if column.kind == "numbers" and cells.is_number.any():
-        strays = f", and {listed(cells.strays, 3)} as missing" if cells.strays else ""
+    if column.kind == "numbers" and cells.is_number.any() and not cells.strays:
         reader.notes.append(
-            f"In {reader.table}, the text in column {quoted(name)} was read as numbers{strays}."
+            f"In {reader.table}, the text in column {quoted(name)} was read as numbers."
         )
+    # A frame has no line to correct, so its stray words are noted if the column is compared.
     return replace(column, flaw=None)

@@ -106,24 +106,36 @@ class Pool:
             else:
                 a = replace(a, kind="numbers")
             self.notes.append(f"{change} It was compared as {a.kind}.")
+        self._note_strays(name, self.x, a)
+        self._note_strays(name, self.y, b)
         return Column(a.kind, np.concatenate([a.values, b.values]), a.flaw or b.flaw)
 
     def labels(self, argument: str, name: str) -> NDArray[Any]:
         """A label for each pooled row, from the column that `groups` or `strata` names."""
-        column = self.column(name)
-        if column is None or column.kind == "vectors":
-            raise InputError(
-                f"{option(argument)} must name a column with one label a row, of the same type in "
-                f"both tables, but {quoted(name)} is not one."
+        sides = []
+        for table, own_name in ((self.x, name), (self.y, self.partners[name])):
+            if table.columns[own_name].kind == "vectors":
+                raise InputError(
+                    f"{option(argument)} must name a column with one label a row, but "
+                    f"{quoted(name)} holds lists."
+                )
+            labels = table.columns[own_name].as_text()
+            if labels.missing.any():
+                raise InputError(
+                    f"{table.name}, {table.locate(int(labels.missing.argmax()))}: column "
+                    f"{quoted(name)} is missing its value, but {option(argument)} needs a label "
+                    "for every row. Fill it in or drop the row."
+                )
+            sides.append(labels.values)
+        return np.concatenate(sides)
+
+    def _note_strays(self, name: str, table: Table, column: Column) -> None:
+        if column.spelled is not None and not column.flaw:
+            strays = dict.fromkeys(filter(None, column.spelled[column.missing]))
+            self.notes.append(
+                f"In {table.name}, column {quoted(name)} was read as numbers, and "
+                f"{listed(strays, 3)} as missing."
             )
-        if (absent := column.checked().missing).any():
-            row = int(absent.argmax())
-            table, row = (self.x, row) if row < len(self.x) else (self.y, row - len(self.x))
-            raise InputError(
-                f"{table.name}, {table.locate(row)}: column {quoted(name)} is missing its value, "
-                f"but {option(argument)} needs a label for every row. Fill it in or drop the row."
-            )
-        return column.as_text().values
 
 
 def _match(first: Mapping[str, Column], second: Mapping[str, Column]) -> dict[str, str]:

@@ -21,8 +21,9 @@ def split_by(table: Table, by: str, values: Sequence[str] | None) -> tuple[Table
             f"--by names {quoted(by)}, which is not a column of labels in {table.name}. Choose "
             f"from {listed(table.columns, 20)}."
         )
-    column = table.columns[name].checked()
-    labels, absent = column.as_text().values, column.missing
+    column = table.columns[name]
+    labels = column.as_text().values
+    absent = pd.isna(labels)
     present = pd.unique(labels[~absent][np.argsort(column.values[~absent], kind="stable")]).tolist()
     if values is None and len(present) != 2:
         remedy = "Pick two with --values V1 V2" if len(present) > 2 else "Choose another column"

@@ -29,11 +29,13 @@ class Column:
         values: For text and objects, strings with None for missing. Otherwise float64 with NaN
             for missing: seconds since 1970 for dates, and a row for each vector.
         flaw: Why the column could not be read. That is an error only if the column is needed.
+        spelled: For numbers with words among them, every cell as a label, so that none is lost.
     """
 
     kind: Kind
     values: NDArray[Any]
     flaw: str | None = None
+    spelled: NDArray[Any] | None = None
 
     @classmethod
     def of_dates(cls, moments: Any) -> "Column":
@@ -52,6 +54,11 @@ class Column:
         if self.flaw:
             raise InputError(self.flaw)
         return self
+
+    def take(self, mask: NDArray[np.bool_]) -> "Column":
+        """Some of the cells."""
+        spelled = None if self.spelled is None else self.spelled[mask]
+        return replace(self, values=self.values[mask], spelled=spelled)
 
     def cell(self, row: int) -> Any:
         """One value in a form that JSON can hold."""
@@ -72,6 +79,8 @@ class Column:
 
     def as_text(self) -> "Column":
         """The same cells as labels."""
+        if self.spelled is not None:
+            return Column("text", self.spelled)
         if self.values.dtype == object:
             return replace(self, kind="text")
         distinct, codes = np.unique(self.values, return_inverse=True)
@@ -108,7 +117,7 @@ class Table:
 
     def take(self, mask: NDArray[np.bool_], name: str) -> "Table":
         """Some of the rows, as a table called `name`."""
-        columns = {key: replace(c, values=c.values[mask]) for key, c in self.columns.items()}
+        columns = {key: column.take(mask) for key, column in self.columns.items()}
         lines = None if self.lines is None else self.lines[mask]
         return replace(self, name=name, columns=columns, rows=self.rows[mask], lines=lines)
 

@@ -323,6 +323,13 @@ def test_groups_stop_repeated_measurements_from_passing_for_evidence(rng):
     assert grouped.auc_interval[0] < 0.5
 
 
+def test_labels_that_are_mostly_numbers_stay_labels():
+    x, y = X.assign(mouse=[*map(str, range(58)), "J1", "J2"]), Y.assign(mouse=range(100, 160))
+    assert compare(x, y, groups="mouse").notes == [
+        "Not compared, as they define groups or strata: 'mouse'."
+    ]
+
+
 def test_strata_remove_a_confounder(rng):
     site = np.r_[np.arange(100) < 20, np.arange(100) < 80]
     frame = pd.DataFrame({"v": rng.normal(size=200) + 5 * site, "site": site})
@@ -379,7 +386,7 @@ def test_an_executor_changes_nothing(taller):
         (X, {"groups": np.arange(120)}, "groups must be a column's name"),
         (X, {"groups": "town"}, "'(Bonn|Lyon|Turin)' has rows in both"),
         (X.assign(town=None), {"strata": "town"}, "x, row 0: column 'town' is missing"),
-        (X.assign(town=days("2020")), {"strata": "town"}, "one label a row"),
+        (X.assign(town=[[1, 2]] * 60), {"strata": "town"}, "one label a row"),
         (X.assign(town="Graz"), {"groups": "town"}, "single group"),
         (X, {"alpha": 5}, "alpha"),
         (X, {"min_auc": 60}, "min_auc"),
