@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -17,7 +18,7 @@ from kernellearn.families.spectra import spectral_cone
 from kernellearn.kernels.base import Combination, Kernel, require_kernels
 from kernellearn.pairs.batch import Batch
 from kernellearn.pairs.functional import Functional, mmd_functional
-from kernellearn.pairs.runner import Runner
+from kernellearn.pairs.runner import Runner, _serial_blas
 from kernellearn.samples import Sample, SampleLike, as_sample, pool
 from kernellearn.solvers import modelling
 from kernellearn.solvers.affine_program import AffineProgram
@@ -25,6 +26,8 @@ from kernellearn.solvers.affine_program import AffineProgram
 # A test's null values are certified to this share of their spread; on a few points, to `tol`.
 _NULL_PRECISION = 0.01
 _FEW_POINTS = 16
+# On fewer points, BLAS threads spend longer waiting for each other than they save.
+_MANY_POINTS = 1000
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,8 @@ class AffineHull(Hull):
         # Otherwise large weights would make something of a zero's rounding error.
         gains[(np.abs(gains + offset) <= slack).all(axis=1)] = -offset
         precision = _NULL_PRECISION * (len(batch.points) > _FEW_POINTS)
-        maxima = program.maximize_all(gains, precision, batch.runner.track)
+        with _threads_for(batch.points):
+            maxima = program.maximize_all(gains, precision, batch.runner.track)
         return Suprema(maxima.values, np.abs(maxima.weights) @ slack, offset)
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:
@@ -135,7 +139,8 @@ class AffineHull(Hull):
             blocks = GramBlocks(
                 self.kernels, points, self.max_norm, runner.track, through_cvxpy=scs
             )
-        cone = blocks.cone() if blocks else spectral_cone(self.kernels, points)
+        with _threads_for(points):
+            cone = blocks.cone() if blocks else spectral_cone(self.kernels, points)
         traces = np.array([kernel.diag(points).mean() for kernel in self.kernels])
         return AffineProgram(cone, traces, self.max_norm, self.constraints, settings.tol), blocks
 
@@ -146,9 +151,10 @@ class AffineHull(Hull):
 
         def select(objective: Functional) -> Selection:
             gains = objective.evaluate(self.kernels)
-            best, solver = program.maximize(gains, objective.runner.track, settings.solver)
-            if blocks:
-                blocks.recheck(best.weights)
+            with _threads_for(points):
+                best, solver = program.maximize(gains, objective.runner.track, settings.solver)
+                if blocks:
+                    blocks.recheck(best.weights)
             binds = len(gains) > 1 and np.abs(best.weights).sum() >= 0.999 * self.max_norm
             status: Status = "boundary" if binds else "optimal"
             kernel = Combination(self.kernels, best.weights.tolist())
@@ -156,3 +162,7 @@ class AffineHull(Hull):
             return Selection(kernel, best.value, weights, best.upper_bound, status, solver)
 
         return select
+
+
+def _threads_for(points: Sample) -> AbstractContextManager[None]:
+    return _serial_blas() if len(points) < _MANY_POINTS else nullcontext()

@@ -56,7 +56,7 @@ class GramBlocks:
         blocks, sound = [], np.ones(len(self._kernels), bool)
         for rows in self.groups:
             grams = self._grams(self._points[rows])
-            for at in np.flatnonzero(doubtful):
+            for at in np.flatnonzero(doubtful).tolist():
                 definiteness.require_definite(self._kernels[at], grams[at], self.ridge)
                 sound[at] &= eigen.cholesky(grams[at], self.ridge) is not None
             if not whiten(grams, self.ridge, self._track):

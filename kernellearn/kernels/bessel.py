@@ -37,7 +37,7 @@ def log_scaled_bessel(order: float, log_t: Floats) -> Floats:
         value = np.log(kve(order, t))
         near = gammaln(order) + (order - 1) * math.log(2) - order * log_t
         far = (math.log(math.pi / 2) - log_t) / 2 + (4 * order**2 - 1) / (8 * t)
-    return np.where(np.isfinite(value), value, np.where(t < 1, near, far))
+    return np.asarray(np.where(np.isfinite(value), value, np.where(t < 1, near, far)))
 
 
 def matern(nu: float, t: Floats) -> Floats:
@@ -60,7 +60,7 @@ def _horner(coefficients: Floats, t: Floats) -> Floats:
 
 def _half_integer_polynomial(degree: int) -> Floats:
     ratios = [2 * (degree - k) / ((2 * degree - k) * (k + 1)) for k in range(degree)]
-    return np.cumprod([1.0, *ratios])
+    return np.cumprod([1.0, *ratios], dtype=np.float64)
 
 
 def _matern_of_large_order(nu: float, t: Floats) -> Floats:
@@ -68,7 +68,7 @@ def _matern_of_large_order(nu: float, t: Floats) -> Floats:
     z = t / nu
     root = np.hypot(1, z)
     rise = z * (z / (1 + root))
-    series = _debye_series(nu).trim(1e-18).coef
+    series = np.asarray(_debye_series(nu).trim(1e-18).coef, np.float64)
     ratio = _horner(series, 1 / root) / _horner(series, np.ones(()))
     return np.asarray(np.exp(nu * (np.log1p(rise / 2) - rise)) * ratio / np.sqrt(root))
 

@@ -111,7 +111,7 @@ class FeasibleSet:
             else:
                 candidate = vertex.weights
             # Shrinking gives up the same share of this rise as the violation is of the margin.
-            rise = abs(gains @ (candidate - self._anchor.weights)) + scale * 1e-9
+            rise = float(abs(gains @ (candidate - self._anchor.weights)) + scale * 1e-9)
             self._examine(candidate, min(0.8 * wanted(bracket) / rise, 0.1))
         return self._best_known(gains, bracket.upper_bound)
 
