@@ -1,12 +1,13 @@
 """Multiple kernel learning against the plain cvxpy formulation of the same problem.
 
-    python -m benchmarks.mkl [--points 1000] [--solvers SCS CLARABEL]
+    python -m benchmarks.mkl [--points 1000] [--solvers SCS CLARABEL] [--limit 90]
 
 Our time is a whole `fit`, Gram matrices and the final SVM included. cvxpy is given the Gram
 matrices, cut down to their numerical rank, which is the form that it solves fastest.
 """
 
 import argparse
+import contextlib
 import math
 import time
 
@@ -15,16 +16,21 @@ import numpy as np
 
 import kernellearn as kl
 
+TIME_LIMITS = {"SCS": "time_limit_secs", "CLARABEL": "time_limit"}
+
 
 def plain_qcqp(grams, signs, cost, fit_intercept, **options):
-    """The optimal value and the kernels' weights, by Lanckriet et al.'s QCQP as printed."""
+    """The optimal value and the kernels' weights, by Lanckriet et al.'s QCQP; None if unsolved."""
     alpha, level = cp.Variable(len(signs), nonneg=True), cp.Variable()
     signed = cp.multiply(signs, alpha)
     quadratic = [cp.sum_squares(root(gram) @ signed) / 2 <= level for gram in grams]
     capped = [alpha <= cost] if cost < math.inf else []
     balanced = [cp.sum(signed) == 0] if fit_intercept else []
     problem = cp.Problem(cp.Maximize(cp.sum(alpha) - level), quadratic + capped + balanced)
-    problem.solve(**options)
+    with contextlib.suppress(cp.SolverError):
+        problem.solve(**options)
+    if problem.status != "optimal":
+        return None, None
     return problem.value, np.ravel([constraint.dual_value for constraint in quadratic])
 
 
@@ -49,7 +55,8 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--points", type=int, default=1000)
-    parser.add_argument("--solvers", nargs="+", default=["SCS", "CLARABEL"])
+    parser.add_argument("--solvers", nargs="+", choices=TIME_LIMITS, default=list(TIME_LIMITS))
+    parser.add_argument("--limit", type=float, default=90, help="seconds for each solver")
     options = parser.parse_args()
 
     points, signs, kernels = five_views(options.points)
@@ -60,19 +67,16 @@ def main():
     rows = [["kernellearn", f"{ours:.2f}", "1", f"{objective:.6f}", ""]]
     for solver in options.solvers:
         plain_qcqp([gram[:30, :30] for gram in grams], signs[:30], 1.0, True, solver=solver)
+        limit = {TIME_LIMITS[solver]: options.limit}
         start = time.perf_counter()
-        value, weights = plain_qcqp(grams, signs, 1.0, True, solver=solver)
+        value, weights = plain_qcqp(grams, signs, 1.0, True, solver=solver, **limit)
         seconds = time.perf_counter() - start
-        distance = f"{np.abs(weights - model.weights_).max():.0e}"
-        rows.append(
-            [
-                f"cvxpy, {solver}",
-                f"{seconds:.2f}",
-                f"{seconds / ours:.0f}",
-                f"{value:.6f}",
-                distance,
-            ]
-        )
+        figures = [f"{seconds:.2f}", f"{seconds / ours:.0f}"]
+        if value is None:
+            figures = [f"over {figure}" for figure in figures] + ["unfinished", ""]
+        else:
+            figures += [f"{value:.6f}", f"{np.abs(weights - model.weights_).max():.0e}"]
+        rows.append([f"cvxpy, {solver}", *figures])
     print(f"{options.points} points, {len(kernels)} kernels; our gap is {model.duality_gap_:.0e}\n")
     print_table(["Method", "Seconds", "Times ours", "Objective", "Weights differ by"], rows)
 

@@ -92,6 +92,7 @@ class _CentralPath:
         # Equalities, as rows e with eᵀβ constant: Σβ = 0 for an intercept, Σα = 1 if hard.
         wanted = [problem.fit_intercept, problem.is_hard]
         self.equalities = np.array([np.ones(len(signs)), signs])[wanted]
+        self.totals = np.array([0.0, 1.0])[wanted]
         self.prices = np.zeros(len(self.equalities))
 
         class_sizes = np.where(signs > 0, np.sum(signs > 0), np.sum(signs < 0))
@@ -204,6 +205,8 @@ class _NewtonSystem:
         unconstrained = solve_factored(self.factor, pull)
         right = np.append(self.border @ unconstrained, 0.0)
         right[path.kernels] += (change / path.multipliers)[path.kernels] - self.feasibility
+        # Long early steps leave rounding errors in the equalities.
+        right[path.kernels.stop : -1] += path.equalities @ path.coefficients - path.totals
         small = np.linalg.solve(self.reduced, right)
         beta = unconstrained - self.eliminated @ small[:-1]
         weights = small[path.kernels]

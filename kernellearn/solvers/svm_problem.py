@@ -40,7 +40,9 @@ class SVMProblem:
     def primal_value(self, decisions: Floats, squared_norm: float) -> float:
         """An upper bound on the optimum, from any f's values at the points and its ‖f‖²."""
         margins = self.signs * decisions
+        least = float(margins.min())
+        # If f separates the classes, a multiple of it has no loss at all.
+        rescaled = squared_norm / least / least / 2 if least > 0 else math.inf
         if self.is_hard:
-            least = float(margins.min())
-            return squared_norm / least / least / 2 if least > 0 else math.inf
-        return float(squared_norm / 2 + self.cost * np.maximum(1 - margins, 0).sum())
+            return rescaled
+        return min(rescaled, float(squared_norm / 2 + self.cost * np.maximum(1 - margins, 0).sum()))
