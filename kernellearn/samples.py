@@ -1,5 +1,6 @@
 """The one place where a caller's input becomes a checked sample."""
 
+import math
 import sys
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from numbers import Number, Real
@@ -211,15 +212,21 @@ def as_sample(data: SampleLike, name: str = "x") -> Sample:
 
 def snapshot(data: SampleLike) -> SampleLike:
     """A copy of a modest array, so that a result's witness outlives the caller's reuse of it."""
-    modest = type(data) is np.ndarray and data.nbytes <= _MOST_BYTES_COPIED
-    return data.copy() if modest else data
+    if isinstance(data, np.memmap) or getattr(data, "ndim", 0) < 1 or not hasattr(data, "copy"):
+        return data
+    return data.copy() if getattr(data, "nbytes", math.inf) <= _MOST_BYTES_COPIED else data
 
 
 def pool(x: SampleLike, y: SampleLike) -> tuple[Sample, int]:
     """Both samples as one, x's points first, and the number of x's points."""
     first = as_sample(snapshot(x), "x")
     second = first.match(snapshot(y), "y", "x")
-    return Sample(*first._parts, *second._parts, names=second.names), len(first)
+    points = Sample(*first._parts, *second._parts, names=second.names)
+    if points.is_numeric:
+        sizes = (np.abs(block.numbers).max() for _, block in points.blocks())
+        if 0 < next((size for size in sizes if size), 0) < SMALLEST_RANGE:
+            raise InputError(f"The values of x and y are below {SMALLEST_RANGE:g}; scale them up.")
+    return points, len(first)
 
 
 def _as_array(data: SampleLike, name: str) -> tuple[NDArray[Any], tuple[Hashable, ...] | None]:
@@ -280,11 +287,9 @@ def _numeric_if_possible(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def _check_cells(sample: Sample, name: str) -> None:
-    largest = 0.0
     for rows, block in sample.blocks():
         cells = block.values.reshape(len(block), -1)
         if block.is_numeric:
-            largest = max(np.abs(cells).max(), largest)
             bad = ~(np.abs(cells) <= LARGEST_VALUE)
         else:
             bad = np.vectorize(_is_unusable, otypes=[bool])(cells)
@@ -296,8 +301,6 @@ def _check_cells(sample: Sample, name: str) -> None:
                 f"most {LARGEST_VALUE:g} in size: fill it in or drop the row, or use compare(), "
                 "which takes missing values."
             )
-    if 0 < largest < SMALLEST_RANGE:
-        raise InputError(f"All values of {name} are below {SMALLEST_RANGE:g}; scale them up.")
 
 
 def is_missing(cell: object) -> bool:

@@ -26,7 +26,6 @@ GOOD = np.arange(6.0).reshape(3, 2)
         ([[0, 1], [-np.inf, 1]], "y has -inf at row 1, column 0"),
         ([[0, 1], [None, 1]], "y has None at row 1, column 0"),
         ([[0, 1e200]], "at most 1e\\+100"),
-        ([[0, 1e-200]], "scale them up"),
         (pd.DataFrame({"a": [1, 2], "b": [1, None]}), "row 1, column 'b'"),
         (pd.DataFrame({"a": [1, 2], "b": pd.array([1, None], "Int64")}), "row 1, column 'b'"),
         (pl.DataFrame({"a": [1, 2], "b": [1, None]}), "row 1, column 'b'"),
@@ -57,6 +56,17 @@ def test_frames_are_matched_by_column_name(frame, rng):
     assert kl.mmd(left, right, GAUSSIAN.on("b")).mmd2 == kl.mmd(x[:, 1], y[:, 1], GAUSSIAN).mmd2
     with pytest.raises(kl.InputError, match=r"only one has \['b', 'c'\]"):
         kl.mmd(left, frame({"a": y[:, 0], "c": y[:, 1]}), GAUSSIAN)
+
+
+def test_values_whose_squares_vanish_are_refused_in_samples_but_not_in_queries(rng):
+    x, y = rng.normal(size=(2, 20, 2))
+    with pytest.raises(kl.InputError, match="scale them up"):
+        kl.mmd(1e-170 * x, 1e-170 * y, GAUSSIAN)
+    for factors in ([1, 1e-170], [1e80, 1e-80]):
+        with pytest.raises(kl.InputError, match="Column 1 varies by only"):
+            kl.two_sample_test(x * factors, y * factors)
+    witness = kl.mmd(x, y, kl.Gaussian([1e300, 1])).witness
+    assert witness([[0, 1e-120]]) == kl.mmd(x, y, GAUSSIAN.on(1)).witness([[5, 0]])
 
 
 def test_views_pick_numbers_and_labels_from_one_frame():

@@ -1,11 +1,27 @@
 """The sampling variance of MMD², by Hoeffding's decomposition."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.errors import InputError
+from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.cross import cross_sums
 from kernellearn.pairs.functional import diagonal_of
+from kernellearn.samples import Floats, Sample
+
+
+@dataclass(frozen=True)
+class _Anchored(Kernel):
+    """The same MMD, from features that are 0 at `anchor`. Squaring it loses no digits."""
+
+    kernel: Kernel
+    anchor: Sample
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        gram, anchor = self.kernel.gram, self.anchor
+        return (gram(x, y) - gram(x, anchor)) - (gram(anchor, y) - gram(anchor, anchor))
 
 
 def mmd2_variance(witness: Embedding) -> float:
@@ -14,7 +30,8 @@ def mmd2_variance(witness: Embedding) -> float:
     The first-order part, from the witness's spread, rules when the samples differ. The
     second-order part, from the doubly centred kernel, is all that is left when they do not.
     """
-    points, kernel, runner = witness.points, witness.kernel, witness.runner
+    points, runner = witness.points, witness.runner
+    kernel = _Anchored(witness.kernel, points[:1])
     sides = np.column_stack([witness.weights > 0, witness.weights < 0])
     sizes = sides.sum(axis=0)
     if sizes.min() < 4:

@@ -71,10 +71,7 @@ def _examine(shared: tuple[Batch, Scaling], columns: slice) -> tuple[Floats, Flo
 
 
 def relative(squares: Floats, batch: Batch) -> Floats:
-    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error.
-
-    Rounding depends on the order of the rows, so it would single out the observed split.
-    """
+    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error."""
     means = squares.mean(axis=-1, keepdims=True)
-    rounding = 3e-6 * batch.labellings.labelling(0).sum()
+    rounding = 1e-10 * batch.labellings.labelling(0).sum()
     return np.asarray(squares / np.where(means > rounding**2, means, np.inf))

@@ -96,6 +96,17 @@ class Design:
                 stacklevel=3,
             )
 
+    def warn_if_starved(self, fraction: float) -> None:
+        """Warn if visiting only a `fraction` of the pairs leaves the smaller side hardly any."""
+        size = int(self.marked.sum())
+        if size > 1 and fraction < 1 and (pairs := fraction * math.comb(size, 2)) < 10:
+            warnings.warn(
+                f"max_pairs leaves about {pairs:.1f} pairs among the {size} "
+                "points of the smaller side. The p-value is exact, but the MMD is noisy. Raise "
+                "max_pairs, or test against a random part of the larger side.",
+                stacklevel=3,
+            )
+
 
 def _differ(values: Floats, marked: NDArray[np.bool_]) -> bool:
     """Whether the two sides' means lie further apart than all but 1% of random splits' would."""

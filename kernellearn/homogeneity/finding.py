@@ -1,12 +1,14 @@
 """A statistic on every split, and the p-values that follow from it."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from kernellearn.families.base import Suprema
 from kernellearn.kernels.base import Kernel
-from kernellearn.samples import Floats
+from kernellearn.pairs.pilot import nearly_constant
+from kernellearn.samples import Floats, Sample
 
 # Fused statistics pass through logs and roots, after which ties agree only this well.
 FUSED_SLACK = 1e-5
@@ -31,6 +33,17 @@ class Finding:
         """The share of the first `counted` splits that reach the observed one, ties included."""
         excess, slack = self.suprema.excess[:counted], self.suprema.slack[:counted]
         return float(np.mean(excess + slack >= excess[0] - slack[0]))
+
+    def warn_if_blurred(self, points: Sample) -> None:
+        """Warn if rounding error is large enough to tie splits that really differ."""
+        blurred = self.suprema.slack[0] > 0.02 * self.suprema.excess.std()
+        if blurred and nearly_constant(self.kernel, points, 1e-6):
+            warnings.warn(
+                f"{self.kernel!r} is nearly the same for all these points, so rounding ties many "
+                "splits, and the p-value is too large. Centre and scale the columns, or use a "
+                "narrower kernel.",
+                stacklevel=3,
+            )
 
     def column_pvalues(self, counted: int) -> Floats | None:
         """For each column, the share of splits on which some column reaches its evidence."""

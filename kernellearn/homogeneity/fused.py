@@ -59,6 +59,7 @@ def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
     assert form is not None
     distances = pilot_distances(batch.points, form.geometry) / form.length
     near, typical, far = np.quantile(distances, [0.03, 0.5, 0.95])
+    near = max(near, 1e-3 * typical)  # values that differ only by rounding set no scale
     # Twelve bandwidths span the distances, and two more reach below them.
     bandwidths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
     kernels = [scaling.gaussian(bandwidth) for bandwidth in bandwidths]

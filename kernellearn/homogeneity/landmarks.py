@@ -5,6 +5,7 @@ that description approximate the kernel's eigenfunctions, and their means are co
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn.homogeneity.columns import relative
 from kernellearn.homogeneity.members import Member
@@ -22,27 +23,36 @@ def landmark_members(
 ) -> list[Member]:
     """One member for each bandwidth, in standardised units; together of this `weight`."""
     landmarks = scaling.standardize(rng.permutation(scaling.reference)[:_LANDMARKS])
-    rates = (-0.5 / bandwidths**2).astype(np.float32)
     norms = np.einsum("ij,ij->i", landmarks, landmarks)
 
-    def describe(rows: Indices) -> Floats:
+    def describe(rows: Indices) -> list[NDArray[np.float32]]:
         points = scaling.standardize(rows)
         squared = np.einsum("ij,ij->i", points, points)[:, None] + norms - 2 * points @ landmarks.T
         near = squared.clip(0, 1e12).astype(np.float32)
         # The floor keeps float32 clear of subnormal numbers, which are slow to multiply.
-        return np.hstack([np.exp(np.maximum(rate * near, -30)) for rate in rates])
+        return [np.exp(np.maximum(near * (-0.5 / h**2), -30)) for h in bandwidths.tolist()]
 
-    reference = describe(scaling.reference)
-    mean = reference.mean(axis=0)
-    sums = feature_sums(batch, lambda rows: describe(rows) - mean, batch.runner.local())
-    blocks = np.split((reference - mean).astype(np.float64), len(rates), axis=1)
+    fits = [_components(block) for block in describe(scaling.reference)]
+
+    def features(rows: Indices) -> NDArray[np.float32]:
+        pairs = zip(describe(rows), fits, strict=True)
+        return np.hstack([(block - mean) @ axes for block, (mean, axes) in pairs])
+
+    squares = relative(feature_sums(batch, features, batch.runner.local()) ** 2, batch)
+    ends = np.cumsum([axes.shape[1] for _, axes in fits])[:-1]
     members = []
-    for bandwidth, block, part in zip(bandwidths, blocks, np.split(sums, len(rates)), strict=True):
-        variances, vectors = np.linalg.eigh(block.T @ block / len(block))
-        leading = vectors[:, variances >= 1e-8 * variances[-1]][:, ::-1]
-        scaled = leading.T @ part / np.sqrt(max(variances[-1], 1e-12))
-        totals = relative(scaled**2, batch).cumsum(axis=0)
-        ranks = np.unique(np.minimum(2 ** np.arange(2, 8), len(totals)))
-        pooled = pool_evidence(evidence(totals[ranks - 1], 1e-4))
-        members.append(Member(weight / len(rates), pooled, scaling.gaussian(bandwidth)))
+    for bandwidth, part in zip(bandwidths, np.split(squares, ends), strict=True):
+        ranks = np.unique(np.minimum(2 ** np.arange(2, 8), len(part)))
+        pooled = pool_evidence(evidence(part.cumsum(axis=0)[ranks - 1], 1e-4))
+        members.append(Member(weight / len(fits), pooled, scaling.gaussian(bandwidth)))
     return members
+
+
+def _components(block: NDArray[np.float32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """The mean of the rows, and the map to their principal components at variance 1."""
+    mean = block.mean(axis=0, dtype=np.float64)
+    variances, vectors = np.linalg.eigh((block - mean).T @ (block - mean) / len(block))
+    # Components too small for float32 to resolve are left out, but never the first.
+    count = max(1, int((variances > 1e-10).sum()))
+    axes = vectors[:, ::-1] / np.sqrt(np.maximum(variances[::-1], 1e-10))
+    return mean.astype(np.float32), axes[:, :count].astype(np.float32)

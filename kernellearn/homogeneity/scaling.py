@@ -6,8 +6,9 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.errors import InputError
 from kernellearn.kernels.classic import Gaussian
-from kernellearn.samples import Floats, Indices, Sample
+from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
 
 SCORES = np.linspace(-2.5, 2.5, 32)
 """The normal score of each level."""
@@ -39,6 +40,7 @@ class Scaling:
         ordered = np.sort(np.ascontiguousarray(points[reference].numbers.T))
         tail, centre = len(reference) // 40, ordered[:, len(reference) // 2].copy()
         ordered -= centre[:, None]
+        _require_comparable(np.abs(ordered[:, [0, -1]]).max(axis=1), points)
         spread = ordered.clip(ordered[:, [tail]], ordered[:, [-1 - tail]]).std(axis=1)
         if len(flat := np.flatnonzero(spread == 0)):
             offsets = (block.numbers[:, flat] - centre[flat] for _, block in points.blocks())
@@ -56,6 +58,17 @@ class Scaling:
         """Some rows of the varying `columns`, centred and scaled."""
         raw = self.points.take(rows, self.columns[columns])
         return (raw - self.centre[columns]) / self.spread[columns]
+
+
+def _require_comparable(ranges: Floats, points: Sample) -> None:
+    """Refuse a column so small that its squares would vanish, alone or beside the others'."""
+    tiny = (ranges > 0) & (ranges < SMALLEST_RANGE * max(1, 1e-20 * ranges.max()))
+    if tiny.any():
+        column = int(tiny.argmax())
+        raise InputError(
+            f"Column {points.column_label(column)!r} varies by only {ranges[column]:.3g}, too "
+            "little for float64 beside the others. Scale it up."
+        )
 
 
 def level_cuts(reference: Floats) -> NDArray[np.float32]:

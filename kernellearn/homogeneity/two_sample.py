@@ -106,13 +106,16 @@ def two_sample_test(
 
     batch = mmd_batch(points, layout, splits, "unbiased" if fused else estimator, runner)
     finding = _find(batch, declared, fused, random)
+    finding.warn_if_blurred(points)
+    fraction = layout.pair_count / math.comb(len(points), 2)
+    design.warn_if_starved(fraction)
     return TwoSampleResult(
         statistic=finding.statistic,
         pvalue=finding.pvalue(counted),
         kernel=finding.kernel,
         null_distribution=finding.suprema.values[0 if enumerated else 1 : counted],
         witness=Embedding(points, finding.kernel, design.witness_weights(), runner.local()),
-        fraction_of_pairs=layout.pair_count / math.comb(len(points), 2),
+        fraction_of_pairs=fraction,
         column_pvalues=finding.column_pvalues(counted),
         column_evidence=None if finding.columns is None else finding.columns[:, 0].copy(),
         curve=finding.suprema.curve,

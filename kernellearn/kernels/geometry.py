@@ -1,7 +1,7 @@
 """Distances between points: what a radial kernel is a function of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ Metric: TypeAlias = Literal["euclidean", "manhattan"] | Callable[[Sample, Sample
 WIDE = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Geometry:
     """A way to measure distance. Kernels with equal geometries share one pass over the pairs.
 
@@ -27,14 +27,21 @@ class Geometry:
     """
 
     metric: Metric
-    units: tuple[float, ...] | None = field(default=None, compare=False)
+    units: tuple[float, ...] | None = None
     views: tuple[Callable[[Sample], Sample], ...] = ()
-    _rounded_units: bytes = field(init=False, repr=False)
 
-    def __post_init__(self) -> None:
+    def __hash__(self) -> int:
+        return hash((self.metric, len(self.units or ()), self.views))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Geometry) or (self.metric, self.views) != (
+            other.metric,
+            other.views,
+        ):
+            return False
+        ours, theirs = self.units or (), other.units or ()
         # Multiples of one vector of bandwidths give the same units only up to rounding.
-        rounded = (np.log(self.units).round(12) + 0.0).tobytes() if self.units else b""
-        object.__setattr__(self, "_rounded_units", rounded)
+        return ours == theirs or (len(ours) == len(theirs) and np.allclose(ours, theirs, 1e-14, 0))
 
     @property
     def power(self) -> int:

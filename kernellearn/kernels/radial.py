@@ -77,14 +77,16 @@ class Radial(Scaled):
         if not isinstance(self.bandwidth, Sequence):
             return self._form(Geometry(type(self).metric), self.bandwidth)
         lengths = np.array(self.bandwidth)
-        longest = lengths[np.isfinite(lengths)].max(initial=0)
-        if longest == 0:
-            units = np.where(lengths == 0, 1, np.inf)
-        elif lengths.min() > 0:
-            units = lengths / longest
+        # Units of at least 1 cannot make a separation overflow.
+        shortest = float(lengths.min())
+        if np.isin(lengths, (0, math.inf)).all():
+            units, shortest = np.where(lengths == 0, 1, np.inf), 0.0
+        elif shortest > 0:
+            with np.errstate(over="ignore"):
+                units = lengths / shortest
         else:
             return None
-        return self._form(Geometry(type(self).metric, tuple(units.tolist())), float(longest))
+        return self._form(Geometry(type(self).metric, tuple(units.tolist())), shortest)
 
     def _form(self, geometry: Geometry, length: float) -> RadialForm:
         return RadialForm(geometry, length, self.profile, self.gaussian_mixture)

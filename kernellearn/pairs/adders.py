@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from kernellearn.pairs.bins import HIGH_SHIFT, LOW_SHIFT
+from kernellearn.pairs.bins import HIGH_SHIFT, INFINITY, LOW_SHIFT
 from kernellearn.pairs.jit import compiled
 from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
 
@@ -131,6 +131,7 @@ def _find_bins(
     for j in range(len(keys)):
         value = i32(bits[j] & 0x7FFFFFFF)
         below = i32(value if value < start else start)
+        value = i32(value if value < INFINITY else INFINITY)  # a NaN would lead outside the bins
         above = i32(value if value > stop else stop)
         within = np.uint32(value - below - above + stop)
         keys[j] = (

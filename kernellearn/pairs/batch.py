@@ -19,7 +19,7 @@ from kernellearn.pairs.tiles import by_geometry, flatten
 from kernellearn.samples import Floats, Indices, Sample
 
 # Rounding error, relative to the size of a sum's terms.
-_ROUNDING = 2e-14
+_ROUNDING = 5e-15
 _BINS_AT_ONCE = 64
 
 
@@ -162,7 +162,10 @@ def mmd_batch(
     if sides[0] == sides[1]:
         # One mean for both sides spares the sweep its second count.
         pairs[[0, 2]] = (pairs[0] + pairs[2]) / 2
-    return Batch(points, layout, splits, totals[:, None] / np.maximum(pairs, 0.5), diagonal, runner)
+    # A kind of pair that a budget misses altogether is stood in for by all the visited pairs.
+    stand_in = totals @ (pairs == 0) / pairs.sum(axis=0)
+    coefficients = totals[:, None] / np.where(pairs > 0, pairs, np.inf) + stand_in
+    return Batch(points, layout, splits, coefficients, diagonal, runner)
 
 
 def _count_pairs(layout: Layout, splits: Labellings, sides: Indices) -> Floats:

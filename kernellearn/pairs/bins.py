@@ -11,7 +11,7 @@ from kernellearn.samples import Floats
 
 # The bits of a positive float32, read as an integer, are a piecewise linear logarithm.
 _OCTAVE = 1 << 23
-_INFINITY = 255 * _OCTAVE
+INFINITY = 255 * _OCTAVE
 LOW_SHIFT = 19  # 16 bins an octave below the core
 HIGH_SHIFT = 17  # 64 above it
 _COARSEST_CORE_SHIFT = 16  # at least 128 within it
@@ -45,7 +45,7 @@ class Bins:
         low, middle, high = np.quantile(known, [0.01, 0.5, 0.99])
         margin = min(high - low, 2 * _OCTAVE) + 1
         start = max(int(low - margin) >> LOW_SHIFT, 1) << LOW_SHIFT
-        stop = min((int(high + margin) >> LOW_SHIFT) + 1 << LOW_SHIFT, _INFINITY)
+        stop = min((int(high + margin) >> LOW_SHIFT) + 1 << LOW_SHIFT, INFINITY)
 
         # Only what is left after each point's own average drives the null, and in high dimension
         # that is a sliver of an octave.
@@ -66,7 +66,7 @@ class Bins:
                 [0, 1],
                 np.arange(1 << LOW_SHIFT, self.start, 1 << LOW_SHIFT),
                 np.arange(self.start, self.stop, 1 << self.shift),
-                np.arange(self.stop, _INFINITY + 1, 1 << HIGH_SHIFT),
+                np.arange(self.stop, INFINITY + 1, 1 << HIGH_SHIFT),
             ]
         )
 
@@ -77,7 +77,7 @@ class Bins:
     def centres(self) -> Floats:
         """The separation that stands for each bin."""
         edges = self.edges()
-        middles = np.append((edges[:-1] + edges[1:]) // 2, _INFINITY - 1)
+        middles = np.append((edges[:-1] + edges[1:]) // 2, INFINITY - 1)
         return middles.astype(np.int32).view(np.float32).astype(np.float64) / self.scale
 
 

@@ -12,7 +12,7 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry, RadialForm
 from kernellearn.pairs import moments
 from kernellearn.pairs.layout import FEW_PAIRS, Layout, Tile, share_out, unpack
-from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.pairs.pilot import nearly_constant
 from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import by_geometry, fast_separations, flatten, grams, pairs_per_job
 from kernellearn.samples import Floats, Indices, Sample
@@ -111,8 +111,12 @@ class Functional:
                 terms = diagonal_of(kernel, self.points)[self.layout.rows] * self.diagonal
                 total += terms.sum(), np.abs(terms).sum()
         for (value, size), kernel in zip(totals, kernels, strict=True):
-            if abs(value) < 1e3 * _ROUNDING * size and size > 1e3:
-                _require_digits(kernel, self.points)
+            lost = size > 1e3 and abs(value) < 1e3 * _ROUNDING * size
+            if lost and nearly_constant(kernel, self.points, 1e-9):
+                raise InputError(
+                    f"{kernel!r} is so large and so alike for all these points that float64 loses "
+                    "the differences. Subtract the pooled mean from each column."
+                )
         return _snap(totals[:, 0], totals[:, 1])
 
     def _on_tile(self, tile: Tile) -> Floats:
@@ -150,17 +154,6 @@ def _moments(shared: tuple[Functional, Geometry], tiles: Indices) -> tuple[Indic
         mass += np.abs(left).sum(axis=0) @ np.abs(right).sum(axis=0) / (1 + tile.triangular)
     keys = moments.occupied(table)
     return keys, table[keys], mass
-
-
-def _require_digits(kernel: Kernel, points: Sample) -> None:
-    """Refuse a kernel whose values are so large and so alike that their differences are lost."""
-    gram = kernel(points[pilot_rows(points, size=32)])
-    centred = gram - gram.mean(axis=0) - gram.mean(axis=1, keepdims=True) + gram.mean()
-    if np.ptp(gram) > 0 and np.abs(centred).max() < 1e-9 * np.abs(gram).max():
-        raise InputError(
-            f"{kernel!r} is about {gram.mean():.3g} for all these points, and float64 loses the "
-            "differences between them. Subtract the pooled mean from each column."
-        )
 
 
 def _snap(value: Floats | float, size: Floats | float) -> Floats:

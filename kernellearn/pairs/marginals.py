@@ -11,7 +11,8 @@ from kernellearn.pairs.layout import FEW_PAIRS, Layout
 from kernellearn.pairs.runner import Runner
 from kernellearn.samples import Floats, Indices
 
-_ROWS_AT_ONCE = 512
+# The product of these three is 2^24, up to which float32 holds every whole number.
+_ROWS_AT_ONCE, _STEPS, _LARGEST = 512, 512, 64
 _ROWS_PER_JOB = 16 * _ROWS_AT_ONCE
 
 
@@ -20,24 +21,25 @@ def feature_sums(
 ) -> Floats:
     """Each feature's sum over each labelling's marked units, less its mean over the labellings.
 
-    `features` takes row numbers and gives a (rows, features) array, best centred near 0.
+    `features` takes row numbers and gives a (rows, features) array of values of about size 1.
+    They are rounded to a grid on which float32 adds exactly. Rounding errors would depend on the
+    order of the rows, and so lift the observed split above the splits that it ties with.
     """
     layout = batch.layout
-    # Ties between splits matter in small samples, and speed in large ones.
-    dtype = np.float64 if len(layout.rows) <= 128 else np.float32
+    grouped = layout.grouped
 
     def add_up(_: None, positions: Indices) -> Floats:
         total: Any = np.float64(0)
         for start in range(0, len(positions), _ROWS_AT_ONCE):
             some = positions[start : start + _ROWS_AT_ONCE]
-            values = features(layout.rows[some]).astype(dtype, copy=False)
-            if grouped:
-                values = values * layout.weights[some, None].astype(dtype)
-            total = total + values.T @ batch.labellings.marks(layout.units[some], dtype)
+            values = np.multiply(features(layout.rows[some]), _STEPS, dtype=np.float32)
+            np.rint(values.clip(-_LARGEST * _STEPS, _LARGEST * _STEPS, out=values), out=values)
+            if grouped:  # weights are off the grid, so they take float64
+                values = values * layout.weights[some, None]
+            total = total + values.T @ batch.labellings.marks(layout.units[some], values.dtype)
         return np.asarray(total)
 
-    grouped = layout.grouped
-    sums = np.asarray(sum(runner.map(add_up, None, _in_row_order(layout), "rows")))
+    sums = np.asarray(sum(runner.map(add_up, None, _in_row_order(layout), "rows"))) / _STEPS
     return np.asarray(sums - sums.mean(axis=1, keepdims=True))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry
 from kernellearn.samples import Floats, Indices, Sample
 
@@ -32,3 +33,10 @@ def pilot_distances(points: Sample, geometry: Geometry) -> Floats:
     pilot = points[pilot_rows(points, geometry)]
     distances = geometry.distances(pilot, pilot)[np.triu_indices(len(pilot), 1)]
     return np.sort(distances[distances > 0]) if distances.any() else np.ones(1)
+
+
+def nearly_constant(kernel: Kernel, points: Sample, share: float) -> bool:
+    """Whether the part of `kernel` that an MMD sees is under this `share` of it, yet it varies."""
+    gram = kernel(points[pilot_rows(points, size=32)])
+    centred = gram - gram.mean(axis=0) - gram.mean(axis=1, keepdims=True) + gram.mean()
+    return bool(np.ptp(gram) > 0 and np.abs(centred).max() < share * np.abs(gram).max())

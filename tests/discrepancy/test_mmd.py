@@ -139,3 +139,10 @@ def test_a_value_lost_to_rounding_is_refused_but_a_true_zero_is_not(rng):
     with pytest.raises(kl.InputError, match="Subtract the pooled mean"):
         kl.mmd(x + 1e9, y + 1e9, kl.Linear())
     assert kl.mmd(1e9 * x, 1e9 * x[::-1], kl.Linear()).mmd2 == 0
+
+
+def test_the_standard_error_survives_a_nearly_constant_kernel(rng):
+    x, y = rng.normal(size=(2, 200))
+    expected = kl.mmd(x, y, kl.Linear()).standard_error()
+    assert kl.mmd(x + 3e4, y + 3e4, kl.Linear()).standard_error() == pytest.approx(expected, 1e-4)
+    assert 1e10 * kl.mmd(x, y, kl.Gaussian(1e5)).standard_error() == pytest.approx(expected, 1e-3)

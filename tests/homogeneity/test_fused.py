@@ -68,7 +68,7 @@ def test_a_changed_correlation_is_traced_to_its_two_columns(rng):
 def test_landmarks_see_what_a_small_budget_of_pairs_misses(rng):
     # The three signs have a dependence that no column, pair of columns or radius shows.
     x, y = rng.normal(size=(2, 6000, 3))
-    y[:900, 2] = np.abs(y[:900, 2]) * np.sign(y[:900, 0] * y[:900, 1])
+    y[:1400, 2] = np.abs(y[:1400, 2]) * np.sign(y[:1400, 0] * y[:1400, 1])
     options = {"max_pairs": 50_000, "n_resamples": 199, "rng": 0}
     assert (
         kl.two_sample_test(x, y, kl.Bandwidths(kl.Gaussian()), method="fused", **options).pvalue
@@ -115,10 +115,13 @@ def test_levels_are_normal_scores_and_ties_share_one(rng):
 def test_level_sums_are_a_product_with_the_labels(size, group, rng):
     groups = np.arange(size) // group
     batch, marks = batch_of(np.zeros(size), 30, groups=groups, count=1100)
-    ranked, table = rng.integers(32, size=(size, 3), dtype=np.uint8), rng.normal(size=(32, 2))
+    ranked, table = (
+        rng.integers(32, size=(size, 3), dtype=np.uint8),
+        rng.integers(-99, 99, (32, 2)) / 64,
+    )
     expected = np.einsum("rcf,br->cfb", table[ranked], marks[:, groups] / group)
     expected -= expected.mean(axis=2, keepdims=True)
-    assert np.abs(level_sums(batch, ranked, table) - expected).max() < 1e-4
+    assert np.abs(level_sums(batch, ranked, table) - expected).max() < 1e-10
 
 
 @pytest.mark.parametrize("size", [100, 3000])
@@ -127,3 +130,12 @@ def test_rounding_does_not_single_out_the_observed_split(size, rng):
     x = np.column_stack([rng.normal(size=(size, 5)), np.arange(size) < size // 3])
     result = kl.two_sample_test(x, x, strata=[*range(size)] * 2, n_resamples=99, rng=0)
     assert result.pvalue == result.column_pvalues.min() == 1
+
+
+@pytest.mark.parametrize(("size", "width", "group"), [(220, 1, 1), (400, 3, 1), (500, 1, 5)])
+def test_one_odd_row_is_no_evidence(size, width, group):
+    points = np.zeros((2 * size, width))
+    points[0] = 1
+    groups = np.arange(2 * size) // group
+    result = kl.two_sample_test(points[:size], points[size:], groups=groups, n_resamples=499, rng=0)
+    assert min(result.pvalue, *result.column_pvalues) > 0.4

@@ -1,6 +1,7 @@
 """What holds for every method: exact p-values, designs, budgets and arguments."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import chi2
 
@@ -160,10 +161,10 @@ def test_pairing_reveals_a_small_shift(family, rng):
 
 
 def test_the_witness_outlives_changes_to_the_samples(rng):
-    x, y = rng.normal(size=(2, 20))
+    x, y = pd.Series(rng.normal(size=20)), rng.normal(size=20)
     result = kl.two_sample_test(x, y, rng=0)
     before = result.witness([0, 1])
-    x += 5
+    x.iloc[:], y[:] = 5.0, 7.0
     assert np.array_equal(result.witness([0, 1]), before)
 
 
@@ -182,6 +183,20 @@ def test_a_memory_map_is_read_in_blocks(tmp_path, rng, monkeypatch):
 def test_the_default_test_refuses_more_values_than_fit():
     with pytest.raises(kl.InputError, match="Lower n_resamples, drop columns"):
         kl.two_sample_test(*np.ones((2, 10, 80_000)))
+
+
+def test_a_budget_that_misses_the_smaller_sides_pairs_says_so_and_stays_centred(rng):
+    x, y = rng.normal(size=(4, 2)), rng.normal(size=(3000, 2))
+    options = {"estimator": "unbiased", "max_pairs": 50_000, "n_resamples": 99, "rng": 0}
+    with pytest.warns(UserWarning, match="among the 4 points of the smaller side"):
+        result = kl.two_sample_test(x, y, kl.Gaussian(5), **options)
+    assert abs(np.median(result.null_distribution)) < 0.05
+
+
+def test_ties_that_come_from_rounding_are_warned_of(rng):
+    x, y = rng.normal(size=(2, 200))
+    with pytest.warns(UserWarning, match="p-value is too large"):
+        kl.two_sample_test(1e-6 * x, 1e-6 * y, kl.Gaussian(1), rng=0)
 
 
 def test_the_witness_weighs_groups_equally():

@@ -12,6 +12,7 @@ from kernellearn.homogeneity.splits import draw_splits
 from kernellearn.pairs.batch import mmd_batch, rademacher_batch
 from kernellearn.pairs.layout import Layout, unpack
 from kernellearn.pairs.runner import Runner
+from kernellearn.pairs.tiles import by_geometry
 from kernellearn.samples import as_sample
 from tests import reference
 
@@ -148,3 +149,8 @@ def test_tiles_of_any_size_cover_each_pair_between_units_once(labels, size, cut)
         visits[np.ix_(layout.rows[tile.left], layout.rows[tile.right])] += block
         assert np.ptp(np.outer(layout.weights[tile.left], layout.weights[tile.right])) == 0
     assert np.array_equal(visits + visits.T, np.not_equal.outer(units, units))
+
+
+def test_multiples_of_a_long_vector_of_bandwidths_share_one_pass(rng):
+    lengths = rng.lognormal(size=5000)
+    assert len(by_geometry([kl.Gaussian(factor * lengths) for factor in rng.random(14)])) == 1
