@@ -7,8 +7,8 @@ matrices, cut down to their numerical rank, which is the form that it solves fas
 """
 
 import argparse
-import contextlib
 import math
+import multiprocessing
 import time
 
 import cvxpy as cp
@@ -16,21 +16,16 @@ import numpy as np
 
 import kernellearn as kl
 
-TIME_LIMITS = {"SCS": "time_limit_secs", "CLARABEL": "time_limit"}
-
 
 def plain_qcqp(grams, signs, cost, fit_intercept, **options):
-    """The optimal value and the kernels' weights, by Lanckriet et al.'s QCQP; None if unsolved."""
+    """The optimal value and the kernels' weights, by Lanckriet et al.'s QCQP as printed."""
     alpha, level = cp.Variable(len(signs), nonneg=True), cp.Variable()
     signed = cp.multiply(signs, alpha)
     quadratic = [cp.sum_squares(root(gram) @ signed) / 2 <= level for gram in grams]
     capped = [alpha <= cost] if cost < math.inf else []
     balanced = [cp.sum(signed) == 0] if fit_intercept else []
     problem = cp.Problem(cp.Maximize(cp.sum(alpha) - level), quadratic + capped + balanced)
-    with contextlib.suppress(cp.SolverError):
-        problem.solve(**options)
-    if problem.status != "optimal":
-        return None, None
+    problem.solve(**options)
     return problem.value, np.ravel([constraint.dual_value for constraint in quadratic])
 
 
@@ -39,6 +34,13 @@ def root(gram):
     values, vectors = np.linalg.eigh(gram)
     kept = values > 1e-12 * values[-1]
     return (vectors[:, kept] * np.sqrt(values[kept])).T
+
+
+def timed(grams, signs, solver):
+    """The seconds that the plain formulation takes at C = 1, and its answer."""
+    start = time.perf_counter()
+    answer = plain_qcqp(grams, signs, 1.0, True, solver=solver)
+    return time.perf_counter() - start, *answer
 
 
 def five_views(count):
@@ -55,7 +57,7 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--points", type=int, default=1000)
-    parser.add_argument("--solvers", nargs="+", choices=TIME_LIMITS, default=list(TIME_LIMITS))
+    parser.add_argument("--solvers", nargs="+", default=["SCS", "CLARABEL"])
     parser.add_argument("--limit", type=float, default=90, help="seconds for each solver")
     options = parser.parse_args()
 
@@ -66,17 +68,17 @@ def main():
     objective = np.abs(model.dual_coef_).sum() - 0.5 / model.margin_**2
     rows = [["kernellearn", f"{ours:.2f}", "1", f"{objective:.6f}", ""]]
     for solver in options.solvers:
-        plain_qcqp([gram[:30, :30] for gram in grams], signs[:30], 1.0, True, solver=solver)
-        limit = {TIME_LIMITS[solver]: options.limit}
-        start = time.perf_counter()
-        value, weights = plain_qcqp(grams, signs, 1.0, True, solver=solver, **limit)
-        seconds = time.perf_counter() - start
-        figures = [f"{seconds:.2f}", f"{seconds / ours:.0f}"]
-        if value is None:
-            figures = [f"over {figure}" for figure in figures] + ["unfinished", ""]
-        else:
-            figures += [f"{value:.6f}", f"{np.abs(weights - model.weights_).max():.0e}"]
-        rows.append([f"cvxpy, {solver}", *figures])
+        # A solver's own time limit leaves out its set-up, which takes minutes here.
+        with multiprocessing.get_context("spawn").Pool(1) as worker:
+            worker.apply(timed, ([gram[:30, :30] for gram in grams], signs[:30], solver))
+            try:
+                job = worker.apply_async(timed, (grams, signs, solver))
+                seconds, value, weights = job.get(options.limit)
+                distance = np.abs(weights - model.weights_).max()
+                row = [f"{seconds:.2f}", f"{seconds / ours:.0f}", f"{value:.6f}", f"{distance:.0e}"]
+            except multiprocessing.TimeoutError:
+                row = [f"over {options.limit:g}", f"over {options.limit / ours:.0f}", "stopped", ""]
+        rows.append([f"cvxpy, {solver}", *row])
     print(f"{options.points} points, {len(kernels)} kernels; our gap is {model.duality_gap_:.0e}\n")
     print_table(["Method", "Seconds", "Times ours", "Objective", "Weights differ by"], rows)
 
