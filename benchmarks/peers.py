@@ -1,5 +1,8 @@
 """Other tools' two-sample tests, each at its best. All return whether they reject."""
 
+import io
+from contextlib import redirect_stdout
+
 import numpy as np
 from scipy.spatial.distance import cdist, pdist
 
@@ -30,7 +33,9 @@ def actt(x, y, seed=0, level=2):
 
     median = np.median(pdist(np.vstack([x[:256], y[:256]])))
     options = {"lam": median * 2.0 ** np.arange(-3, 2), "weights": np.full(5, 0.2)}
-    return bool(ctt.actt(x, y, level, null_seed=seed, statistic_seed=seed + 1, **options).rejects)
+    with redirect_stdout(io.StringIO()):  # it prints its search for the threshold
+        result = ctt.actt(x, y, level, null_seed=seed, statistic_seed=seed + 1, **options)
+    return bool(result.rejects)
 
 
 def dense_supremum(x, y, seed=0):

@@ -81,7 +81,7 @@ class Sample:
     @property
     def width(self) -> int:
         """The number of columns; 1 for objects."""
-        return int(np.prod(self._parts[0].shape[1:]))
+        return math.prod(self._parts[0].shape[1:])
 
     @property
     def values(self) -> NDArray[Any]:
@@ -295,8 +295,9 @@ def _check_cells(sample: Sample, name: str) -> None:
             bad = np.vectorize(_is_unusable, otypes=[bool])(cells)
         if bad.any():
             row, column = np.argwhere(bad)[0]
+            shown = str(cells[row, column]).replace("nan", "NaN")
             raise InputError(
-                f"{name} has {cells[row, column]} at row {rows.start + row}, column "
+                f"{name} has {shown} at row {rows.start + row}, column "
                 f"{sample.column_label(int(column))!r}. Values must be present, finite and at "
                 f"most {LARGEST_VALUE:g} in size: fill it in or drop the row, or use compare(), "
                 "which takes missing values."

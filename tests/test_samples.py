@@ -22,7 +22,7 @@ GOOD = np.arange(6.0).reshape(3, 2)
         ([], "y has no rows"),
         (np.empty((3, 0)), "y has no columns"),
         (np.ones((3, 3)), "y has 3 columns but x has 2"),
-        ([[0, 1], [2, np.nan]], "y has nan at row 1, column 1"),
+        ([[0, 1], [2, np.nan]], "y has NaN at row 1, column 1"),
         ([[0, 1], [-np.inf, 1]], "y has -inf at row 1, column 0"),
         ([[0, 1], [None, 1]], "y has None at row 1, column 0"),
         ([[0, 1e200]], "at most 1e\\+100"),

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from kernellearn.errors import InputError
-from kernellearn.samples import Indices, Sample, SampleLike, as_sample
+from kernellearn.samples import Indices, Sample, SampleLike, as_sample, is_missing
 
 
 class _CellError(InputError, TypeError):
@@ -26,10 +26,7 @@ def checked_points(X: SampleLike) -> Sample:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if isinstance(X, np.ndarray) and X.dtype.kind == "c":
         raise InputError("Complex data not supported: give X's two parts a column each.")
-    try:
-        points = as_sample(X, "X")
-    except InputError as error:
-        raise InputError(str(error).replace("X has nan", "X has NaN")) from None
+    points = as_sample(X, "X")
     if points.is_numeric:
         if len(shape or np.shape(X)) == 1 and np.any(points.numbers % 1):
             raise InputError(
@@ -70,11 +67,7 @@ def _refuse_non_labels(labels: NDArray[Any]) -> None:
     """Anything that can be sorted is a label, except gaps and fractions."""
     for row, label in enumerate(labels):
         number = float(label) if isinstance(label, Real) else 0.0
-        if (
-            label is None
-            or type(label).__name__ in ("NAType", "NaTType")
-            or not math.isfinite(number)
-        ):
+        if is_missing(label) or math.isinf(number):
             raise ValueError(f"row {row} has {label}. Label it or drop it.")
         if not number.is_integer():
             raise ValueError(f"Unknown label type: continuous ({label} at row {row}). Bin it.")
