@@ -71,6 +71,7 @@ def print_table(sizes, rates):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="small samples, few runs")
+    parser.add_argument("--blocks", type=int, default=10, help="blocks of 50 runs in each cell")
     options = parser.parse_args()
 
     if options.quick:
@@ -81,7 +82,7 @@ def main():
         # One process for each core, so each keeps its linear algebra to one thread.
         context = multiprocessing.get_context("spawn")
         with ProcessPoolExecutor(None, context, threadpool_limits, (1,)) as pool:
-            rates = acceptance_rates(sizes, n_blocks=10, runs_per_block=50, mapper=pool.map)
+            rates = acceptance_rates(sizes, options.blocks, runs_per_block=50, mapper=pool.map)
     print_table(sizes, rates)
 
 

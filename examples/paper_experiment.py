@@ -171,8 +171,8 @@ def print_table(null, alternative):
 def save_figure(null, alternative, path):
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 6.6), layout="constrained")
-    panel = figure.subplot_mosaic("bbbccc;aaddee")
+    figure = Figure(figsize=(12, 7), layout="constrained")
+    panel = figure.subplot_mosaic("aabbcc;dddeee")
 
     for method, style in (("bootstrap", "o-"), ("permutation", "x--")):
         false_alarms = percent(getattr(null, f"by_{method}"))
@@ -186,13 +186,13 @@ def save_figure(null, alternative, path):
     for at, frequency in enumerate(FREQUENCIES):
         panel["b"].plot(exponents, percent(null.at_listed)[at], ".-", label=f"ν = {frequency}")
         panel["c"].plot(exponents, percent(~alternative.at_listed)[at], ".-")
-    for name, read in READINGS.items():
+    for (name, read), style in zip(READINGS.items(), (":", "-.", "--"), strict=True):
         exponent = math.log2(read(np.median(alternative.median)))
-        panel["c"].axvline(exponent, color="black", linestyle=":")
-        panel["c"].text(exponent, 50, name, rotation=90, ha="right", va="center", size="small")
+        panel["c"].axvline(exponent, color="black", linestyle=style, linewidth=1, label=name)
     panel["b"].set(title="(b) Type-I error of one kernel", xlabel="log₂ σ", ylabel="%")
     panel["c"].set(title="(c) Type-II error of one kernel", xlabel="log₂ σ", ylabel="%")
-    panel["b"].legend(fontsize="small", ncols=3)
+    panel["b"].legend(fontsize="small", ncols=2)
+    panel["c"].legend(fontsize="small", loc="upper left")
     for name in "ab":
         panel[name].axhline(100 * ALPHA, color="grey", linewidth=0.8)
         panel[name].set_ylim(-0.5, max(15, panel[name].get_ylim()[1]))

@@ -18,7 +18,7 @@ from kernellearn.families.spectra import spectral_cone
 from kernellearn.kernels.base import Combination, Kernel, require_kernels
 from kernellearn.pairs.batch import Batch
 from kernellearn.pairs.functional import Functional, mmd_functional
-from kernellearn.pairs.runner import Runner, _serial_blas
+from kernellearn.pairs.runner import Runner, serial_blas
 from kernellearn.samples import Sample, SampleLike, as_sample, pool
 from kernellearn.solvers import modelling
 from kernellearn.solvers.affine_program import AffineProgram
@@ -165,4 +165,4 @@ class AffineHull(Hull):
 
 
 def _threads_for(points: Sample) -> AbstractContextManager[None]:
-    return _serial_blas() if len(points) < _MANY_POINTS else nullcontext()
+    return serial_blas() if len(points) < _MANY_POINTS else nullcontext()

@@ -84,7 +84,7 @@ class Runner:
         pool = ThreadPoolExecutor(workers)
         running: deque[Future[T]] = deque()
         try:
-            with _serial_blas():
+            with serial_blas():
                 for job in jobs:
                     running.append(pool.submit(function, shared, job))
                     if len(running) > 2 * workers:
@@ -107,7 +107,8 @@ _blas_limits: list[Any] = []
 
 
 @contextmanager
-def _serial_blas() -> Iterator[None]:
+def serial_blas() -> Iterator[None]:
+    """Keep BLAS to one thread."""
     # The limit is the whole process's, so concurrent callers must undo theirs last in, first out.
     with _blas_lock:
         _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))

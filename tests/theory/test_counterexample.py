@@ -173,7 +173,7 @@ def test_repeated_points_get_no_mass():
         (kl.Gaussian(0), {}, "continuous distributions"),
         (kl.graphs.Diffusion(HEXAGON) * kl.Linear(), {}, "No counterexample was found"),
         (kl.Linear(), {"points": np.arange(1001)}, "at most 1,000"),
-        (kl.Linear(), {"points": [0, np.nan]}, "points has nan"),
+        (kl.Linear(), {"points": [0, np.nan]}, "points has NaN"),
         (kl.Linear(), {"dim": 0}, "dim must be"),
         (WL, {"points": [0, 1]}, "networkx graphs"),
         ("linear", {}, "must be a kernel"),
