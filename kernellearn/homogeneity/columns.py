@@ -30,13 +30,8 @@ _SHARES = np.array([1, 1.5, 1.5, 1])
 _TOGETHER_SHARES = np.array([0.0, 2, 3, 0])
 
 
-def column_members(
-    batch: Batch, scaling: Scaling, alone: float, together: float
-) -> tuple[list[Member], Floats]:
-    """Members for a change in a few columns and for one spread over many; each column's evidence.
-
-    `alone` and `together` are the weights of those two kinds.
-    """
+def column_members(batch: Batch, scaling: Scaling, weight: float) -> tuple[list[Member], Floats]:
+    """Members of total `weight` for a change in few columns or many; each column's evidence."""
     count = len(scaling.columns)
     step = min(_COLUMNS_PER_JOB, -(-count // batch.runner.workers))
     # Keeps a job short when there are millions of rows.
@@ -52,7 +47,8 @@ def column_members(
     added = pool_evidence(evidence(shares.sum(axis=0)[wanted]), _TOGETHER_SHARES[wanted])
     every_column = np.zeros((scaling.points.width, len(batch)))
     every_column[scaling.columns] = by_column
-    return [Member(alone, pool_evidence(by_column), kernel), Member(together, added)], every_column
+    members = [Member(weight / 2, pool_evidence(by_column), kernel), Member(weight / 2, added)]
+    return members, every_column
 
 
 def _examine(shared: tuple[Batch, Scaling], columns: slice) -> tuple[Floats, Floats, Floats]:

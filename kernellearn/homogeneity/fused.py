@@ -4,6 +4,7 @@ Nothing here knows which split is the observed one, except to report what it fou
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,12 +22,24 @@ from kernellearn.pairs.batch import Batch
 from kernellearn.pairs.pilot import pilot_distances, pilot_rows
 from kernellearn.samples import Floats
 
-# The default test's weights, by kind of member.
-_GAUSSIANS, _COLUMNS_ALONE, _COLUMNS_TOGETHER, _ELLIPSOID, _LANDMARKS = 0.68, 0.1, 0.1, 0.12, 0.4
-# From narrow to wide: most differences show at bandwidths near the typical distance.
-_GAUSSIAN_SHARES = np.array([2, 3, 5, 6, 6, 6, 7, 8, 8, 8, 6, 5, 4, 3])
+# From narrow to wide. Wide Gaussians are much alike, and other members see what they see.
+_GAUSSIAN_SHARES = np.array([3, 5, 8, 9, 10, 9, 8, 7, 7, 6, 4, 3, 2, 1]) / 82
+_LANDMARKS = 0.4
 # The members' values on all splits are held at once.
 _MOST_VALUES = 400_000_000
+
+
+class _Weights(NamedTuple):
+    gaussians: float
+    band_pass: float
+    columns: float
+    ellipsoid: float
+
+    @classmethod
+    def for_columns(cls, count: int) -> "_Weights":
+        """In few columns the Gaussians miss little, and fine structure can be resolved."""
+        few, many = np.array([0.45, 0.45, 0.06, 0.04]), np.array([0.45, 0.23, 0.2, 0.12])
+        return cls(*few + (many - few) * np.clip((count - 2) / 4, 0, 1))
 
 
 def fuse(batch: Batch, family: Family) -> Finding:
@@ -39,7 +52,8 @@ def fuse(batch: Batch, family: Family) -> Finding:
         return float(sizes.sum() / (sizes.trace() or 1))
 
     kernels.sort(key=width)
-    return _finding(kernel_members(kernels, batch.evaluate(kernels), np.ones(len(kernels))))
+    weights = np.full(len(kernels), 1 / len(kernels))
+    return _finding(kernel_members(kernels, batch.evaluate(kernels), weights, 0.5))
 
 
 def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
@@ -65,11 +79,12 @@ def fuse_default(batch: Batch, rng: np.random.Generator) -> Finding:
     kernels = [scaling.gaussian(bandwidth) for bandwidth in bandwidths]
     sums = batch.evaluate(kernels)
 
-    members = kernel_members(kernels, sums, _GAUSSIANS * _GAUSSIAN_SHARES / _GAUSSIAN_SHARES.sum())
-    by_columns, columns = column_members(batch, scaling, _COLUMNS_ALONE, _COLUMNS_TOGETHER)
+    weights = _Weights.for_columns(len(scaling.columns))
+    members = kernel_members(kernels, sums, weights.gaussians * _GAUSSIAN_SHARES, weights.band_pass)
+    by_columns, columns = column_members(batch, scaling, weights.columns)
     members += by_columns
     if len(scaling.columns) > 1:
-        members += ellipsoid_members(batch, scaling, _ELLIPSOID, rng)
+        members += ellipsoid_members(batch, scaling, weights.ellipsoid, rng)
     if not batch.layout.complete:
         members += landmark_members(batch, scaling, np.array([near, typical]), _LANDMARKS, rng)
     return _finding(members, columns, Curve.of(bandwidths, sums.values))

@@ -25,15 +25,17 @@ class Member(NamedTuple):
     kernel: Kernel | None = None
 
 
-def kernel_members(kernels: Sequence[Kernel], sums: Sums, weights: Floats) -> list[Member]:
-    """Kernels from narrow to wide, and their band-pass versions with a third of the weight."""
-    plain = zip(weights * 2 / 3, evidence(sums.excess, sums.slack), kernels, strict=True)
+def kernel_members(
+    kernels: Sequence[Kernel], sums: Sums, weights: Floats, band_pass_weight: float
+) -> list[Member]:
+    """Kernels from narrow to wide, and their band-pass versions, which share one weight."""
+    plain = zip(weights, evidence(sums.excess, sums.slack), kernels, strict=True)
     members = [Member(*fields) for fields in plain]
     varying = np.flatnonzero(sums.excess.std(axis=1) > sums.slack)
     filtered, sources = band_pass(sums.excess[varying])
     shares = weights[varying[sources]]
     for share, row, at in zip(shares, evidence(filtered), varying[sources], strict=True):
-        members.append(Member(share / shares.sum() * weights.sum() / 3, row, kernels[at]))
+        members.append(Member(share / shares.sum() * band_pass_weight, row, kernels[at]))
     return members
 
 
