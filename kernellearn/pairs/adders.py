@@ -17,7 +17,9 @@ from kernellearn.pairs.jit import compiled
 from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
 
 DEPTH = 6
-QUEUE = 1 << DEPTH
+BATCH = 1 << DEPTH
+# A full batch waits for the end of the row, which keeps the adders out of the innermost loop.
+ROOM = BATCH + 16
 PLANES = 31
 _VECTOR_WORDS = 8
 _Rule = tuple[Any, int, int, int]
@@ -30,14 +32,16 @@ class Counters(NamedTuple):
     Attributes:
         masks: `Labellings.words`, flat.
         queues: For each bin, waiting pairs: two offsets into `masks`, packed in one word.
-        sizes: For each bin, the pairs it has received.
+        waiting: For each bin, the pairs in its queue.
+        added: For each bin, the pairs in its counters.
         split: Counters of the pairs with one marked end; no rows if they are not wanted.
         marked: The same for pairs with both ends marked.
     """
 
     masks: Words
     queues: Words
-    sizes: NDArray[np.uint32]
+    waiting: NDArray[np.uint32]
+    added: NDArray[np.uint32]
     split: Words
     marked: Words
 
@@ -45,12 +49,17 @@ class Counters(NamedTuple):
     def empty(cls, words: Words, bins: int, *, split: bool, marked: bool) -> "Counters":
         """Counters at zero. Pages that belong to unused bins are never touched."""
         planes = (aligned_words(bins * wanted, PLANES, WORDS) for wanted in (split, marked))
-        queues = np.empty((bins, QUEUE), np.uint64)
-        return cls(words.ravel(), queues, np.zeros(bins, np.uint32), *planes)
+        queues = aligned_words(bins, ROOM)
+        return cls(words.ravel(), queues, *np.zeros((2, bins), np.uint32), *planes)
+
+    @property
+    def sizes(self) -> NDArray[np.uint32]:
+        """The pairs that each bin has received."""
+        return self.waiting + self.added
 
 
 def _adder(combine: str) -> Any:
-    """An intrinsic that adds `combine` of each queued pair's masks to one bin's counter.
+    """An intrinsic that adds `combine` of the masks of a batch of pairs to one bin's counter.
 
     LLVM lowers the vector type to whatever the processor has: AVX2, AVX-512 or NEON.
     """
@@ -65,9 +74,8 @@ def _adder(combine: str) -> Any:
             for kind, value in zip(signature.args[:3], args, strict=False)
         )
         counter = builder.gep(planes, [builder.mul(args[3], i64(PLANES * WORDS))])
-        queue = builder.gep(queues, [builder.mul(args[3], i64(QUEUE))])
+        queue = builder.gep(queues, [builder.mul(args[3], i64(ROOM))])
         offsets = builder.bitcast(queue, i32.as_pointer())
-        # Lanes stay close to each other, so a carry seldom climbs far; `args[4]` bounds it.
         with cgutils.for_range(builder, i64(WORDS // _VECTOR_WORDS)) as loop:
             first_word = builder.mul(loop.index, i64(_VECTOR_WORDS))
             lanes_of_masks = builder.gep(masks, [first_word])
@@ -111,7 +119,7 @@ _add_split, _add_marked = _adder("xor"), _adder("and_")
 
 
 @compiled
-def _bit_length(size: int) -> int:
+def _bit_length(size: Any) -> int:
     length = 0
     while size >> length:
         length += 1
@@ -143,6 +151,23 @@ def _find_bins(
 
 
 @compiled
+def _add_batches(counters: Counters, ready: NDArray[np.uint32], count: Any) -> None:
+    """Add a batch from the queue of each of the first `count` bins in `ready`."""
+    masks, queues, waiting, added, split, marked = counters
+    for at in range(count):
+        key = ready[at]
+        added[key] += BATCH
+        waiting[key] -= BATCH
+        height = _bit_length(added[key])
+        if len(split):
+            _add_split(split, masks, queues, key, height)
+        if len(marked):
+            _add_marked(marked, masks, queues, key, height)
+        for slot in range(ROOM - BATCH):
+            queues[key, slot] = queues[key, BATCH + slot]
+
+
+@compiled
 def count_pairs(
     counters: Counters,
     separations: NDArray[Any],
@@ -152,57 +177,59 @@ def count_pairs(
     bins: _Rule,
 ) -> None:
     """Count a tile's pairs, whose ends are the units `left` and `right`, into `bins`."""
-    masks, queues, sizes, split, marked = counters
-    scaled, keys = np.empty(len(right), np.float32), np.empty(len(right), np.uint32)
-    ends = (right * WORDS).astype(np.uint64)
+    # Unsigned indices spare numba its test for negative ones.
+    u32, u64 = np.uint32, np.uint64
+    queues, waiting = counters.queues.ravel(), counters.waiting
+    scaled, keys = np.empty(len(right), np.float32), np.empty(len(right), u32)
+    ends, ready = (right * WORDS).astype(u64), np.empty(len(right), u32)
     for i in range(len(left)):
         _find_bins(separations[i], bins, scaled, keys)
-        own = np.uint64(left[i] * WORDS)
-        for j in range(np.uint64(i if triangular else len(right))):
-            if ends[j] == own:
-                continue
-            key = keys[j]
-            size = sizes[key]
-            slot = size & np.uint32(QUEUE - 1)
-            queues[key, slot] = own << np.uint64(32) | ends[j]
-            sizes[key] = size + np.uint32(1)
-            if slot == QUEUE - 1:
-                height = _bit_length(size + 1)
-                _add_split(split, masks, queues, key, height)
-                if len(marked):
-                    _add_marked(marked, masks, queues, key, height)
+        own, j, stop = u64(left[i] * WORDS), u64(0), u64(i if triangular else len(right))
+        while j < stop:
+            count, slot = u64(0), u32(0)
+            # No branches: a pair within a unit is written like the others, but takes up no slot.
+            while j < stop and slot < ROOM - 1:
+                key, end = keys[j], ends[j]
+                slot = waiting[key]
+                queues[u32(key * ROOM + slot)] = own << u64(32) | end
+                waiting[key] = slot + (end != own)
+                ready[count] = key
+                count += u64((slot == BATCH - 1) & (end != own))
+                j += u64(1)
+            _add_batches(counters, ready, np.int64(count))
 
 
 @compiled
 def count_units(counters: Counters, keys: NDArray[np.uint16], units: NDArray[np.intp]) -> None:
-    """Count each unit, as a pair with itself, into each bin of its row of `keys`."""
-    masks, queues, sizes, _, marked = counters
+    """Count each unit, as a pair with itself, into the distinct bins in its row of `keys`."""
+    queues, waiting, ready = counters.queues, counters.waiting, np.empty(keys.shape[1], np.uint32)
     for i in range(len(units)):
-        own = np.uint64(units[i] * WORDS)
+        own, count = np.uint64(units[i] * WORDS), 0
         for key in keys[i]:
-            slot = sizes[key] & np.uint32(QUEUE - 1)
-            queues[key, slot] = own << np.uint64(32) | own
-            sizes[key] += np.uint32(1)
-            if slot == QUEUE - 1:
-                _add_marked(marked, masks, queues, key, _bit_length(sizes[key]))
+            queues[key, waiting[key]] = own << np.uint64(32) | own
+            waiting[key] += 1
+            ready[count] = key
+            count += int(waiting[key] == BATCH)
+        if count:
+            _add_batches(counters, ready, count)
 
 
 @compiled
 def drain(counters: Counters, keys: NDArray[np.intp]) -> NDArray[np.uint32]:
     """Read and reset some bins: split and marked counts, of shape (kinds, bins, labellings)."""
-    masks, queues, sizes, split, marked = counters
+    masks, queues, waiting, added, split, marked = counters
     counts = np.zeros((int(len(split) > 0) + int(len(marked) > 0), len(keys), LANES), np.uint32)
-    nobody = np.uint64(len(masks) - WORDS)
+    nobody, ready = np.uint64(len(masks) - WORDS), keys.astype(np.uint32)
     for row, key in enumerate(keys):
-        height = _bit_length(sizes[key])
-        queues[key, sizes[key] % QUEUE :] = nobody << np.uint64(32) | nobody
+        height = _bit_length(added[key] + waiting[key])
+        queues[key, waiting[key] :] = nobody << np.uint64(32) | nobody
+        waiting[key] = BATCH
+        _add_batches(counters, ready[row:], 1)
+        added[key] = 0
         if len(split):
-            _add_split(split, masks, queues, key, height)
             _move(split[key], height, counts[0, row])
         if len(marked):
-            _add_marked(marked, masks, queues, key, height)
             _move(marked[key], height, counts[-1, row])
-        sizes[key] = 0
     return counts
 
 

@@ -13,7 +13,7 @@ def ripple_adder(combine):
     """What the vector intrinsics do, one pair at a time."""
 
     def add(planes, masks, queues, key, height):
-        for first, second in queues[key].view(np.uint32).reshape(-1, 2):
+        for first, second in queues[key, : adders.BATCH].view(np.uint32).reshape(-1, 2):
             carry = combine(masks[first : first + WORDS], masks[second : second + WORDS])
             for plane in planes[key, :height]:
                 plane[:], carry = plane ^ carry, plane & carry
@@ -25,8 +25,8 @@ def ripple_adder(combine):
 def mode(request, monkeypatch):
     if request.param == "recompiled":
         # Past the cache, so that the intrinsics' code is generated in this process.
-        fresh = jit.numba.njit(adders.count_units.py_func)
-        monkeypatch.setattr(adders, "count_units", fresh)
+        for name in ("_add_batches", "count_units"):
+            monkeypatch.setattr(adders, name, jit.numba.njit(getattr(adders, name).py_func))
     if request.param == "uncompiled":
         for module in (adders, loops):
             for name, function in vars(module).items():
@@ -40,6 +40,7 @@ def test_pairs_are_counted_into_their_bins(mode, rng):
     marks, units = rng.random((30, 1024)) < 0.5, rng.integers(30, size=40)
     bins = Bins.fit(cdist(*[rng.normal(size=(50, 3))] * 2))
     separations = rng.choice([0, 1e-9, 1.5, 2.5, 1e9], size=(40, 40))
+    separations[20:] = 1.5  # fills one queue to the brim within a row
     counters = adders.Counters.empty(Labellings.of(marks).words, len(bins), split=True, marked=True)
     rule = (np.float64(bins.scale), bins.start, bins.stop, bins.shift)
     for triangular in (True, False):  # the second round shows that draining leaves nothing behind
