@@ -58,8 +58,9 @@ def test_the_code_on_a_page_runs(page, monkeypatch):
 
 
 def test_every_test_that_the_docs_name_exists():
+    """The docs give the start of a name, as `pytest -k` takes it."""
     source = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("*.py"))
     manual = "".join(page.read_text("utf-8") for page in PAGES)
     named = set(re.findall(r"\btest_\w+\b(?!\.py)", manual))
     assert named
-    assert [name for name in named if f"def {name}(" not in source] == []
+    assert [name for name in named if f"def {name}" not in source] == []

@@ -120,6 +120,6 @@ class RadialForm(NamedTuple):
     def at(self, distances: Floats) -> Floats:
         """The kernel's values at these distances, the two limits of the length included."""
         if self.length == 0:
-            return (distances == 0).astype(np.float64)
+            return np.asarray(distances == 0, np.float64)
         with np.errstate(over="ignore", under="ignore"):
             return np.asarray(self.profile(np.minimum(distances / self.length, 1e150)))

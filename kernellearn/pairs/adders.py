@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from kernellearn.pairs.bins import HIGH_SHIFT, INFINITY, LOW_SHIFT
+from kernellearn.pairs.bins import HIGH_SHIFT, LOW_SHIFT
 from kernellearn.pairs.jit import compiled
 from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
 
@@ -22,7 +22,7 @@ BATCH = 1 << DEPTH
 ROOM = BATCH + 16
 PLANES = 31
 _VECTOR_WORDS = 8
-_Rule = tuple[Any, int, int, int]
+_Rule = tuple[Any, int, int, int, int]
 _BITS = np.uint32(1) << np.arange(32, dtype=np.uint32)
 
 
@@ -133,13 +133,14 @@ def _find_bins(
     """`Bins.keys` by arithmetic. Every step is cast, or numba would widen it out of the vectors."""
     i32 = np.int32
     scale, start, stop, shift = bins[0], i32(bins[1]), i32(bins[2]), i32(bins[3] & 31)
+    top = i32(bins[4])
     for j in range(len(keys)):
         scaled[j] = separations[j] * scale
     bits = scaled.view(np.int32)
     for j in range(len(keys)):
         value = i32(bits[j] & 0x7FFFFFFF)
         below = i32(value if value < start else start)
-        value = i32(value if value < INFINITY else INFINITY)  # a NaN would lead outside the bins
+        value = i32(value if value < top else top)  # a NaN would lead outside the bins
         above = i32(value if value > stop else stop)
         within = np.uint32(value - below - above + stop)
         keys[j] = (

@@ -1,7 +1,7 @@
 """Narrow logarithmic bins of separations, fitted to the data's range."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,9 @@ from kernellearn.samples import Floats
 
 # The bits of a positive float32, read as an integer, are a piecewise linear logarithm.
 _OCTAVE = 1 << 23
-INFINITY = 255 * _OCTAVE
+_INFINITY = 255 * _OCTAVE
 LOW_SHIFT = 19  # 16 bins an octave below the core
-HIGH_SHIFT = 17  # 64 above it
+HIGH_SHIFT = 16  # 128 above it, where a few far points make all the pairs
 _COARSEST_CORE_SHIFT = 16  # at least 128 within it
 _MOST_CORE_BINS = 4096
 _WIDTH_PER_SPREAD = 0.016
@@ -27,12 +27,14 @@ class Bins:
         scale: What separations are multiplied by before they are rounded to float32.
         start, stop: The bits at which the core begins and ends.
         shift: The low bits that the core drops.
+        top: The bits at which the last bin begins.
     """
 
     scale: float
     start: int
     stop: int
     shift: int
+    top: int = _INFINITY
 
     @classmethod
     def fit(cls, separations: Floats) -> "Bins":
@@ -45,7 +47,7 @@ class Bins:
         low, middle, high = np.quantile(known, [0.01, 0.5, 0.99])
         margin = min(high - low, 2 * _OCTAVE) + 1
         start = max(int(low - margin) >> LOW_SHIFT, 1) << LOW_SHIFT
-        stop = min((int(high + margin) >> LOW_SHIFT) + 1 << LOW_SHIFT, INFINITY)
+        stop = min((int(high + margin) >> LOW_SHIFT) + 1 << LOW_SHIFT, _INFINITY)
 
         # Only what is left after each point's own average drives the null, and in high dimension
         # that is a sliver of an octave.
@@ -55,6 +57,11 @@ class Bins:
         wanted = min(int(math.log2(1 + _WIDTH_PER_SPREAD * spread)), _COARSEST_CORE_SHIFT)
         affordable = math.ceil(math.log2((stop - start) / _MOST_CORE_BINS))
         return cls(scale, start, stop, max(wanted, affordable))
+
+    def up_to(self, largest: float) -> "Bins":
+        """These bins without those beyond `largest`, which is on their scale already."""
+        top = (int(_bits(np.array([largest]), 1)[0]) >> HIGH_SHIFT) + 1 << HIGH_SHIFT
+        return replace(self, top=min(max(top, self.stop), _INFINITY))
 
     def __len__(self) -> int:
         return len(self.edges())
@@ -66,7 +73,7 @@ class Bins:
                 [0, 1],
                 np.arange(1 << LOW_SHIFT, self.start, 1 << LOW_SHIFT),
                 np.arange(self.start, self.stop, 1 << self.shift),
-                np.arange(self.stop, INFINITY + 1, 1 << HIGH_SHIFT),
+                np.arange(self.stop, self.top + 1, 1 << HIGH_SHIFT),
             ]
         )
 
@@ -77,7 +84,7 @@ class Bins:
     def centres(self) -> Floats:
         """The separation that stands for each bin."""
         edges = self.edges()
-        middles = np.append((edges[:-1] + edges[1:]) // 2, INFINITY - 1)
+        middles = np.append((edges[:-1] + edges[1:]) // 2, self.top - 1)
         return middles.astype(np.int32).view(np.float32).astype(np.float64) / self.scale
 
 

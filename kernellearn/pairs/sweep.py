@@ -22,8 +22,8 @@ from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import fast_separations, pairs_per_job, rough_separations
 from kernellearn.samples import Floats, Indices, Sample
 
-_MOST_OUTLIERS = 4
-_OUTLIER_RATIO = 4
+_MOST_OUTLIERS = 8
+_OUTLIER_RATIO = 2
 
 
 _Classes = Iterator[tuple[float, Iterator[Tile]]]
@@ -104,6 +104,7 @@ class Sweep:
             radii[run] = np.linalg.norm(block, geometry.power, axis=1)
             coordinates[run] = block.clip(-1e15, 1e15)
 
+        bins = bins.up_to((2 * min(radii.max(), 1e30)) ** geometry.power)
         bulk = np.sort(radii)[max(-len(radii), -_MOST_OUTLIERS - 1)]
         outliers = np.flatnonzero((radii > _OUTLIER_RATIO * bulk) & (bulk > 0) & layout.complete)
         if len(outliers):
@@ -162,7 +163,7 @@ def _count_compiled(
     for weight, tiles in classes:
         for tile in tiles:
             separations, scale = sweep.separations(tile)
-            rule = (separations.dtype.type(scale), bins.start, bins.stop, bins.shift)
+            rule = (separations.dtype.type(scale), bins.start, bins.stop, bins.shift, bins.top)
             left, right = units[tile.left], units[tile.right]
             adders.count_pairs(counters, separations, left, right, tile.triangular, rule)
         keys = np.flatnonzero(counters.sizes)

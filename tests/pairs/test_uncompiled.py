@@ -42,7 +42,7 @@ def test_pairs_are_counted_into_their_bins(mode, rng):
     separations = rng.choice([0, 1e-9, 1.5, 2.5, 1e9], size=(40, 40))
     separations[20:] = 1.5  # fills one queue to the brim within a row
     counters = adders.Counters.empty(Labellings.of(marks).words, len(bins), split=True, marked=True)
-    rule = (np.float64(bins.scale), bins.start, bins.stop, bins.shift)
+    rule = (np.float64(bins.scale), bins.start, bins.stop, bins.shift, bins.top)
     for triangular in (True, False):  # the second round shows that draining leaves nothing behind
         adders.count_pairs(counters, separations, units, units, triangular, rule)
         i, j = np.nonzero(
