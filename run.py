@@ -28,6 +28,8 @@ def main():
         venv.create(ENVIRONMENT, with_pip=True)
     print(f"Installing kernellearn[{extra}] into {ENVIRONMENT} ...", flush=True)
     install = ["-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"]
+    if sys.argv[1] == "tests":  # they run in one process for each core
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
     for command in (install, [*arguments, *sys.argv[2:]]):
         if status := subprocess.call([PYTHON, *command], cwd=ROOT):
             sys.exit(status)

@@ -14,7 +14,7 @@ _OCTAVE = 1 << 23
 _INFINITY = 255 * _OCTAVE
 LOW_SHIFT = 19  # 16 bins an octave below the core
 HIGH_SHIFT = 16  # 128 above it, where a few far points make all the pairs
-_COARSEST_CORE_SHIFT = 16  # at least 128 within it
+_CORE_BINS_PER_OCTAVE = 256  # at least, and of distance rather than separation
 _MOST_CORE_BINS = 4096
 _WIDTH_PER_SPREAD = 0.016
 
@@ -37,8 +37,8 @@ class Bins:
     top: int = _INFINITY
 
     @classmethod
-    def fit(cls, separations: Floats) -> "Bins":
-        """Bins that resolve a pilot's square matrix of separations."""
+    def fit(cls, separations: Floats, power: int) -> "Bins":
+        """Bins that resolve a pilot's square matrix of distances to the `power`."""
         apart = separations > 0
         # An odd factor keeps round numbers away from the edges, where rounding would part ties.
         scale = 1.0372819 / float(np.median(separations[apart])) if apart.any() else 1.0
@@ -54,7 +54,8 @@ class Bins:
         bits = np.where(apart, bits.clip(start, stop), middle)
         residuals = bits - bits.mean(axis=0) - bits.mean(axis=1, keepdims=True) + bits.mean()
         spread = 1.48 * np.median(np.abs(residuals))
-        wanted = min(int(math.log2(1 + _WIDTH_PER_SPREAD * spread)), _COARSEST_CORE_SHIFT)
+        widest = power * _OCTAVE / _CORE_BINS_PER_OCTAVE
+        wanted = int(math.log2(min(1 + _WIDTH_PER_SPREAD * spread, widest)))
         affordable = math.ceil(math.log2((stop - start) / _MOST_CORE_BINS))
         return cls(scale, start, stop, max(wanted, affordable))
 

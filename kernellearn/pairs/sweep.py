@@ -91,7 +91,7 @@ class Sweep:
         """Fit the bins, find outliers and choose the precision, all without the labels."""
         pilot = points[pilot_rows(points, geometry)]
         separations = geometry.separations(pilot, pilot)
-        bins, pairs = Bins.fit(separations), pairs_per_job(geometry, points)
+        bins, pairs = Bins.fit(separations, geometry.power), pairs_per_job(geometry, points)
         if callable(geometry.metric):
             return cls(geometry, points, layout, bins, 0, pairs)
 
