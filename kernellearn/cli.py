@@ -166,7 +166,7 @@ def _cluster(address: str | None) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            "--scheduler needs the dask extra: pip install 'kernellearn[dask]'."
+            "--scheduler needs the dask extra: pip install '.[dask]' in a clone."
         ) from None
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)

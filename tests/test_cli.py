@@ -163,4 +163,4 @@ def test_a_scheduler_that_cannot_be_used(run, monkeypatch):
     monkeypatch.setattr("distributed.Client", refuse)
     assert "cannot be reached (timed out)" in run("a.csv b.csv --scheduler mock")[2]
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "kernellearn[dask]" in run("a.csv b.csv --scheduler mock")[2]
+    assert ".[dask]" in run("a.csv b.csv --scheduler mock")[2]

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from kernellearn import arguments
 from kernellearn.discrepancy.embedding import difference
+from kernellearn.discrepancy.pictures import Outline
 from kernellearn.discrepancy.results import GeneralizedMMDResult, MMDResult
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
@@ -84,7 +85,7 @@ def generalized_mmd(
         upper_bound=best.upper_bound,
         status=best.status,
         solver=best.solver,
-        _family=family,
+        _outline=Outline.of(family),
         _estimator=estimator,
     )
 

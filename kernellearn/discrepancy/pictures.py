@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from kernellearn.families.scales import covering_grid, landmarks, worth_showing
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import Functional
 from kernellearn.pairs.pilot import pilot_rows
-from kernellearn.samples import Floats
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -49,17 +48,21 @@ def witness_panel(witness: Embedding) -> Panel:
     return partial(plots.witness, some.numbers[:, column], values, from_x, label=label)
 
 
-def weights_panels(family: Family, weights: Floats) -> list[Panel]:
-    """The members' weights, if `family` is a hull."""
-    if not isinstance(family, Hull):
-        return []
-    return [partial(plots.kernel_weights, [repr(part) for part in family.parts], weights)]
+class Outline(NamedTuple):
+    """What a picture needs of a family. The family itself may hold functions that do not pickle."""
+
+    members: list[str]
+    bandwidths: Bandwidths | None
+
+    @classmethod
+    def of(cls, family: Family) -> "Outline":
+        """A hull's members' names, or the range of bandwidths."""
+        members = [repr(part) for part in family.parts] if isinstance(family, Hull) else []
+        return cls(members, family if isinstance(family, Bandwidths) else None)
 
 
-def bandwidth_panels(family: Family, chosen: Kernel, objective: Functional) -> list[Panel]:
-    """The `objective` by bandwidth, if `family` is `Bandwidths`."""
-    if not isinstance(family, Bandwidths):
-        return []
+def bandwidth_panel(family: Bandwidths, chosen: Kernel, objective: Functional) -> Panel:
+    """The `objective` by bandwidth."""
     marks, selected = landmarks(family.kernel, objective.points), None
     unit, form = family.kernel.with_bandwidth(1.0).radial_form(), chosen.radial_form()
     if unit and form and 0 < form.length < math.inf:
@@ -67,4 +70,4 @@ def bandwidth_panels(family: Family, chosen: Kernel, objective: Functional) -> l
     grid = covering_grid(marks, *family.ends, per_octave=3)
     grid = grid[worth_showing(grid, marks, selected or 0)]
     values = objective.evaluate([family.kernel.with_bandwidth(float(h)) for h in grid])
-    return [partial(plots.bandwidth_curve, grid, values, None, None, selected=selected)]
+    return partial(plots.bandwidth_curve, grid, values, None, None, selected=selected)

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING
 
+from kernellearn import plots
 from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.discrepancy.variance import mmd2_variance
-from kernellearn.families.base import Family, Status
+from kernellearn.families.base import Status
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.samples import Floats
@@ -61,18 +63,17 @@ class GeneralizedMMDResult(MMDResult):
     upper_bound: float
     status: Status
     solver: str
-    _family: Family = field(repr=False)
+    _outline: pictures.Outline = field(repr=False)
     _estimator: str = field(repr=False)
 
     def plot(self) -> "Figure":
         """Draw the weights or the MMD² by bandwidth, and the witness. Needs the `plot` extra."""
-        witness = self.witness
-        m = int((witness.weights > 0).sum())
-        objective = mmd_functional(witness.points, m, self._estimator, witness.runner)
-        return pictures.draw(
-            [
-                *pictures.weights_panels(self._family, self.weights),
-                *pictures.bandwidth_panels(self._family, self.kernel, objective),
-                pictures.witness_panel(witness),
-            ]
-        )
+        witness, (members, bandwidths) = self.witness, self._outline
+        panels = [pictures.witness_panel(witness)]
+        if members:
+            panels.insert(0, partial(plots.kernel_weights, members, self.weights))
+        if bandwidths:
+            m = int((witness.weights > 0).sum())
+            objective = mmd_functional(witness.points, m, self._estimator, witness.runner)
+            panels.insert(0, pictures.bandwidth_panel(bandwidths, self.kernel, objective))
+        return pictures.draw(panels)

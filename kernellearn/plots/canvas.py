@@ -31,7 +31,7 @@ def _pyplot() -> ModuleType:
         import matplotlib.pyplot as pyplot
     except ImportError:
         raise PlotExtraError(
-            "Pictures need matplotlib. Install the plot extra: pip install 'kernellearn[plot]'."
+            "Pictures need matplotlib. Install the plot extra: pip install '.[plot]' in a clone."
         ) from None
     return pyplot
 

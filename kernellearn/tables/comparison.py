@@ -86,6 +86,11 @@ def compare(
             f"{option('groups')} leaves a table with a single group, and a comparison needs at "
             "least two in each. Add data, or choose a finer column."
         )
+    if "strata" in labels and set(labels["strata"][:m]).isdisjoint(labels["strata"][m:]):
+        raise InputError(
+            f"No value of {design['strata']!r} occurs in both tables, so {option('strata')} leaves "
+            "nothing to compare. Choose a column whose values both tables share."
+        )
     columns = _choose_columns(pool, ignore, only, list(design.values()))
     encoded = encode(columns, notes)
 

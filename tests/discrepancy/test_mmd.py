@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -146,3 +148,9 @@ def test_the_standard_error_survives_a_nearly_constant_kernel(rng):
     expected = kl.mmd(x, y, kl.Linear()).standard_error()
     assert kl.mmd(x + 3e4, y + 3e4, kl.Linear()).standard_error() == pytest.approx(expected, 1e-4)
     assert 1e10 * kl.mmd(x, y, kl.Gaussian(1e5)).standard_error() == pytest.approx(expected, 1e-3)
+
+
+def test_a_result_pickles_even_if_its_family_does_not(rng):
+    x, y = rng.normal(size=(2, 10))
+    result = kl.generalized_mmd(x, y, kl.Parametric(lambda h: kl.Gaussian(h), [(0.5, 2)]))
+    assert np.array_equal(pickle.loads(pickle.dumps(result)).witness(x), result.witness(x))

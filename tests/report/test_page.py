@@ -50,7 +50,7 @@ def test_names_stay_text(result, page):
 
 def test_without_matplotlib_the_page_says_what_it_lacks(result, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    assert "kernellearn[plot]" in as_html(result)
+    assert ".[plot]" in as_html(result)
 
 
 def test_a_table_of_categories_alone_can_be_drawn():
