@@ -183,7 +183,7 @@ def _read_parquet(data: bytes, name: str) -> Any:
         import pyarrow.parquet
     except ImportError:
         raise InputError(
-            f"{name} is Parquet, which needs the parquet extra: pip install '.[parquet]' in a clone."
+            f"{name} is Parquet, which needs an extra: pip install '.[parquet]' in a clone."
         ) from None
     try:
         stored = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read()

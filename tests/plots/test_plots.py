@@ -111,6 +111,6 @@ def test_text_stays_text(ax, draw, times):
 
 def test_a_missing_matplotlib_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    with pytest.raises(kl.KernelLearnError, match=r"kernellearn\[plot\]") as caught:
+    with pytest.raises(kl.KernelLearnError, match=r"\.\[plot\]") as caught:
         plots.panels(1)
     assert isinstance(caught.value, ImportError)

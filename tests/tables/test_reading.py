@@ -247,7 +247,7 @@ def test_parquet(read, monkeypatch):
     with pytest.raises(kl.InputError, match="not a readable Parquet"):
         read(content[:50], "t.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(kl.InputError, match=r"kernellearn\[parquet\]"):
+    with pytest.raises(kl.InputError, match=r"\.\[parquet\]"):
         read(content)
 
 
