@@ -129,7 +129,7 @@ def test_on_given_points(kernel, points):
         (kl.graphs.ShortestPath(), [HEXAGON, TRIANGLES]),
         (kl.graphs.Diffusion(nx.path_graph(30), time=100), range(30)),
     ],
-    ids=lambda value: repr(value)[:50],
+    ids=lambda value: repr(value)[:20],
 )
 def test_ill_conditioning_and_repeats_are_no_counterexample(kernel, points):
     with pytest.raises(kl.InputError, match="tells apart all distributions"):
