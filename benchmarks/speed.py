@@ -107,9 +107,9 @@ def distances_alone(width):
     """Nanoseconds a pair for float32 distances on every core, which no exact test can beat."""
     # These are imported late, so that an earlier release can run the rest of this file.
     from kernellearn.kernels.geometry import Geometry
-    from kernellearn.pairs.runner import Runner
     from kernellearn.pairs.tiles import rough_separations
     from kernellearn.pairs.tiling import TILE
+    from kernellearn.runtime.runner import Runner
 
     tile = np.random.default_rng(0).normal(size=(2, TILE, width)).astype(np.float32)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from kernellearn import __version__
 from kernellearn.errors import InputError, KernelLearnError
-from kernellearn.plots.labels import printable
+from kernellearn.messages import printable
 
 if TYPE_CHECKING:
     from kernellearn.tables import Comparison

@@ -4,7 +4,7 @@ from kernellearn.errors import NotSeparableError
 from kernellearn.families.definiteness import is_surely_definite, require_definite, ridge_of
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.gram import gram_matrices
-from kernellearn.pairs.memory import DENSE_LIMIT, require_memory
+from kernellearn.runtime.memory import DENSE_LIMIT, require_memory
 from kernellearn.samples import Sample
 from kernellearn.solvers.libsvm import libsvm_start
 from kernellearn.solvers.svm import SVMSolution, solve_svm

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.gram import gram_product
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 

@@ -14,7 +14,7 @@ from kernellearn.learning.progress import Progress
 from kernellearn.objectives.margin import Margin
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional, mmd_functional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 from kernellearn.solvers.svm_problem import SVMProblem
 

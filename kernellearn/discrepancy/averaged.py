@@ -12,7 +12,7 @@ from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, SampleLike, pool
 
 

@@ -12,7 +12,7 @@ from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.gram import gram_product
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool, snapshot
 
 

@@ -10,7 +10,7 @@ from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.pairs.functional import mmd_functional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import SampleLike, pool
 
 

@@ -13,7 +13,7 @@ from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import diagonal_of
 from kernellearn.pairs.gram import gram_product
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 MMD2 = np.array([[1.0, -1.0], [-1.0, 1.0]])

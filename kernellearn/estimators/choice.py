@@ -15,7 +15,7 @@ from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.learning.learn import learn_kernel
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.evidence import Evidence
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 # The most rows from which the default's blocks are drawn, on which a hull is weighed by early

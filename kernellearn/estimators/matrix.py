@@ -14,8 +14,8 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.gram import gram_table
-from kernellearn.pairs.memory import require_memory
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.memory import require_memory
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, SampleLike
 
 

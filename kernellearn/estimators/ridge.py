@@ -10,8 +10,8 @@ import numpy as np
 from kernellearn.errors import SolverError
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.gram import gram_product, gram_table
-from kernellearn.pairs.memory import require_memory
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.memory import require_memory
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.evidence import inverse_factor
 

@@ -18,7 +18,7 @@ from kernellearn.families.spectra import spectral_cone
 from kernellearn.kernels.base import Combination, Kernel, require_kernels
 from kernellearn.pairs.functional import LinearFunctional, mmd_functional
 from kernellearn.pairs.resampled import ResampledFunctional
-from kernellearn.pairs.runner import Runner, serial_blas
+from kernellearn.runtime.runner import Runner, serial_blas
 from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool
 from kernellearn.solvers import modelling
 from kernellearn.solvers.affine_program import AffineProgram

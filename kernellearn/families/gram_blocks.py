@@ -11,8 +11,8 @@ from kernellearn.families.gram_members import TRIANGLES, GramMembers, can_hold, 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs import tiles
 from kernellearn.pairs.gram import gram_matrices
-from kernellearn.pairs.memory import require_memory
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.memory import require_memory
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.dense_cone import SMALL, DenseCone, whiten
 from kernellearn.solvers.gram_cone import GramCone, spoilt_by_rounding

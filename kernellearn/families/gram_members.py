@@ -9,8 +9,8 @@ import numpy as np
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs import tiles
-from kernellearn.pairs.memory import available_bytes
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.memory import available_bytes
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.triangles import Layout, Panel, Symmetric
 

@@ -18,8 +18,8 @@ from kernellearn.kernels.geometry import RadialForm
 from kernellearn.kernels.transformed import Transformed
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.gradient import position_gradient
-from kernellearn.pairs.memory import require_memory
 from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
+from kernellearn.runtime.memory import require_memory
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers import ascent
 

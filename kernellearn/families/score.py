@@ -9,7 +9,7 @@ from kernellearn.families.base import Family, Selection, Settings
 from kernellearn.families.scaling import as_seen_by
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

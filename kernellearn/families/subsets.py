@@ -19,7 +19,7 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
 Subset: TypeAlias = tuple[int, ...]

@@ -12,8 +12,8 @@ import numpy as np
 from kernellearn.discrepancy.variance import LEAST_POINTS, Anchored, Moments
 from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
-from kernellearn.pairs.runner import Runner
 from kernellearn.resampling.blocks import Study
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 _MOST_LARGE_STRATA = 30

@@ -10,9 +10,9 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.inference.pvalues import pvalue
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.base import Resampler, Resamples
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 _MOST_RESAMPLES = 1_000_000

@@ -22,10 +22,10 @@ from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.two_sample import choose_statistic, two_sample_test
 from kernellearn.inference.wording import paragraph
 from kernellearn.kernels.base import Kernel
+from kernellearn.messages import printable
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling
-from kernellearn.plots.labels import printable
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.resampling.orders import Assignments
 from kernellearn.samples import Floats, SampleLike

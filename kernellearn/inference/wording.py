@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from kernellearn.kernels.base import Kernel
-from kernellearn.plots.labels import printable
+from kernellearn.messages import printable
 
 SMALLEST_PVALUE = 1e-16
 """An approximate law says nothing reliable about rarer events, so p-values stop here."""

@@ -8,9 +8,9 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.failures import unreadable
 from kernellearn.io.numerals import is_number
-from kernellearn.io.wording import unreadable
-from kernellearn.plots.labels import printable
+from kernellearn.messages import printable
 
 _CELL_BYTES = 50
 _ATTRIBUTE = r"""(?i)^(\s*@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""

@@ -9,9 +9,10 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.failures import require_extra, unreadable
 from kernellearn.io.table import EXACT_DIGITS
 from kernellearn.io.unpacking import is_hidden
-from kernellearn.io.wording import counted, listed, require_extra, unreadable
+from kernellearn.messages import counted, listed
 
 PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 # A stored value becomes a float64, which is copied once on its way into a table.

@@ -15,7 +15,7 @@ from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
 from kernellearn.io.separators import ALIGNED, ONE_COLUMN, find_separator
 from kernellearn.io.table import Table
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 
 _LONGEST_LINE = 4_000_000
 _GAP = re.compile(r"[ \t]{2,}|\t")

@@ -12,9 +12,9 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import numerals
-from kernellearn.io.cells import STRINGS, CellReader, Cells
+from kernellearn.io.spellings import STRINGS, CellReader, Cells
 from kernellearn.io.table import EXACT_DIGITS, Column, Table, check_width, codes_for, unique_names
-from kernellearn.io.wording import quoted
+from kernellearn.messages import quoted
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
 

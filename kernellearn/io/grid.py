@@ -11,15 +11,15 @@ from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
-from kernellearn.io.cells import STRINGS, CellReader, Cells
 from kernellearn.io.header import find_layout
 from kernellearn.io.layout import Layout, Record
 from kernellearn.io.margins import without_remarks, without_summaries
 from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
+from kernellearn.io.spellings import STRINGS, CellReader, Cells
 from kernellearn.io.table import Table, check_width, unique_names
-from kernellearn.io.wording import counted, option
-from kernellearn.pairs.runner import Runner
+from kernellearn.messages import counted, option
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Indices
 
 # Guesses rest on this many records, or as many as fit in this many characters.

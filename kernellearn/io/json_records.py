@@ -11,10 +11,11 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.failures import unreadable
 from kernellearn.io.frames import from_memory
 from kernellearn.io.options import Overrides
 from kernellearn.io.table import Table, skeleton
-from kernellearn.io.wording import listed, unreadable
+from kernellearn.messages import listed
 
 # What Python's objects take, for a value that was parsed and for its place in a column.
 _VALUE_BYTES, _CELL_BYTES = 100, 24

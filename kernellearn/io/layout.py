@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kernellearn.io.numerals import is_missing_number, is_number
-from kernellearn.io.wording import quoted
+from kernellearn.messages import quoted
 
 
 class Record(NamedTuple):

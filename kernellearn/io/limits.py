@@ -2,7 +2,7 @@
 
 from kernellearn.errors import InputError
 from kernellearn.io.table import check_width
-from kernellearn.pairs.memory import available_bytes, require_memory
+from kernellearn.runtime.memory import available_bytes, require_memory
 
 # Tables shrink 3 to 20 times when they are compressed. A file that grows far more than that is
 # refused early, so that a machine with much memory does not spend minutes on unpacking it.

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kernellearn.io.layout import Layout, Record
 from kernellearn.io.numerals import is_missing_number, is_number, number, numbers
-from kernellearn.io.wording import counted
+from kernellearn.messages import counted
 from kernellearn.samples import Indices
 
 _MOST_FOOTER_LINES = 30

@@ -21,8 +21,8 @@ from kernellearn.io.table import EXACT_DIGITS, Column, Table
 from kernellearn.io.text import decode
 from kernellearn.io.unpacking import read_bytes
 from kernellearn.io.workbook import read_workbook
-from kernellearn.pairs.runner import Runner
-from kernellearn.plots.labels import printable
+from kernellearn.messages import printable
+from kernellearn.runtime.runner import Runner
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Header: TypeAlias = Literal["auto"] | bool | int | None

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
-from kernellearn.io.wording import listed, quoted
+from kernellearn.messages import listed, quoted
 from kernellearn.samples import Indices
 
 Kind: TypeAlias = Literal["numbers", "booleans", "dates", "text", "free text", "vectors", "objects"]

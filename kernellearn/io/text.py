@@ -6,7 +6,7 @@ import re
 from bs4 import UnicodeDammit
 
 from kernellearn.errors import InputError
-from kernellearn.io.wording import option
+from kernellearn.messages import option
 
 # Latin-1 fits any bytes, so the library never goes on to guess from the letters' frequencies,
 # which misreads short files.

@@ -13,7 +13,8 @@ from xopen import xopen
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
-from kernellearn.io.wording import listed, unreadable
+from kernellearn.io.failures import unreadable
+from kernellearn.messages import listed
 
 _CHUNK_BYTES = 1 << 22
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")

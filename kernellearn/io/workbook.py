@@ -13,13 +13,14 @@ import psutil
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.failures import require_extra, unreadable
 from kernellearn.io.grid import Grid, read_grid
 from kernellearn.io.layout import Record
 from kernellearn.io.options import Overrides
 from kernellearn.io.table import Table
-from kernellearn.io.wording import listed, option, quoted, require_extra, unreadable
-from kernellearn.pairs.memory import available_bytes
-from kernellearn.pairs.runner import Runner
+from kernellearn.messages import listed, option, quoted
+from kernellearn.runtime.memory import available_bytes
+from kernellearn.runtime.runner import Runner
 
 # A sheet's cells take up to this many times the bytes of the XML that they are stored in.
 _MEMORY_PER_BYTE = 6

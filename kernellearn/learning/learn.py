@@ -17,7 +17,7 @@ from kernellearn.learning.result import LearningResult
 from kernellearn.objectives.alignment import Alignment
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target, checked_weights
-from kernellearn.pairs.runner import Runner, serial_blas
+from kernellearn.runtime.runner import Runner, serial_blas
 from kernellearn.samples import Floats, Sample, SampleLike, as_sample
 
 # On fewer rows, BLAS threads spend longer waiting for each other than they save.

@@ -13,7 +13,7 @@ from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
 MOST_ROUNDS = 500

@@ -18,9 +18,9 @@ from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.gram import gram_matrix
-from kernellearn.pairs.memory import DENSE_LIMIT, require_memory
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.slope import Slope
+from kernellearn.runtime.memory import DENSE_LIMIT, require_memory
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

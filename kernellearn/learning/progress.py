@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats
 
 

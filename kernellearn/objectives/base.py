@@ -13,8 +13,8 @@ from kernellearn.families.base import Family
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.slope import ByMember, Slope
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers import ascent
 

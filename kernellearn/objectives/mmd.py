@@ -9,7 +9,7 @@ from kernellearn.families.base import Family
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional, quadratic_form
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

@@ -14,10 +14,10 @@ import numpy as np
 from kernellearn.families.base import Selection, Traits
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import diagonal_of
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.slope import Slope
 from kernellearn.pairs.stack import GramStack
 from kernellearn.pairs.tiles import identity
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

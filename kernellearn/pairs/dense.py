@@ -6,9 +6,9 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import grams
 from kernellearn.pairs.tiling import Tiling, unpack
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 _CELLS_PER_JOB = 1 << 20

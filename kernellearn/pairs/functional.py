@@ -15,9 +15,9 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry, RadialForm
 from kernellearn.pairs import backend, moments
 from kernellearn.pairs.pilot import nearly_constant
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import by_geometry, fast_separations, flatten, grams, pairs_per_job
 from kernellearn.pairs.tiling import Tile, Tiling, share_out, unpack
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 # A sum this small beside the size of its terms is rounding error, and counts as 0.

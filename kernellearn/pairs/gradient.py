@@ -6,8 +6,8 @@ import numpy as np
 
 from kernellearn.kernels.geometry import Geometry, RadialForm
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import share_out, unpack
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 # Tiles of this side stay in the processor's cache.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kernellearn.kernels.base import Kernel
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import grams
 from kernellearn.pairs.tiling import TILE
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 _EPSILON = float(np.finfo(np.float64).eps)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from kernellearn.pairs.cells import Grid, Tally
 from kernellearn.pairs.resampled import ResampledFunctional
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
 # The product of these three is 2^24, up to which float32 holds every whole number.

@@ -12,10 +12,10 @@ from kernellearn.pairs import backend
 from kernellearn.pairs.dense import dense_sums
 from kernellearn.pairs.functional import LinearFunctional, diagonal_of, labelled
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.sweep import Sweep
 from kernellearn.pairs.tiles import by_geometry, flatten
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 # Rounding error, relative to the size of a sum's terms.

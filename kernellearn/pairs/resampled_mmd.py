@@ -7,8 +7,8 @@ import numpy as np
 from kernellearn.pairs.functional import mmd_shares
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.resampled import ResampledFunctional
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional, diagonal_of, quadratic_form
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import flatten, identity
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
 

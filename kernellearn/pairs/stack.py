@@ -6,8 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from kernellearn.kernels.base import Kernel
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import grams, identity
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 T = TypeVar("T")

@@ -17,9 +17,9 @@ from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs.bins import Bins
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.pilot import pilot_rows
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import fast_separations, pairs_per_job, rough_separations
 from kernellearn.pairs.tiling import Tile, Tiling, share_out, unpack
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 _MOST_OUTLIERS = 8

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kernellearn.messages import printable
 from kernellearn.plots.canvas import INK, VERBATIM, X_COLOUR, Y_COLOUR, add_legend, axes_or_new
-from kernellearn.plots.labels import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

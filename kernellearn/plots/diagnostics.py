@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernellearn.messages import printable
 from kernellearn.plots.canvas import (
     INK,
     NULL_COLOUR,
@@ -15,7 +16,6 @@ from kernellearn.plots.canvas import (
     add_legend,
     axes_or_new,
 )
-from kernellearn.plots.labels import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

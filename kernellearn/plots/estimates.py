@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kernellearn.messages import printable
 from kernellearn.plots.canvas import INK, VERBATIM, X_COLOUR, Y_COLOUR, add_legend, axes_or_new
-from kernellearn.plots.labels import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

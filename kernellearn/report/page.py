@@ -7,8 +7,8 @@ from importlib.resources import files
 from string import Template
 
 from kernellearn import __version__, plots
+from kernellearn.messages import printable
 from kernellearn.plots.canvas import PlotExtraError
-from kernellearn.plots.labels import printable
 from kernellearn.tables import Comparison
 from kernellearn.tables.many import PairwiseComparison
 from kernellearn.tables.pictures import COLUMNS_KEPT, Panel

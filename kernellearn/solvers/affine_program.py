@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.errors import SolverError, UnboundedError
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats
 from kernellearn.solvers import modelling, scs_route
 from kernellearn.solvers.cones import Cone

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import SolverError
-from kernellearn.pairs.runner import serial_blas
+from kernellearn.runtime.runner import serial_blas
 from kernellearn.samples import Floats
 
 # The noise spends the most degrees of freedom and so moves slowest. It gets a longer step.

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernellearn.io.table import Column
-from kernellearn.io.wording import listed, quoted
+from kernellearn.messages import listed, quoted
 from kernellearn.samples import Floats
 from kernellearn.tables.phrases import above, apart, below, day, percentages
 from kernellearn.tables.precision import grids

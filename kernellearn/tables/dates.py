@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kernellearn.io.table import Column
-from kernellearn.io.wording import quoted
+from kernellearn.messages import quoted
 
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _TIME = r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"

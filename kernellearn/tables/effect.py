@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kernellearn.io.table import Column
-from kernellearn.pairs.runner import Runner
 from kernellearn.resampling.design import Design
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.auc import Rows, auc_of, auc_with_interval, split
 from kernellearn.tables.encoding import Encoded

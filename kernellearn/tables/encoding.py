@@ -13,7 +13,7 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io.table import MOST_COLUMNS, Column, skeleton
-from kernellearn.io.wording import listed, option, quoted
+from kernellearn.messages import listed, option, quoted
 from kernellearn.samples import LARGEST_VALUE, SMALLEST_RANGE, Floats, Indices
 from kernellearn.tables.kinds import NUMERAL
 from kernellearn.tables.prose import text_features

@@ -6,9 +6,9 @@ import numpy as np
 
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.io.table import Column
-from kernellearn.pairs.runner import Runner
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 from kernellearn.tables.changes import describe
 from kernellearn.tables.effect import Effect, held_out_effect

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from kernellearn.errors import InputError
-from kernellearn.io.cells import STRINGS, Cells
+from kernellearn.io.spellings import STRINGS, Cells
 from kernellearn.io.table import Column, Table
-from kernellearn.io.wording import option, quoted
+from kernellearn.messages import option, quoted
 from kernellearn.tables.dates import clock_numbers, spells_clock_times, spells_dates
 from kernellearn.tables.omissions import has_id_name
 

@@ -12,9 +12,8 @@ from kernellearn import plots
 from kernellearn.errors import InputError
 from kernellearn.inference.pairwise import adjust_over_pairs, pairs_of
 from kernellearn.io.table import Table
-from kernellearn.io.wording import counted, option
-from kernellearn.pairs.runner import Runner
-from kernellearn.plots.labels import printable
+from kernellearn.messages import counted, option, printable
+from kernellearn.runtime.runner import Runner
 from kernellearn.tables.explanation import explain
 from kernellearn.tables.preparation import Prepared, prepare
 from kernellearn.tables.result import SCHEMA_VERSION, Comparison

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kernellearn.errors import InputError
 from kernellearn.io.table import SPELLINGS, Table
-from kernellearn.io.wording import counted, listed, quoted
+from kernellearn.messages import counted, listed, quoted
 
 
 def match_columns(x: Table, y: Table, notes: list[str]) -> tuple[Table, Table]:

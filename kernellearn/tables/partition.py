@@ -9,8 +9,7 @@ import pandas as pd
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import number
 from kernellearn.io.table import Table, find_name
-from kernellearn.io.wording import counted, listed, quoted
-from kernellearn.plots.labels import printable
+from kernellearn.messages import counted, listed, printable, quoted
 
 _MOST_VALUES = 200
 

@@ -16,8 +16,8 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs.gram import gram_product
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import grams
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.tables.auc import Rows
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.io.table import Column, Table, find_name
-from kernellearn.io.wording import listed, option, quoted
+from kernellearn.messages import listed, option, quoted
 from kernellearn.tables.kinds import NUMERAL
 from kernellearn.tables.precision import at_precision, stored_bits
 

@@ -11,7 +11,7 @@ from kernellearn.errors import InputError
 from kernellearn.io.options import Overrides
 from kernellearn.io.reading import load
 from kernellearn.io.table import Column, Table
-from kernellearn.io.wording import option, quoted
+from kernellearn.messages import option, quoted
 from kernellearn.tables.encoding import Encoded, encode
 from kernellearn.tables.matching import match_columns
 from kernellearn.tables.pooling import Pool

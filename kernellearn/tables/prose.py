@@ -6,7 +6,7 @@ import pandas as pd
 from kernellearn.io.table import Column
 from kernellearn.kernels.spectrum import Spectrum
 from kernellearn.pairs.gram import gram_product
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample, as_sample
 
 _LANDMARKS, _COMPONENTS = 400, 12

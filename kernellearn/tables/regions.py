@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from kernellearn.inference.subsets import Subset
 from kernellearn.io.table import Column
-from kernellearn.io.wording import listed
-from kernellearn.plots.labels import printable
+from kernellearn.messages import listed, printable
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import describe, is_concentrated
 from kernellearn.tables.encoding import Encoded

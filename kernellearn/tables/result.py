@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any
 
-from kernellearn.io.wording import counted, listed
-from kernellearn.plots.labels import printable
+from kernellearn.messages import counted, listed, printable
 from kernellearn.tables.pictures import Pictures
 from kernellearn.tables.summary import Section, Summary, pvalue_line
 

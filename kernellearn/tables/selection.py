@@ -7,7 +7,7 @@ from typing import Any
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.io.table import Column
-from kernellearn.io.wording import listed, option, quoted
+from kernellearn.messages import listed, option, quoted
 from kernellearn.tables.dates import as_dates, numbers_as_dates, spells_dates
 from kernellearn.tables.kinds import TYPE_OPTION, TYPES, as_declared, as_guessed
 from kernellearn.tables.omissions import DATES, IDS, INDEX, Omission, is_index, omission

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from kernellearn.io.wording import counted, quoted
+from kernellearn.messages import counted, quoted
 from kernellearn.samples import Floats
 
 # Runs of nines, eights or sevens, the ends of integer types, and the fill values of netCDF.

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from kernellearn.io.wording import counted
-from kernellearn.plots.labels import printable
+from kernellearn.messages import counted, printable
 
 
 def pvalue_line(pvalue: float, n_resamples: int) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.two_sample import quiet_two_sample_test
-from kernellearn.io.wording import counted, option
+from kernellearn.messages import counted, option
 from kernellearn.tables.preparation import Prepared
 from kernellearn.tables.settings import Settings
 

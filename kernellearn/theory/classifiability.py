@@ -13,7 +13,7 @@ from kernellearn.discrepancy.mmd import mmd
 from kernellearn.errors import InputError
 from kernellearn.families.definiteness import require_definite, ridge_of
 from kernellearn.kernels.base import Kernel, require_kernel
-from kernellearn.pairs.memory import require_memory
+from kernellearn.runtime.memory import require_memory
 from kernellearn.samples import SampleLike, pool
 from kernellearn.solvers.ball import minimise_over_unit_ball
 from kernellearn.solvers.svm_problem import SVMProblem

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import kernellearn as kl
 from benchmarks.intervals import categories, gaussians
 from kernellearn.discrepancy.variance import MMD2, Moments
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 
 

@@ -16,7 +16,7 @@ from kernellearn.estimators.repeats import without_copies
 from kernellearn.estimators.ridge import exact_fit
 from kernellearn.objectives import Evidence
 from kernellearn.pairs.gram import gram_table
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
 PROFILES = {

@@ -10,9 +10,9 @@ import scs
 import kernellearn as kl
 from kernellearn.families.base import Settings
 from kernellearn.families.gram_blocks import GramBlocks
-from kernellearn.pairs import memory
 from kernellearn.pairs.functional import quadratic_form
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime import memory
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from kernellearn.solvers import scs_route
 

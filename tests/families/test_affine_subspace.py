@@ -14,7 +14,7 @@ from kernellearn.families.base import Settings
 from kernellearn.families.gram_members import GramMembers
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.resampled import resampled_chaos
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from kernellearn.solvers.triangles import Layout
 from tests.families.test_affine import KERNELS, assert_certified, samples

@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 import kernellearn as kl
 from kernellearn.families.base import Family, Settings
 from kernellearn.pairs.resampled_mmd import resampled_mmd
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.permutations import Permutations
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from tests import reference
 

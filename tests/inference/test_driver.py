@@ -12,9 +12,9 @@ from kernellearn.inference.driver import Evaluation, Options, Statistic, run_tes
 from kernellearn.inference.pvalues import adjusted_pvalues, pvalue
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.resampled_mmd import resampled_mmd
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.base import Resampler
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from tests import reference
 

@@ -13,9 +13,9 @@ from kernellearn.inference.driver import Pooled
 from kernellearn.inference.gaussians import gaussians_for
 from kernellearn.inference.pairwise import adjust_over_pairs
 from kernellearn.inference.surprisal import surprisal
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.orders import Assignments
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 
 GAUSSIAN = kl.Gaussian()

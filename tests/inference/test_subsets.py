@@ -11,7 +11,7 @@ from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, Ties, cuts_a
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Pooled
 from kernellearn.inference.two_sample import quiet_two_sample_test
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from tests import reference
 from tests.pairs.test_resampled import resampled_of
 

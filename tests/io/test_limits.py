@@ -17,7 +17,7 @@ import pytest
 
 import kernellearn as kl
 from kernellearn.io import limits, workbook
-from kernellearn.pairs import memory
+from kernellearn.runtime import memory
 
 FREE = 15_000_000
 ROWS = b"1,2\n" * 250_000

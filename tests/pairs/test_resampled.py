@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 import kernellearn as kl
 from kernellearn.pairs.resampled import resampled_chaos
 from kernellearn.pairs.resampled_mmd import resampled_mmd
-from kernellearn.pairs.runner import Runner
 from kernellearn.pairs.tiles import by_geometry
 from kernellearn.pairs.tiling import Tiling, unpack
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.permutations import Permutations
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from tests import reference
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import kernellearn as kl
 from kernellearn.pairs import stack
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 
 KERNELS = [kl.Gaussian(1.0), kl.Gaussian(3.0), kl.Linear(), kl.Laplacian().on(0), kl.Delta()]

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from kernellearn.io.table import Column
-from kernellearn.pairs.runner import Runner
 from kernellearn.resampling.design import Design
+from kernellearn.runtime.runner import Runner
 from kernellearn.tables import effect
 from kernellearn.tables.auc import auc_with_interval, split
 from kernellearn.tables.encoding import Encoded, encode

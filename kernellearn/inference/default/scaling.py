@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from kernellearn.errors import InputError
 from kernellearn.inference.subsets import Formula
 from kernellearn.kernels.classic import Gaussian
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
 
 SCORES = np.linspace(-2.5, 2.5, 32)

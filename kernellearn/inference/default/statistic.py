@@ -33,8 +33,8 @@ from kernellearn.inference.subsets import Subset
 from kernellearn.inference.surprisal import surprisal
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.memory import require_memory
-from kernellearn.pairs.runner import Runner, serial_blas
+from kernellearn.runtime.memory import require_memory
+from kernellearn.runtime.runner import Runner, serial_blas
 from kernellearn.samples import Floats
 
 # Each kind's weight on few columns and on many. On few, the Gaussians miss little. The slowest

@@ -14,7 +14,7 @@ from kernellearn.pairs import backend
 from kernellearn.pairs.cells import Tally
 from kernellearn.pairs.pilot import pilot_distances
 from kernellearn.pairs.resampled import ResampledFunctional
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
 T = TypeVar("T")

@@ -11,7 +11,7 @@ import numpy as np
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import diagonal_of
 from kernellearn.pairs.gram import gram_matrices, gram_product
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 _LANDMARKS = 256

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import kernellearn as kl
-from kernellearn.pairs import memory, remote, runner
+from kernellearn.runtime import memory, remote, runner
 
 
 def test_a_memory_quota_refuses_a_problem_that_would_not_fit(monkeypatch, rng):

@@ -1,33 +1,11 @@
-"""Phrases that notes and error messages share."""
+"""The errors for a file that a library cannot read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
 from kernellearn.errors import InputError
-from kernellearn.plots.labels import printable
-
-
-def quoted(text: object) -> str:
-    """A user's name or value in quotes, short and free of control characters."""
-    return f"'{printable(text, 80)}'"
-
-
-def listed(items: Iterable[object], most: int | None = 8) -> str:
-    """The first `most` items in quotes, and how many more there are."""
-    names = [quoted(item) for item in items]
-    shown = names[:most]
-    return ", ".join(shown) + (f" and {len(names) - len(shown):,} more" if shown != names else "")
-
-
-def counted(count: int, noun: str) -> str:
-    """As in "1 row" and "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def option(name: str) -> str:
-    """An option, as the command and as Python spell it."""
-    return f"--{name.replace('_', '-')} (in Python, {name}=)"
+from kernellearn.messages import printable
 
 
 def require_extra(name: str, kind: str, extra: str, module: str) -> None:

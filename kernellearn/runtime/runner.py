@@ -16,7 +16,7 @@ import proclimits
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.pairs import remote
+from kernellearn.runtime import remote
 
 T = TypeVar("T")
 

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_info
 
 import kernellearn as kl
 from kernellearn.pairs import tiles
-from kernellearn.pairs.runner import Runner
+from kernellearn.runtime.runner import Runner
 
 GAUSSIANS = kl.Bandwidths(kl.Gaussian())
 
@@ -44,7 +44,7 @@ def test_an_executor_gives_the_local_answer(pool, samples):
 
 
 def test_shared_data_goes_to_a_worker_once_and_again_only_if_it_is_lost():
-    from kernellearn.pairs import remote
+    from kernellearn.runtime import remote
 
     parcels = []
 

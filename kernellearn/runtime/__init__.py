@@ -1,0 +1,1 @@
+"""Where work runs: threads, memory, progress and Dask."""
