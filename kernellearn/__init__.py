@@ -60,7 +60,7 @@ if TYPE_CHECKING:
     from kernellearn.objectives.base import Objective
     from kernellearn.tables import Comparison, compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AffineHull",
