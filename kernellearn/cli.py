@@ -168,8 +168,8 @@ def _check_destination(html: str, inputs: list[str]) -> None:
 
 
 def _compare(paths: list[str], options: argparse.Namespace) -> "Comparison | PairwiseComparison":
+    from kernellearn.io.frames import load
     from kernellearn.io.options import Overrides
-    from kernellearn.io.reading import load
     from kernellearn.io.table import find_name
     from kernellearn.tables import compare
     from kernellearn.tables.many import compare_parts
@@ -177,9 +177,10 @@ def _compare(paths: list[str], options: argparse.Namespace) -> "Comparison | Pai
     from kernellearn.tables.settings import Settings
 
     header = {"yes": True, "no": False}.get(options.header, "auto")
-    hints = options.separator, options.decimal, options.encoding, header, options.missing
+    hints = {key: getattr(options, key) for key in ("separator", "decimal", "encoding", "skip")}
+    missing = [code.strip() for code in options.missing or ()]
     tables = [
-        load(path, path, Overrides.of(*hints, options.skip, sheet))
+        load(path, path, Overrides.of(**hints, header=header, sheet=sheet), missing=missing)
         for path, sheet in zip(paths, cycle(options.sheet or [None]))
     ]
     if options.by is not None:

@@ -1,13 +1,14 @@
 """Reading Weka's ARFF files, through liac-arff."""
 
 import re
-from typing import Any
 
 import arff
 import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.cells import Cells
+from kernellearn.io.containers import cells_of
 from kernellearn.io.failures import unreadable
 from kernellearn.io.numerals import is_number
 from kernellearn.messages import printable
@@ -23,7 +24,7 @@ _REWORDED = {
 }
 
 
-def read_arff(text: str, name: str, notes: list[str]) -> Any:
+def read_arff(text: str, name: str, notes: list[str]) -> Cells:
     """The pandas frame in an ARFF file, dense or sparse."""
     rows = text.count("\n") + 1
     limits.check_shape(name, rows, 0, rows * _CELL_BYTES)
@@ -43,7 +44,7 @@ def read_arff(text: str, name: str, notes: list[str]) -> Any:
         if isinstance(kind, list) and all(is_number(str(label)) for label in kind):
             frame[key] = pd.Categorical(frame[key], dict.fromkeys(kind))
     frame.attrs["notes"] = notes
-    return frame
+    return cells_of(frame, name)
 
 
 def _reworded(line: str) -> str:

@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.cells import Cells
+from kernellearn.io.containers import cells_from
 from kernellearn.io.failures import require_extra, unreadable
-from kernellearn.io.table import EXACT_DIGITS
 from kernellearn.io.unpacking import is_hidden
 from kernellearn.messages import counted, listed
 
@@ -21,7 +20,7 @@ _VALUE_BYTES = 16
 _BATCH_ROWS = 1024
 
 
-def read_parquet(data: bytes, name: str) -> Any:
+def read_parquet(data: bytes, name: str) -> Cells:
     """The pandas frame in a Parquet file."""
     require_extra(name, "Parquet", "parquet", "pyarrow.parquet")
     import pyarrow
@@ -31,7 +30,7 @@ def read_parquet(data: bytes, name: str) -> Any:
         return _as_frame(table, name, [])
 
 
-def read_folder(folder: Path, name: str) -> Any:
+def read_folder(folder: Path, name: str) -> Cells:
     """The rows of all Parquet files under a folder. Subfolders such as year=2024 give a column."""
     files = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
     visible = sorted((path for path in files if not is_hidden(path)), key=_in_counting_order)
@@ -66,7 +65,7 @@ def read_folder(folder: Path, name: str) -> Any:
         return _as_frame(joined, name, notes)
 
 
-def read_feather(data: bytes, name: str) -> Any:
+def read_feather(data: bytes, name: str) -> Cells:
     """The pandas frame in a Feather file, which is an Arrow IPC file, or in an Arrow stream."""
     require_extra(name, "Feather", "parquet", "pyarrow.dataset")
     import pyarrow.dataset
@@ -147,15 +146,12 @@ def _with_partitions(table: Any, path: Path) -> Any:
     return table
 
 
-def _as_frame(table: Any, name: str, notes: list[str]) -> Any:
+def _as_frame(table: Any, name: str, notes: list[str]) -> Cells:
     rows, width = table.shape
     limits.check_shape(name, rows, width, sum(map(_unpacked_bytes, table.columns)))
-    frame = pd.DataFrame(dict(enumerate(map(_as_series, table.columns))), copy=False)
     # Dask has its own name for an index that had none.
     names = (key.replace("__null_dask_index__", "__index_level_0__") for key in table.column_names)
-    frame.columns = list(names)
-    frame.attrs["notes"] = notes
-    return frame
+    return cells_from(list(names), table.columns, name, notes)
 
 
 def _unpacked_bytes(column: Any) -> float:
@@ -166,17 +162,3 @@ def _unpacked_bytes(column: Any) -> float:
     if pyarrow.types.is_dictionary(column.type):
         size += sum(len(c) * c.dictionary.nbytes / max(1, len(c.dictionary)) for c in column.chunks)
     return size
-
-
-def _as_series(column: Any) -> Any:
-    import pyarrow.compute
-
-    if pyarrow.types.is_time(column.type):
-        # Python's times end at microseconds.
-        column = column.cast(pyarrow.time64("us"), safe=False)
-    # pandas turns whole numbers with gaps into floats, which would merge the long ones.
-    is_long = pyarrow.types.is_integer(column.type) and any(
-        abs(end or 0) >= 10**EXACT_DIGITS
-        for end in pyarrow.compute.min_max(column).as_py().values()
-    )
-    return column.to_pandas(integer_object_nulls=is_long, use_threads=False)

@@ -1,10 +1,17 @@
 """The cells of a table, before anything is known of what they mean."""
 
+import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+
+from kernellearn.errors import InputError
+from kernellearn.messages import listed, quoted
+
+MOST_COLUMNS = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,3 +41,46 @@ class Cells:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    def unless_empty(self) -> "Cells":
+        """These cells, unless there are none."""
+        if not len(self):
+            raise InputError(
+                f"{self.name} is empty: it has no rows of data. Give a table with some."
+            )
+        return self
+
+
+def tidy(text: str) -> str:
+    """`text` without padding, and with one spelling for each accent and for the space."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
+
+
+def unique_names(given: Iterable[object], table: str, notes: list[str]) -> list[str]:
+    """A tidy, distinct name for each column."""
+    names: dict[str, None] = {}
+    repeated = []
+    for position, raw in enumerate(given):
+        name = tidy(str(raw)) or f"Unnamed: {position}"
+        if name in names:
+            repeated.append(name)
+            copy = 2
+            while f"{name} ({copy})" in names:
+                copy += 1
+            name = f"{name} ({copy})"
+        names[name] = None
+    if repeated:
+        notes.append(
+            f"{table} repeats the column name {listed(dict.fromkeys(repeated))}; repeats are "
+            f"numbered in their order, as in {quoted(f'{repeated[0]} (2)')}."
+        )
+    return list(names)
+
+
+def check_width(width: int, table: str) -> None:
+    """Refuse more columns than `compare` takes."""
+    if width > MOST_COLUMNS:
+        raise InputError(
+            f"{table} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. If its rows and "
+            "columns are swapped, transpose it; otherwise keep fewer columns."
+        )

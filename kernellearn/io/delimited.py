@@ -9,12 +9,12 @@ from functools import partial
 from itertools import islice
 
 from kernellearn.errors import InputError
+from kernellearn.io.cells import Cells
 from kernellearn.io.grid import Grid, read_grid
 from kernellearn.io.layout import Record
 from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
 from kernellearn.io.separators import ALIGNED, ONE_COLUMN, find_separator
-from kernellearn.io.table import Table
 from kernellearn.runtime.runner import Runner
 
 _LONGEST_LINE = 4_000_000
@@ -88,7 +88,7 @@ class TextFile(Grid):
 
 def read_delimited(
     text: bytes, name: str, overrides: Overrides, notes: list[str], runner: Runner
-) -> Table:
+) -> Cells:
     """The table in a text that is given in UTF-8. Whatever `overrides` leaves open is guessed."""
     file, separator = TextFile(name, overrides.skip, ONE_COLUMN, text), overrides.separator
     file.check_size(width=1)

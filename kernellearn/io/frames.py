@@ -1,6 +1,7 @@
 """From pandas, polars and Arrow frames, and from arrays, to tables."""
 
-from collections.abc import Collection, Mapping
+import os
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
@@ -9,11 +10,17 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from kernellearn.errors import InputError
 from kernellearn.io import numerals
+from kernellearn.io.cells import Cells as FileCells
+from kernellearn.io.cells import check_width, unique_names
+from kernellearn.io.options import Overrides
+from kernellearn.io.reading import Header, PathLike, read_cells
 from kernellearn.io.spellings import STRINGS, CellReader, Cells
-from kernellearn.io.table import EXACT_DIGITS, Column, Table, check_width, codes_for, unique_names
+from kernellearn.io.table import EXACT_DIGITS, Column, Table, codes_for
 from kernellearn.messages import quoted
 
 _NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "empty")
@@ -201,3 +208,145 @@ def _from_text(name: str, series: Any, reader: CellReader, missing: Collection[s
         )
     # A frame has no line to correct, so its stray words are noted if the column is compared.
     return replace(column, flaw=None)
+
+
+def read_table(
+    path: PathLike,
+    *,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header: Header = "auto",
+    missing: Iterable[str | float] | Mapping[str, Any] = (),
+    skip: int = 0,
+    sheet: str | int | None = None,
+) -> "pd.DataFrame":
+    """Read a file as `compare` does.
+
+    It may be delimited text such as CSV, a workbook, JSON lines, Parquet, Feather, ARFF or .npy,
+    and it may be compressed.
+
+    Args:
+        path: The file, a folder of Parquet files, or "-" for standard input. Nothing is ever
+            unpickled.
+        separator: One character, "tab" or "space". Guessed by default.
+        decimal: "." or ","; the other is then a thousands mark. Guessed by default.
+        encoding: By default UTF-8, 16 or 32, else cp1252.
+        header: Whether the table starts with the column names, or the number of lines above them.
+        missing: Codes for a missing value, beside the usual ones such as NA. A mapping
+            from names to codes gives them for single columns.
+        skip: The number of lines above the table. By default titles are found and skipped.
+        sheet: A workbook's sheet, by its name or its number from 1. By default the first table.
+
+    Returns:
+        A pandas frame. Its `attrs["notes"]` lists every guess, and `compare` repeats them.
+
+    Raises:
+        InputError: If the file is missing, empty, damaged, too large, ragged or ambiguous. The
+            message gives the line, and the option that settles it.
+    """
+    missing = _codes(missing)
+    overrides = Overrides.of(
+        separator=separator,
+        decimal=decimal,
+        encoding=encoding,
+        header=header,
+        skip=skip,
+        sheet=sheet,
+    )
+    cells = read_cells(path, replace(overrides, keep_empty="" in missing))
+    table = _typed(cells, missing)
+    if (
+        cells.separator
+        or any(pa.types.is_list(c.type) for c in cells.columns.values())
+        or cells.lines is not None
+    ):
+        frame = pd.DataFrame({key: _as_series(c.checked()) for key, c in table.columns.items()})
+        frame.attrs["notes"] = table.notes
+    else:
+        frame = _frame(cells)
+        if missing:
+            frame = frame.mask(np.column_stack([c.missing for c in table.columns.values()]))
+        frame.attrs["notes"] = cells.notes
+    if not cells.has_header:
+        frame.columns = range(frame.shape[1])
+    return frame
+
+
+def load(
+    source: Any,
+    name: str,
+    overrides: Overrides | None = None,
+    progress: bool | None = None,
+    missing: Collection[str] = (),
+) -> Table:
+    """A path, a frame or an array as a table. A file goes by its own name, the rest by `name`."""
+    if isinstance(source, str | os.PathLike):
+        overrides = replace(overrides or Overrides(), keep_empty="" in missing)
+        return _typed(read_cells(source, overrides, progress), missing)
+    table = source if isinstance(source, Table) else from_memory(source, name, missing)
+    if not len(table) or not table.columns:
+        lacking = "columns" if len(table) else "rows of data"
+        raise InputError(f"{table.name} is empty: it has no {lacking}. Give a table with both.")
+    return table
+
+
+def _frame(cells: FileCells) -> Any:
+    return pd.DataFrame({key: _from_arrow(column) for key, column in cells.columns.items()})
+
+
+def _typed(cells: FileCells, missing: Collection[str]) -> Table:
+    lines, notes = cells.lines, list(cells.notes)
+    if cells.separator is None or lines is None:
+        table = from_memory(_frame(cells), cells.name, missing)
+        return replace(table, lines=lines, has_header=cells.has_header, notes=notes + table.notes)
+    reader = CellReader(cells.name, lambda row: f"line {lines[row]}", cells.separator, notes)
+    marks = dict.fromkeys(cells.columns, cells.decimal or ".,") | dict.fromkeys(
+        cells.with_points, "."
+    )
+    stored = {
+        key: _column(key, _from_arrow(c), reader, missing)
+        for key, c in cells.columns.items()
+        if c.type not in (pa.string(), pa.large_string())
+    }
+    texts = {
+        key: Cells(
+            np.strings.strip(np.array(c.fill_null("").to_pylist(), STRINGS)), marks[key], missing
+        )
+        for key, c in cells.columns.items()
+        if key not in stored
+    }
+    typed = reader.read(texts) | stored
+    columns = {key: typed[key] for key in cells.columns}
+    return Table(cells.name, columns, np.arange(len(lines)), lines, cells.has_header, notes)
+
+
+def _from_arrow(column: Any) -> Any:
+    if pa.types.is_time(column.type):
+        # Python's times end at microseconds.
+        column = column.cast(pa.time64("us"), safe=False)
+    # pandas turns whole numbers with gaps into floats, which would merge the long ones.
+    is_long = pa.types.is_integer(column.type) and any(
+        abs(end or 0) >= 10**EXACT_DIGITS for end in pc.min_max(column).as_py().values()
+    )
+    return column.to_pandas(integer_object_nulls=is_long, use_threads=False)
+
+
+def _as_series(column: Column) -> Any:
+    """A text file's column in the type that pandas would give it."""
+    values = column.values
+    if column.kind == "vectors":
+        return pd.Series(list(values)).mask(column.missing)
+    if column.kind == "booleans":
+        return pd.Series(values).astype("boolean" if column.missing.any() else bool)
+    whole = column.kind == "numbers" and (np.abs(values) < 10**EXACT_DIGITS).all()
+    return values.astype(np.int64) if whole and (values == values.round()).all() else values
+
+
+def _codes(given: Any) -> tuple[str, ...]:
+    """One code for a missing value, or several, or None, as a tuple of strings."""
+    if isinstance(given, Mapping):
+        given = [f"{name}={code}" for name in given for code in _codes(given[name])]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = () if given is None else [given]
+    return tuple(str(code).strip() for code in given)

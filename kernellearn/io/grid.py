@@ -7,23 +7,24 @@ from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.cells import Cells, check_width, unique_names
 from kernellearn.io.header import find_layout
 from kernellearn.io.layout import Layout, Record
 from kernellearn.io.margins import without_remarks, without_summaries
 from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
-from kernellearn.io.spellings import STRINGS, CellReader, Cells
-from kernellearn.io.table import Table, check_width, unique_names
 from kernellearn.messages import counted, option
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Indices
 
 # Guesses rest on this many records, or as many as fit in this many characters.
 _HEAD_RECORDS, _HEAD_CHARACTERS = 200, 1 << 18
+STRINGS = np.dtypes.StringDType()
 _CHUNK_CELLS = 1 << 14
 # The least that reading takes at its peak, as measured on files of one-digit numbers.
 _ROW_BYTES, _CELL_BYTES = 60, 40
@@ -72,11 +73,11 @@ def read_grid(
     notes: list[str],
     runner: Runner,
     with_points: Collection[int] = (),
-) -> Table:
+) -> Cells:
     """The table in a grid. The columns at `with_points` are known to have decimal points."""
     layout = _layout(grid, overrides, notes)
     grid.check_size(layout.width)
-    records = _filled_records(grid, layout, "" in overrides.missing, notes)
+    records = _filled_records(grid, layout, overrides.keep_empty, notes)
     rows = _even_rows(without_remarks(records, layout, grid.name, notes), layout, grid.name)
     lines, texts = without_summaries(*_gather(rows, layout.width, runner), grid.name, notes)
 
@@ -88,11 +89,21 @@ def read_grid(
         texts[:, kept[-1]] = np.strings.rstrip(texts[:, kept[-1]], ",")
         notes.append(f"In {grid.name}, the commas at the ends of lines were ignored.")
 
-    marks = dict.fromkeys(kept, overrides.decimal or ".,") | dict.fromkeys(with_points, ".")
-    cells = [Cells(texts[:, at], marks[at], overrides.missing) for at in kept]
-    reader = CellReader(grid.name, lambda row: f"line {lines[row]}", grid.separator, notes)
-    columns = reader.read(dict(zip(names, cells, strict=True)))
-    return Table(grid.name, columns, np.arange(len(lines)), lines, bool(layout.names), notes)
+    columns = {
+        key: pa.array(texts[:, at].tolist(), pa.string())
+        for key, at in zip(names, kept, strict=True)
+    }
+    points = frozenset(key for key, at in zip(names, kept, strict=True) if at in with_points)
+    return Cells(
+        grid.name,
+        columns,
+        lines,
+        bool(layout.names),
+        notes,
+        grid.separator,
+        overrides.decimal,
+        points,
+    )
 
 
 def _layout(grid: Grid, overrides: Overrides, notes: list[str]) -> Layout:

@@ -22,7 +22,7 @@ def find_layout(
     records: list[Record], separator: str, is_quoted: bool, overrides: Overrides
 ) -> Layout:
     """Guess the layout from the first records that are not blank, as far as it is left open."""
-    head = _Head(records, separator, is_quoted, overrides.missing)
+    head = _Head(records, separator, is_quoted, ())
     layout = head.worded_header() or head.other_start()
     if (has_header := overrides.header) is not None:
         # Where the user counted the lines to skip, or knows better, nothing more is skipped.

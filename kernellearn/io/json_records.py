@@ -11,10 +11,11 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.cells import Cells
+from kernellearn.io.containers import cells_of
 from kernellearn.io.failures import unreadable
-from kernellearn.io.frames import from_memory
 from kernellearn.io.options import Overrides
-from kernellearn.io.table import Table, skeleton
+from kernellearn.io.table import skeleton
 from kernellearn.messages import listed
 
 # What Python's objects take, for a value that was parsed and for its place in a column.
@@ -22,7 +23,7 @@ _VALUE_BYTES, _CELL_BYTES = 100, 24
 _VISIBLE = re.compile(r"[^\s\ufeff]")
 
 
-def read_json(text: str, name: str, overrides: Overrides, notes: list[str]) -> Table:
+def read_json(text: str, name: str, overrides: Overrides, notes: list[str]) -> Cells:
     """The table whose rows are the objects in `text`. Nested objects give columns such as a.b."""
     values = text.count(",") + (rows := text.count("\n") + 1)
     limits.check_shape(name, rows, 0, values * _VALUE_BYTES)
@@ -31,7 +32,7 @@ def read_json(text: str, name: str, overrides: Overrides, notes: list[str]) -> T
         lines = np.array([line for line, _ in found], np.intp)
         records = _rows_of(found[0][1], name) if len(found) == 1 else [row for _, row in found]
         frame = _as_frame([dict(_flattened(record)) for record in records], name, notes)
-    table = from_memory(frame, name, overrides.missing)
+    table = cells_of(frame, name)
     return replace(table, lines=lines) if len(found) > 1 else table
 
 

@@ -1,7 +1,7 @@
 """How large a file may be. Each limit is checked before the memory is spent."""
 
 from kernellearn.errors import InputError
-from kernellearn.io.table import check_width
+from kernellearn.io.cells import check_width
 from kernellearn.runtime.memory import available_bytes, require_memory
 
 # Tables shrink 3 to 20 times when they are compressed. A file that grows far more than that is

@@ -1,6 +1,5 @@
 """What a user can say about a file, in place of a guess."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,20 +17,21 @@ class Overrides:
     decimal: str | None = None
     encoding: str | None = None
     header: bool | None = None
-    missing: tuple[str, ...] = ()
     skip: int = 0
     sheet: str | None = None
+    keep_empty: bool = False
 
     @classmethod
     def of(
         cls,
-        separator: Any,
-        decimal: Any,
-        encoding: Any,
-        header: Any,
-        missing: Any,
-        skip: Any,
+        *,
+        separator: Any = None,
+        decimal: Any = None,
+        encoding: Any = None,
+        header: Any = "auto",
+        skip: Any = 0,
         sheet: Any = None,
+        keep_empty: bool = False,
     ) -> "Overrides":
         """Check the arguments of `read_table`."""
         if separator is not None:
@@ -50,16 +50,7 @@ class Overrides:
                 "header must be 'auto', True, False or the number of lines above the header, "
                 f"got {header!r}."
             )
-        if isinstance(missing, Mapping):
-            missing = [f"{name}={code}" for name in missing for code in _codes(missing[name])]
         encoding = None if encoding is None else str(encoding)
         has_header = None if header == "auto" else bool(header)
         sheet = None if sheet is None else str(sheet)
-        return cls(separator, decimal, encoding, has_header, _codes(missing), skip, sheet)
-
-
-def _codes(given: Any) -> tuple[str, ...]:
-    """One code for a missing value, or several, or None, as a tuple of strings."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        given = () if given is None else [given]
-    return tuple(str(code).strip() for code in given)
+        return cls(separator, decimal, encoding, has_header, skip, sheet, keep_empty)

@@ -11,7 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernellearn.io import numerals
-from kernellearn.io.table import EXACT_DIGITS, Column, codes_for, tidy
+from kernellearn.io.cells import tidy
+from kernellearn.io.table import EXACT_DIGITS, Column, codes_for
 from kernellearn.messages import counted, listed, option, quoted
 from kernellearn.samples import Floats
 

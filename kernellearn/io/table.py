@@ -12,12 +12,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
-from kernellearn.messages import listed, quoted
+from kernellearn.io.cells import tidy
 from kernellearn.samples import Indices
 
 Kind: TypeAlias = Literal["numbers", "booleans", "dates", "text", "free text", "vectors", "objects"]
 
-MOST_COLUMNS = 20_000
 # float64 keeps this many digits. A longer whole number is a label, and is kept as text.
 EXACT_DIGITS = 15
 
@@ -130,11 +129,6 @@ class Table:
         return replace(self, name=name, columns=columns, rows=self.rows[rows], lines=lines)
 
 
-def tidy(text: str) -> str:
-    """`text` without padding, and with one spelling for each accent and for the space."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
-
-
 def _caseless(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
@@ -162,33 +156,3 @@ def codes_for(name: str, missing: Iterable[str]) -> list[str]:
     parts = [code.rpartition("=") for code in missing]
     own = [code.strip() for column, _, code in parts if column and find_name(column, [name])]
     return [*missing, *own]
-
-
-def unique_names(given: Iterable[object], table: str, notes: list[str]) -> list[str]:
-    """A tidy, distinct name for each column."""
-    names: dict[str, None] = {}
-    repeated = []
-    for position, raw in enumerate(given):
-        name = tidy(str(raw)) or f"Unnamed: {position}"
-        if name in names:
-            repeated.append(name)
-            copy = 2
-            while f"{name} ({copy})" in names:
-                copy += 1
-            name = f"{name} ({copy})"
-        names[name] = None
-    if repeated:
-        notes.append(
-            f"{table} repeats the column name {listed(dict.fromkeys(repeated))}; repeats are "
-            f"numbered in their order, as in {quoted(f'{repeated[0]} (2)')}."
-        )
-    return list(names)
-
-
-def check_width(width: int, table: str) -> None:
-    """Refuse more columns than `compare` takes."""
-    if width > MOST_COLUMNS:
-        raise InputError(
-            f"{table} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. If its rows and "
-            "columns are swapped, transpose it; otherwise keep fewer columns."
-        )

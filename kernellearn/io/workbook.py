@@ -13,11 +13,11 @@ import psutil
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
+from kernellearn.io.cells import Cells
 from kernellearn.io.failures import require_extra, unreadable
 from kernellearn.io.grid import Grid, read_grid
 from kernellearn.io.layout import Record
 from kernellearn.io.options import Overrides
-from kernellearn.io.table import Table
 from kernellearn.messages import listed, option, quoted
 from kernellearn.runtime.memory import available_bytes
 from kernellearn.runtime.runner import Runner
@@ -43,7 +43,7 @@ class Sheet(Grid):
         return len(self.rows)
 
 
-def read_workbook(data: bytes, name: str, overrides: Overrides, runner: Runner) -> Table:
+def read_workbook(data: bytes, name: str, overrides: Overrides, runner: Runner) -> Cells:
     """The table on the sheet that `overrides` names, or else on the first sheet that has one."""
     require_extra(name, "a workbook", "excel", "python_calamine")
     with unreadable(name, "workbook"):

@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from kernellearn.errors import InputError
-from kernellearn.io.table import MOST_COLUMNS, Column, skeleton
+from kernellearn.io.cells import MOST_COLUMNS
+from kernellearn.io.table import Column, skeleton
 from kernellearn.messages import listed, option, quoted
 from kernellearn.samples import LARGEST_VALUE, SMALLEST_RANGE, Floats, Indices
 from kernellearn.tables.kinds import NUMERAL

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
-from kernellearn.io.options import Overrides
-from kernellearn.io.reading import load
+from kernellearn.io.frames import _codes, load
 from kernellearn.io.table import Column, Table
 from kernellearn.messages import option, quoted
 from kernellearn.tables.encoding import Encoded, encode
@@ -60,16 +59,15 @@ class Prepared:
 
 def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
     """Read, match, type and encode two tables, or any number of parts of one."""
-    overrides = Overrides.of(None, None, None, "auto", settings.missing, 0)
     tables = [
-        load(source, "y" if at else "x", overrides, settings.progress)
+        load(source, "y" if at else "x", None, settings.progress, _codes(settings.missing))
         for at, source in enumerate(sources)
     ]
     if len(short := min(tables, key=len)) < 2:
         raise InputError(f"{short.name} has only one row; a comparison needs at least two.")
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     pool = Pool(match_columns(tables[0], tables[1], notes) if len(tables) == 2 else tables, notes)
-    _check_missing(pool, overrides.missing)
+    _check_missing(pool, _codes(settings.missing))
     design = {
         argument: pool.resolve(argument, name, shared=True)[0]
         for argument, name in (("groups", settings.groups), ("strata", settings.strata))
