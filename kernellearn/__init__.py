@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from kernellearn.learning.learn import learn_kernel
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
+    from kernellearn.storage import load
     from kernellearn.tables import Comparison, compare
 
 __version__ = "0.2.0"
@@ -123,6 +124,7 @@ __all__ = [
     "independence_test",
     "k_sample_test",
     "learn_kernel",
+    "load",
     "mean_embedding",
     "mmd",
     "objectives",
@@ -152,6 +154,7 @@ _LAZY_NAMES = {
     "Comparison": "tables",
     "compare": "tables",
     "read_table": "io",
+    "load": "storage",
 }
 
 if not TYPE_CHECKING:  # a type checker should still flag a misspelt name

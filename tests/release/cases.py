@@ -1,14 +1,10 @@
-"""Calls on small seeded inputs, whose outcomes under release 0.1.0 are stored beside this file.
+"""The kernels, families and estimators that the releases stored, and how each is then used.
 
-Every case is a program written against that release, so an existing case is never edited.
+The pickles name this module's classes and functions, and the stored values come from its data.
+So an existing case is never edited.
 """
 
-import contextlib
-import io
-import json
-import tempfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -16,7 +12,6 @@ import pandas as pd
 from scipy.spatial.distance import cdist
 
 import kernellearn as kl
-from kernellearn import cli, report
 from kernellearn.families.base import Selection
 
 # Unlike a Generator's, RandomState's stream is the same in every version of NumPy.
@@ -25,6 +20,7 @@ X = _random.normal(size=(14, 2))
 Y = _random.normal(size=(12, 2)) * [1.0, 1.6] + [0.7, 0.0]
 POOLED, LABELS = np.vstack([X, Y]), np.repeat(["x", "y"], [14, 12])
 PROBES = _random.normal(size=(3, 2))
+WORDS = ["banana", "bandana", "cabana", "sonata", "toccata", "cantata"]
 GRAPHS = [nx.path_graph(4), nx.cycle_graph(5), nx.star_graph(3), nx.complete_graph(4)]
 BEFORE, AFTER = (
     pd.DataFrame(
@@ -115,6 +111,10 @@ KERNELS = {
     "ShortestPath": (kl.graphs.ShortestPath(), GRAPHS),
     "Descriptor": (DEGREES, GRAPHS),
     "Diffusion": (kl.graphs.Diffusion(nx.path_graph(4), 0.5), [0, 1, 3]),
+    "Spectrum": (kl.Spectrum(2), WORDS),
+    "Spectrum, counts": (kl.Spectrum(3, normalize=False), WORDS),
+    "Transformed": (kl.Transformed(GAUSSIAN, [[1.0, 0.5], [0.0, 2.0]]), PROBES),
+    "view by slice": (kl.Matern().on(slice(1, None)), PROBES),
     "a user's Radial": (PoweredExponential(2.0), PROBES),
     "a user's Kernel": (Cosines(), PROBES),
 }
@@ -130,233 +130,159 @@ FAMILIES = {
     "AffineHull with unlabeled": kl.AffineHull(MEMBERS, unlabeled=PROBES),
     "AffineHull everywhere": kl.AffineHull(MEMBERS[:2], "everywhere"),
     "Parametric": kl.Parametric(kl.Gaussian, [(0.5, 10.0)] * 2, n_starts=2),
+    "ColumnSubsets": kl.ColumnSubsets(max_size=2),
+    "ColumnSubsets of a kernel": kl.ColumnSubsets(GAUSSIAN, 1),
+    "Metrics": kl.Metrics(),
+    "full Metrics": kl.Metrics(kl.Matern(), "full"),
     "a user's Family": OneColumn(GAUSSIAN),
 }
 
-CLASSIFIERS = {
-    "Parzen": lambda: kl.ParzenClassifier(),
-    "Parzen, a user's Family": lambda: kl.ParzenClassifier(OneColumn(GAUSSIAN)),
-    "soft margin": lambda: kl.SoftMarginSVM(GAUSSIAN, C=2.0),
-    "soft margin, hull": lambda: kl.SoftMarginSVM(kl.ConvexHull(MEMBERS), select="margin"),
-    "hard margin": lambda: kl.HardMarginSVM(kl.Laplacian(1.0)),
+
+def mixed_table(rows):
+    """A column of each kind that the estimators of 0.1 took, and a number that depends on them."""
+    size, day = _random.lognormal(size=rows), _random.randint(400, size=rows)
+    colour = _random.choice(["red", "green", "blue"], rows)
+    shop, member = _random.permutation(rows) % 36, _random.rand(rows) < 0.4
+    hours = pd.to_timedelta(_random.randint(24, size=rows), "h")
+    when = pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D")
+    table = pd.DataFrame(
+        {
+            "size": np.where(_random.rand(rows) < 0.1, np.nan, size.round(2)),
+            "count": _random.poisson(3, rows),
+            "numeral": _random.normal(size=rows).round(1).astype(str),
+            "colour": np.where(_random.rand(rows) < 0.1, None, colour),
+            "grade": pd.Categorical(_random.choice([1, 2, 5], rows)),
+            "shop": [f"shop {number}" for number in shop],
+            "member": member,
+            "when": (when + hours).where(_random.rand(rows) > 0.05),
+            "day": when.strftime("%Y-%m-%d"),
+            "wait": hours,
+            "remark": [f"order {row} came late to shop {shop[row]}" for row in range(rows)],
+            "constant": 1.0,
+        }
+    )
+    return table, np.log(size) + (colour == "red") + member + day / 200 + shop % 2
+
+
+TABLE, AMOUNT = mixed_table(96)
+NEW_TABLE = mixed_table(6)[0]
+# The later rows have new categories, and a blank in a column that had none.
+NEW_TABLE.loc[0, ["colour", "shop"]] = "pink", "shop 99"
+NEW_TABLE["count"] = [1, np.nan, 40, 2, 3, 0]
+ARRAY, NEW_ARRAY = _random.normal(size=(70, 4)), _random.normal(size=(5, 4))
+WAVE = np.sin(2 * (ARRAY[:, 0] - ARRAY[:, 1])) + 0.05 * _random.normal(size=70)
+FRAME, NEW_FRAME = (pd.DataFrame(rows, columns=list("abcd")) for rows in (ARRAY, NEW_ARRAY))
+GAPPY = np.where(_random.rand(70, 4) < 0.1, np.nan, ARRAY)
+THIRDS = np.array(["low", "middle", "high"])[np.digitize(WAVE, [-0.5, 0.5])]
+VIEWS = kl.ConvexHull([kl.Bandwidths(kl.Gaussian().on(c)) for c in (["a", "b"], ["c", "d"])])
+SPECTRA = kl.ConvexHull([kl.Spectrum(2), kl.Spectrum(3)])
+
+# Each estimator, with its training rows, their targets and some later rows.
+MODELS = {
+    "regressor, table": (kl.KernelRegressor(), TABLE, AMOUNT, NEW_TABLE),
+    "regressor, table, low rank": (kl.KernelRegressor(max_rank=20), TABLE, AMOUNT, NEW_TABLE),
+    "regressor, array": (kl.KernelRegressor(), ARRAY, WAVE, NEW_ARRAY),
+    "regressor, two targets": (
+        kl.KernelRegressor(),
+        GAPPY[:40],
+        np.column_stack([WAVE, 100 * ARRAY[:, 2]])[:40],
+        NEW_ARRAY,
+    ),
+    "regressor, kernel": (kl.KernelRegressor(GAUSSIAN, max_rank=15), ARRAY, WAVE, NEW_ARRAY),
+    "regressor, hull": (
+        kl.KernelRegressor(VIEWS, objective=kl.objectives.Ridge(0.1)),
+        FRAME[:40],
+        WAVE[:40],
+        NEW_FRAME,
+    ),
+    "regressor, a user's Radial": (
+        kl.KernelRegressor(PoweredExponential(2.0), objective=kl.objectives.Evidence()),
+        ARRAY[:30],
+        WAVE[:30],
+        NEW_ARRAY,
+    ),
+    "classifier, table": (kl.KernelClassifier(), TABLE, AMOUNT > 2, NEW_TABLE),
+    "classifier, three classes": (kl.KernelClassifier(), GAPPY, THIRDS, NEW_ARRAY),
+    "classifier, low rank": (
+        kl.KernelClassifier(max_rank=20, class_weight="balanced"),
+        FRAME,
+        THIRDS,
+        NEW_FRAME,
+    ),
+    "classifier, a class without weight": (
+        kl.KernelClassifier(GAUSSIAN, class_weight={"low": 1, "middle": 0, "high": 2}),
+        ARRAY,
+        THIRDS,
+        NEW_ARRAY,
+    ),
+    "classifier, hull": (kl.KernelClassifier(VIEWS), FRAME, WAVE > 0, NEW_FRAME),
+    "classifier, Metrics": (
+        kl.KernelClassifier(kl.Metrics(kind="full"), objective=kl.objectives.Alignment()),
+        POOLED,
+        LABELS,
+        PROBES,
+    ),
+    "classifier, words": (
+        kl.KernelClassifier(SPECTRA, objective=kl.objectives.Margin(2.0)),
+        WORDS,
+        [0, 0, 0, 1, 1, 1],
+        ["havana", "fermata"],
+    ),
+    "classifier, graphs": (
+        kl.KernelClassifier(kl.graphs.WeisfeilerLehman(), objective=kl.objectives.MMD()),
+        GRAPHS,
+        [0, 1, 0, 1],
+        [nx.path_graph(6), nx.wheel_graph(5)],
+    ),
+    "matrix, table": (kl.KernelMatrix(), TABLE[:30], AMOUNT[:30], NEW_TABLE[:3]),
+    "matrix, hull": (kl.KernelMatrix(kl.ConvexHull(MEMBERS)), POOLED, LABELS, PROBES),
+    "matrix, no target": (kl.KernelMatrix(), X, None, PROBES),
+    "Parzen": (kl.ParzenClassifier(), POOLED, LABELS, PROBES),
+    "Parzen, a user's Family": (kl.ParzenClassifier(OneColumn(GAUSSIAN)), POOLED, LABELS, PROBES),
+    "soft margin": (kl.SoftMarginSVM(GAUSSIAN, C=2.0), POOLED, LABELS, PROBES),
+    "soft margin, three classes": (
+        kl.SoftMarginSVM(kl.ConvexHull(MEMBERS), select="margin"),
+        FRAME[:40],
+        THIRDS[:40],
+        NEW_FRAME,
+    ),
+    "hard margin": (kl.HardMarginSVM(kl.Laplacian(1.0)), POOLED, LABELS, PROBES),
 }
 
-
-def fields(result, *names):
-    return {name: getattr(result, name) for name in names}
-
-
-def of_kernel(kernel, points):
-    return {"gram": kernel(points), "diag": kernel.diag(points)}
+FITTED = (
+    "classes_ n_features_in_ feature_names_in_ weights_ rank_ feature_importances_ margin_ "
+    "support_ dual_coef_ intercept_"
+)
+METHODS = "predict predict_proba decision_function transform"
 
 
-def of_mmd(result):
-    return fields(result, "mmd2", "mmd") | {
-        "gram": result.kernel(PROBES),
-        "witness": result.witness(PROBES),
-        "standard_error": result.standard_error(),
-    }
-
-
-def of_supremum(result):
-    return of_mmd(result) | fields(result, "weights", "upper_bound", "status")
-
-
-def of_test(result):
-    return fields(result, "statistic", "pvalue", "fraction_of_pairs") | {
-        "resamples": len(result.null_distribution),
-        "null_mean": result.null_distribution.mean(),
-        "witness": result.witness(PROBES),
-    }
-
-
-def of_classifier(model):
-    fitted = ("classes_", "n_features_in_", "weights_", "margin_", "intercept_")
-    return {name: getattr(model, name) for name in fitted if hasattr(model, name)} | {
-        "gram": model.kernel_(PROBES),
-        "decision": model.decision_function(PROBES),
-        "predicted": model.predict(PROBES),
-    }
-
-
-def of_embedding(embedding):
-    return [embedding(PROBES), embedding.norm(), embedding.inner(2 * embedding)]
-
-
-def of_comparison(result):
-    return fields(result, "different", "pvalue", "auc", "auc_interval", "joint_only", "sizes") | {
-        "columns": [[column.name, column.pvalue] for column in result.columns]
-    }
-
-
-def seeded_test(family, x=X, y=Y, n_resamples=39, **options):
-    return kl.two_sample_test(x, y, family, n_resamples=n_resamples, rng=1, **options)
-
-
-def supremum(family):
-    return of_supremum(kl.generalized_mmd(X, Y, family))
-
-
-@contextlib.contextmanager
-def folder_of(files):
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for name, text in files.items():
-            Path(name).write_text(text, "utf-8")
-        yield folder
-
-
-def read_table():
-    with folder_of({"t.csv": "title\na;b\n1,5;x\n-99;y\n"}):
-        table = kl.read_table("t.csv", separator=";", decimal=",", missing=["-99"], skip=1)
-    return [list(table.columns), table["a"].fillna(0).tolist(), table["b"].tolist()]
-
-
-def read_tu():
-    files = {"A": "1, 2\n2, 1\n", "graph_indicator": "1\n1\n2\n", "graph_labels": "1\n-1\n"}
-    with folder_of({f"T_{part}.txt": text for part, text in files.items()}) as folder:
-        graphs, labels = kl.graphs.read_tu(folder)
-    return [[[len(graph), graph.number_of_edges()] for graph in graphs], labels]
-
-
-def command(line):
-    """The exit code and output of the command, run in a folder of small tables."""
-    both = pd.concat([BEFORE.assign(side="p"), AFTER.assign(side="q")])
-    both = both.assign(unit=np.arange(80) // 2)
-    tables = {"a.csv": BEFORE, "b.csv": AFTER, "both.csv": both}
-    files = {name: table.to_csv(index=False) for name, table in tables.items()}
-    with folder_of(files), contextlib.redirect_stdout(io.StringIO()) as output:
-        return cli.main(line.split()), output.getvalue()
-
-
-def json_fields():
-    """The type of each field of the command's JSON."""
-
-    def types(value):
-        if isinstance(value, dict):
-            return {key: types(item) for key, item in value.items() if key != "cells"}
-        return types(value[0]) if value and isinstance(value, list) else type(value).__name__
-
-    output = json.loads(command("compare a.csv b.csv --json --resamples 99 --min-auc 0.6")[1])
-    assert all(isinstance(row["cells"], dict) for row in output["typical_rows"])
-    return types(output | {"notes": type(output["notes"])()})
-
-
-def reports():
-    result = kl.compare(BEFORE, AFTER, n_resamples=99)
-    return [
-        json.loads(report.as_json(result)) == result.to_dict(),
-        "<html" in report.as_html(result),
-    ]
-
-
-def error_of(call):
-    try:
-        call()
-    except kl.KernelLearnError as error:
-        return type(error).__name__
-    return None
-
-
-def pickled_objects():
-    """What is pickled, by name."""
+def stored_objects():
+    """What a release stores, by name."""
     return {
         **{f"kernel: {name}": kernel for name, (kernel, _) in KERNELS.items()},
         **{f"family: {name}": family for name, family in FAMILIES.items()},
-        **{f"model: {name}": make().fit(POOLED, LABELS) for name, make in CLASSIFIERS.items()},
-        "mmd: Gaussian": kl.mmd(X, Y, GAUSSIAN),
-        "supremum: Bandwidths": kl.generalized_mmd(X, Y, FAMILIES["Bandwidths"]),
-        "supremum: ConvexHull": kl.generalized_mmd(X, Y, FAMILIES["ConvexHull"]),
-        "embedding: Gaussian": kl.mean_embedding(X, GAUSSIAN),
-        "test: Bandwidths": seeded_test(FAMILIES["Bandwidths"]),
-        "test: default": seeded_test(None),
-        "comparison: tables": kl.compare(BEFORE, AFTER, n_resamples=99),
+        **{f"model: {name}": model.fit(x, y) for name, (model, x, y, _) in MODELS.items()},
     }
 
 
 def use(name, thing):
-    """What a program gets from one of the `pickled_objects`."""
+    """What a program gets from one of the `stored_objects`."""
     kind, which = name.split(": ")
-    return {
-        "kernel": lambda kernel: of_kernel(kernel, KERNELS[which][1]),
-        "family": supremum,
-        "model": of_classifier,
-        "mmd": of_mmd,
-        "supremum": of_supremum,
-        "embedding": of_embedding,
-        "test": of_test,
-        "comparison": lambda result: of_comparison(result) | {"all": result.to_dict()},
-    }[kind](thing)
+    if kind == "kernel":
+        points = KERNELS[which][1]
+        return {"gram": thing(points), "diag": thing.diag(points)}
+    if kind == "family":
+        best = kl.generalized_mmd(X, Y, thing)
+        return {"mmd2": best.mmd2, "gram": best.kernel(PROBES), "weights": best.weights}
+    return use_model(thing, *MODELS[which][1:])
 
 
-theory, SIDES, BOUNDED = kl.theory, ("lhs", "rhs", "holds"), FAMILIES["bounded Bandwidths"]
-
-RESULTS = {
-    "mmd": lambda: of_mmd(kl.mmd(X, Y, GAUSSIAN)),
-    "mmd, unbiased": lambda: of_mmd(kl.mmd(X, Y, GAUSSIAN, estimator="unbiased")),
-    "mmd, graphs": lambda: kl.mmd(GRAPHS[:2], GRAPHS[2:], DEGREES).mmd2,
-    "generalized_mmd, unbiased": lambda: of_supremum(
-        kl.generalized_mmd(X, Y, BOUNDED, estimator="unbiased")
-    ),
-    "averaged_mmd": lambda: kl.averaged_mmd(X, Y, BOUNDED),
-    "averaged_mmd, hull": lambda: kl.averaged_mmd(X, Y, kl.ConvexHull(MEMBERS), [0.5, 0.25, 0.25]),
-    "mean_embedding": lambda: of_embedding(
-        kl.mean_embedding(X, GAUSSIAN) - kl.mean_embedding(PROBES, GAUSSIAN, [0.5, 0.25, 0.25])
-    ),
-    "spectral_density": lambda: [k.spectral_density(PROBES) for k in (GAUSSIAN, kl.Matern())],
-    "check_kernel": lambda: [
-        error_of(lambda: kl.check_kernel(PoweredExponential(2.0), X)),
-        error_of(lambda: kl.check_kernel(kl.Custom(cdist), X)),
-    ],
-    "problem": lambda: FAMILIES["ConvexHull"].problem(X, Y).solve(),
-    "errors": lambda: [
-        error_of(lambda: kl.mmd(X, [[np.nan, 0.0]], GAUSSIAN)),
-        error_of(lambda: kl.HardMarginSVM(kl.Linear()).fit(POOLED, LABELS)),
-    ],
-    "risk_identity": lambda: fields(theory.risk_identity(X, Y, GAUSSIAN), *SIDES),
-    "margin_bound": lambda: fields(theory.margin_bound(X, Y, MEMBERS[2]), *SIDES, "separable"),
-    "rademacher_chaos": lambda: theory.rademacher_chaos(X, BOUNDED, n_draws=20, rng=0),
-    "entropy_integral": lambda: theory.entropy_integral(X, BOUNDED),
-    "consistency_bound": lambda: theory.consistency_bound(X, Y, BOUNDED, rng=0),
-    "is_characteristic": lambda: {
-        name: theory.is_characteristic(kernel).verdict
-        for name, kernel in ({name: k for name, (k, _) in KERNELS.items()} | FAMILIES).items()
-    },
-    "counterexample": lambda: fields(
-        theory.counterexample(kl.Polynomial(3), [0, 1, 2, 3, 4]), "points", "p", "q"
-    ),
-    "read_table": read_table,
-    "read_tu": read_tu,
-    "JSON fields": json_fields,
-    "reports": reports,
-}
-
-TESTS = {
-    "one kernel": lambda: seeded_test(GAUSSIAN),
-    "unbiased": lambda: seeded_test(GAUSSIAN, estimator="unbiased"),
-    "not radial": lambda: seeded_test(kl.Polynomial(2)),
-    "Bandwidths": lambda: seeded_test(FAMILIES["Bandwidths"]),
-    "sup": lambda: seeded_test(None, method="sup"),
-    "ConvexHull": lambda: seeded_test(FAMILIES["ConvexHull"]),
-    "AffineHull": lambda: seeded_test(FAMILIES["AffineHull"], n_resamples=19),
-    "a user's Family": lambda: seeded_test(FAMILIES["a user's Family"]),
-    "a user's Radial": lambda: seeded_test(PoweredExponential(2.0)),
-    "fused hull": lambda: seeded_test(kl.ConvexHull(MEMBERS), method="fused"),
-    "enumerated": lambda: seeded_test(GAUSSIAN, X[:4], Y[:4], n_resamples=999),
-    "groups": lambda: seeded_test(GAUSSIAN, groups=np.arange(26) // 2),
-    "strata": lambda: seeded_test(GAUSSIAN, strata=np.arange(26) % 3),
-    "max_pairs": lambda: seeded_test(GAUSSIAN, max_pairs=200),
-    "asymptotic": lambda: seeded_test(GAUSSIAN, null="asymptotic"),
-}
-
-# A later release may make these more powerful, and then stores its own outcomes for them.
-DEFAULTS = {
-    "default test": lambda: of_test(seeded_test(None, n_resamples=199)),
-    "default test, columns": lambda: seeded_test(None, n_resamples=199).column_pvalues,
-    "default test, a user's Family": lambda: of_test(
-        seeded_test(FAMILIES["a user's Family"], method="fused")
-    ),
-    "compare": lambda: of_comparison(kl.compare(BEFORE, AFTER, n_resamples=99)),
-    "compare, no difference": lambda: of_comparison(
-        kl.compare(BEFORE, AFTER, ignore=["size"], n_resamples=99)
-    ),
-}
+def use_model(model, x, y, later):
+    found = {name: getattr(model, name) for name in FITTED.split() if hasattr(model, name)}
+    found |= {name: getattr(model, name)(later) for name in METHODS.split() if hasattr(model, name)}
+    if isinstance(model, kl.KernelRegressor):
+        found["std"] = model.predict(later, return_std=True)[1]
+    # In 0.1 a kernel took only complete rows.
+    complete = x.dropna()[:3] if isinstance(x, pd.DataFrame) else later
+    kernels = model.kernel_ if isinstance(model.kernel_, tuple) else [model.kernel_]
+    return found | {"grams": [kernel(complete) for kernel in kernels]}

@@ -1,33 +1,26 @@
-"""Writes the files that test_release.py compares with.
+"""Writes the files that the tests in this folder compare with. It is run once, by the release.
 
-To store what the release does, unpack it and let its package come first on the path:
-
-    git archive d51d0cc --prefix=release/ | tar -x -C build
-    PYTHONPATH=build/release:. python -P -m tests.release.record
-
-After a deliberate improvement of the default test, store today's outcomes of that alone:
-
-    python -m tests.release.record --defaults
+mkdir -p build/release && git archive d380723 kernellearn docs README.md | tar -x -C build/release
+PYTHONPATH=build/release:. python -P -m tests.release.record d380723
 """
 
-import argparse
-import contextlib
-import gzip
-import io
 import json
+import lzma
 import pickle
 import pkgutil
 import re
+import sys
 import typing
 from pathlib import Path
 
 import numpy as np
 
 import kernellearn as kl
-from kernellearn import cli
+from tests import manual
 from tests.release import cases, interface
 
 HERE = Path(__file__).parent
+RELEASE = Path(kl.__file__).parent.parent
 
 
 def plain(value):
@@ -37,21 +30,24 @@ def plain(value):
 
 def public_interface():
     """Every exported name, and all that the release's docs/api.md and examples show."""
-    manual = (Path(kl.__file__).parent.parent / "docs/api.md").read_text("utf-8")
-    entries = re.findall(r"^::: (\S+)(?:\n +options:\n +members: \[(.*)\])?", manual, re.M)
+    reference = (RELEASE / "docs/api.md").read_text("utf-8")
+    entries = re.findall(r"^::: (\S+)(?:\n +options:\n +members: \[(.*)\])?", reference, re.M)
     documented = {path: re.findall(r"\w+", members) for path, members in entries}
-    packages = ("kernellearn", "kernellearn.graphs", "kernellearn.theory", "kernellearn.report")
+    packages = [
+        f"kernellearn{room}" for room in ("", ".graphs", ".objectives", ".theory", ".report")
+    ]
     exported = [f"{p}.{name}" for p in packages for name in pkgutil.resolve_name(p).__all__]
-    constructed = [*exported, "kernellearn.families.base.Selection"]
     shown = ["kernellearn.plots.panels", "kernellearn.cli.main"]
+    methods = ("fit", "predict", "predict_proba", "decision_function", "transform", "repair")
     described = {}
     for path in sorted({*exported, *documented, *shown}):
         thing = interface.resolve(path)
         members = documented.get(path, [])
         if isinstance(thing, type) and thing.__name__ != "Sample":
-            members = members + public_fields(thing)
-            members += [m for m in ("fit", "predict", "decision_function") if hasattr(thing, m)]
-        described[path] = interface.describe(path, members, path in constructed)
+            members = members + public_fields(thing) + [m for m in methods if hasattr(thing, m)]
+        is_returned = path.endswith(("Result", "Comparison", "Interval", "Embedding"))
+        constructed = (path in exported and not is_returned) or path.endswith("Selection")
+        described[path] = interface.describe(path, members, constructed)
     return described
 
 
@@ -69,37 +65,33 @@ def returned_fields():
     return {path: public_fields(cls) for path, cls in returned.items() if cls is not float}
 
 
-def command_flags():
-    with contextlib.redirect_stdout(io.StringIO()) as output:
-        for words in ["--help"], ["compare", "--help"]:
-            with contextlib.suppress(SystemExit):
-                cli.main(words)
-    return interface.flags(output.getvalue())
-
-
 def write(name, entries):
     """Write one entry a line, so that a change shows in a diff."""
     lines = [f"{json.dumps(key)}: {json.dumps(plain(value))}" for key, value in entries.items()]
     (HERE / f"{name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
-def main():
-    parser = argparse.ArgumentParser(description="Store the outcomes of the cases.")
-    parser.add_argument("--defaults", action="store_true", help="only those of the default test")
-    options = parser.parse_args()
-    write("defaults", {name: case() for name, case in cases.DEFAULTS.items()})
-    if options.defaults:
-        return
-    write("interface", public_interface())
-    write("returned", returned_fields() | {"flags": command_flags()})
-    write("results", {name: case() for name, case in cases.RESULTS.items()})
-    write("tests", {name: cases.of_test(case()) for name, case in cases.TESTS.items()})
-    objects = cases.pickled_objects()
-    write("objects", {name: cases.use(name, thing) for name, thing in objects.items()})
-    # The objects have been used by now, so their pickles hold whatever they cache.
+def write_manual():
+    """The blocks of code on each page, under the page's name."""
+    parts = []
+    for page in manual.pages(RELEASE):
+        if blocks := manual.blocks(page.read_text("utf-8")):
+            parts += [f"# {page.name}\n", *(f"```{kind}\n{code}```\n" for kind, code in blocks)]
+    (HERE / "manual.txt").write_text("\n".join(parts), "utf-8")
+
+
+def write_pickles(commit):
+    objects = cases.stored_objects()
+    # A model works out its importances when they are first read. This one is stored with them.
+    assert objects["model: classifier, table"].feature_importances_.any()
     pickles = {name: pickle.dumps(thing, protocol=5) for name, thing in objects.items()}
-    (HERE / "pickles.gz").write_bytes(gzip.compress(pickle.dumps(pickles, protocol=5), mtime=0))
+    (HERE / f"{commit}.pickles.xz").write_bytes(lzma.compress(pickle.dumps(pickles, protocol=5)))
+    write(commit, {name: cases.use(name, thing) for name, thing in objects.items()})
 
 
 if __name__ == "__main__":
-    main()
+    write("interface", public_interface())
+    write("returned", returned_fields())
+    write("command", {"flags": interface.command_flags(), "json": interface.json_fields()})
+    write_manual()
+    write_pickles(sys.argv[1])

@@ -1,1 +1,0 @@
-"""Where `TwoSampleResult` was first published. The tests themselves are in `inference`."""

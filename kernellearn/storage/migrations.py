@@ -1,0 +1,29 @@
+"""What became of the classes that earlier releases stored. Whoever changes one adds it here.
+
+Both tables go by the path that a class had, as in "kernellearn.kernels.classic.Gaussian".
+
+- A class that only moved or was renamed gets a line in `MOVED`.
+- A class whose fields changed, or that is gone, gets a function in `CHANGED`. Its parameters are
+  the old fields, by name, or a named tuple's items in order. It returns today's object, of any
+  class. Inner objects are migrated first.
+- A class that is gone, and that only its owner's migration reads, gets `Fields` as its function.
+
+tests/release/ opens the releases' pickles, and compares what they give with what they gave.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+
+class Fields:
+    """An old object's fields as attributes, or an old named tuple's `items`."""
+
+    def __init__(self, /, *items: Any, **fields: Any) -> None:
+        vars(self).update(fields, items=items)
+
+
+MOVED: dict[str, str] = {
+    "kernellearn.pairs.runner.Runner": "kernellearn.runtime.runner.Runner",
+}
+
+CHANGED: dict[str, Callable[..., Any]] = {}

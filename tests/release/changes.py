@@ -1,0 +1,20 @@
+"""Where a program that follows the release's manual has to change.
+
+Each entry quotes a few words of CHANGELOG.md, and counts only if they are there.
+"""
+
+from typing import NamedTuple
+
+
+class Edit(NamedTuple):
+    """In the code of manual.txt, `old` becomes `new`."""
+
+    old: str
+    new: str
+    changelog: str
+
+
+EDITS: list[Edit] = []
+
+# A parameter whose default has changed, as "function.parameter", or a field or flag that is gone.
+EXCUSED: dict[str, str] = {}

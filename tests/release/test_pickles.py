@@ -1,0 +1,65 @@
+"""The releases' pickled kernels, families and fitted estimators open, and give what they gave."""
+
+import json
+import lzma
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+
+import kernellearn as kl
+from tests.release import cases
+
+HERE = Path(__file__).parent
+PICKLES, VALUES = {}, {}
+for commit in "d51d0cc", "d380723":
+    archive = lzma.decompress((HERE / f"{commit}.pickles.xz").read_bytes())
+    values = json.loads((HERE / f"{commit}.json").read_text("utf-8"))
+    for name, data in pickle.loads(archive).items():
+        PICKLES[commit, name], VALUES[commit, name] = data, values[name]
+
+# A closed formula repeats to rounding on any processor. A solver stops within a tolerance of the
+# best value, and so only within about its square root of the best argument.
+TOLERANCES = {"kernel": 1e-9, "model": 1e-7, "family": 2e-3}
+
+
+def assert_gives(name, thing, stored):
+    found, tolerance = cases.use(name, thing), TOLERANCES[name.split(":")[0]]
+    for key, value in stored.items():
+        if np.asarray(value).dtype.kind == "f":
+            close = {"rtol": tolerance, "atol": tolerance / 10, "strict": True, "err_msg": key}
+            np.testing.assert_allclose(np.asarray(found[key], float), np.array(value), **close)
+        else:
+            assert np.asarray(found[key]).tolist() == value, key
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def load(data):
+        (tmp_path / "old.pickle").write_bytes(data)
+        return kl.load(tmp_path / "old.pickle", allow_pickle=True)
+
+    return load
+
+
+@pytest.mark.parametrize(("commit", "name"), PICKLES)
+def test_a_pickle_gives_what_it_gave(commit, name, opened):
+    thing = opened(PICKLES[commit, name])
+    assert type(thing).__name__ in repr(thing) or name.startswith("kernel")
+    # Whoever opens an old model may well pickle it again.
+    assert_gives(name, opened(pickle.dumps(thing)), VALUES[commit, name])
+
+
+@pytest.mark.parametrize(("commit", "name"), [key for key in PICKLES if "kernel: " in key[1]])
+def test_a_pickled_kernel_equals_one_made_today(commit, name, opened):
+    today = cases.KERNELS[name.removeprefix("kernel: ")][0]
+    assert opened(PICKLES[commit, name]) == today
+    assert hash(opened(PICKLES[commit, name])) == hash(today)
+
+
+@pytest.mark.parametrize("name", cases.MODELS)
+def test_a_pickled_estimator_has_every_parameter_of_today(name, opened):
+    old = clone(opened(PICKLES["d380723", f"model: {name}"]))
+    assert old.get_params(deep=False) == cases.MODELS[name][0].get_params(deep=False)
