@@ -87,6 +87,17 @@ def test_html_is_written_beside_the_text(run, tmp_path):
     assert "<h1>Different</h1>" in (tmp_path / "r.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("failing", ["kernellearn.report.as_html", "os.fsync"])
+def test_a_failure_keeps_the_earlier_report(run, tmp_path, monkeypatch, failing):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "r.html").write_text("earlier")
+    monkeypatch.setattr(failing, fail)
+    assert run("a.csv b.csv --resamples 39 --html r.html")[0] == 2
+    assert (tmp_path / "r.html").read_text() == "earlier"
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -234,7 +245,7 @@ def test_a_closed_pipe_keeps_the_exit_code():
 def test_a_dask_scheduler_gives_the_local_answer(run, monkeypatch):
     from distributed import LocalCluster
 
-    monkeypatch.setattr(cli, "_SECONDS_TO_CONNECT", 2)
+    monkeypatch.setattr(cli.cluster, "_SECONDS_TO_CONNECT", 2)
     options = {"host": "127.0.0.1", "dashboard_address": None, "processes": False}
     with LocalCluster(n_workers=0, protocol="tcp://", threads_per_worker=1, **options) as cluster:
         words = f"a.csv c.csv --json --scheduler {cluster.scheduler_address}"

@@ -1,0 +1,59 @@
+"""What a command prints, and the files that it writes."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, TextIO
+
+from kernellearn.errors import InputError
+from kernellearn.runtime.output import replacing
+
+
+def add_output_flags(command: argparse.ArgumentParser) -> None:
+    """Declare the flags that `deliver` follows."""
+    add = command.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of text")
+    add("--html", metavar="FILE", help="also write a self-contained HTML report")
+
+
+def deliver(result: Any, options: argparse.Namespace) -> None:
+    """Print a result as text or JSON, and write its page if one is asked for."""
+    from kernellearn import report
+
+    if options.html is not None:
+        page = report.as_html(result)
+        with replacing(options.html) as file:
+            file.write(page.encode())
+    show(report.as_json(result) if options.json else str(result), sys.stdout)
+
+
+def check_destination(flag: str, output: str | None, inputs: Sequence[str]) -> None:
+    """Refuse a hopeless output file before the work, not after it."""
+    if output is None:
+        return
+    destination = os.path.realpath(os.path.expanduser(output))
+    if os.path.isdir(destination) or not os.path.isdir(os.path.dirname(destination)):
+        raise InputError(f"{flag} must name a file in a folder that exists, got {output!r}.")
+    # One file may have several names, through symbolic links or hard ones.
+    existing = filter(os.path.exists, map(os.path.expanduser, inputs))
+    if os.path.exists(destination) and any(os.path.samefile(destination, p) for p in existing):
+        raise InputError(f"{flag} {output} would overwrite an input; name another file.")
+
+
+def show(text: str, stream: TextIO | None) -> None:
+    """Print on any terminal, or on none. A reader that stops early, as `head` does, is no error."""
+    if stream is None:
+        return
+    encoding = stream.encoding or "utf-8"
+    if "utf" not in encoding.lower():
+        text = text.replace("→", "->").replace("…", "...")
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    except OSError as error:
+        # Python flushes once more on its way out, and would change the exit code if that failed.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"The result cannot be printed: {error.strerror}.") from None
