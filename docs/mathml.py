@@ -1,16 +1,24 @@
-"""An MkDocs hook that turns formulas into MathML, which browsers render without any script."""
+"""A Markdown extension that turns formulas into MathML, which browsers draw without any script."""
 
 import html
 import re
 
 from latex2mathml.converter import convert
+from markdown import Extension
+from markdown.postprocessors import Postprocessor
 
 FORMULA = re.compile(r'<(span|div) class="arithmatex">\s*\\[(\[](.*?)\\[)\]]\s*</\1>', re.S)
 
 
-def on_page_content(content, **_):
-    def render(match):
-        display = "block" if match[1] == "div" else "inline"
-        return convert(html.unescape(match[2]), display=display)
+class Formulas(Postprocessor):
+    def run(self, text):
+        def render(match):
+            display = "block" if match[1] == "div" else "inline"
+            return convert(html.unescape(match[2]), display=display)
 
-    return FORMULA.sub(render, content)
+        return FORMULA.sub(render, text)
+
+
+class MathML(Extension):
+    def extendMarkdown(self, md):
+        md.postprocessors.register(Formulas(md), "mathml", 0)

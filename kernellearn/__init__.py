@@ -1,4 +1,18 @@
-"""Do two samples differ, by how much, and under which kernel?"""
+"""Learn a kernel from data, and then predict or test with it.
+
+- Kernels, such as `Gaussian`, `Spectrum` and those in `graphs`, say how alike two points are.
+  Families, such as `Bandwidths`, `ConvexHull` and `Metrics`, are sets of them.
+- `learn_kernel` finds a family's best member under one of the `objectives`, and `generalized_mmd`
+  the member that best separates two samples. Both prove a bound where they can.
+- `KernelClassifier` and `KernelRegressor` predict from a table, with nothing to tune, and
+  `KernelMatrix` hands their kernel to scikit-learn. `ParzenClassifier` and the two SVMs are the
+  classifiers of the theory.
+- `two_sample_test`, `k_sample_test`, `independence_test`, `equivalence_test` and `relative_test`
+  ask whether samples differ, depend on each other, agree, or are closer. `mmd` says by how much.
+- `compare` says what changed between two tables or files, which `read_table` reads.
+- `load` opens a stored kernel, family or model.
+- `theory` checks the theorems on your own data.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
