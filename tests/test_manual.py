@@ -23,6 +23,13 @@ def test_the_code_on_a_page_runs(name, tmp_path):
     manual.run_page(name, manual.blocks(PAGES[name]), tmp_path)
 
 
+def test_every_page_is_in_the_navigation_and_in_the_readme():
+    navigation = (ROOT / "zensical.toml").read_text("utf-8")
+    for name in PAGES.keys() - {"README.md", "index.md"}:
+        assert f'"{name}"' in navigation
+        assert f"(docs/{name})" in PAGES["README.md"]
+
+
 def test_every_example_and_benchmark_that_the_docs_name_exists():
     examples = re.findall(r"\bexamples/\w+\.py", TEXT)
     benchmarks = [f"benchmarks/{name}.py" for name in re.findall(r"\bbenchmarks\.(\w+)", TEXT)]
