@@ -4,7 +4,6 @@ import warnings
 
 from kernellearn import arguments
 from kernellearn.discrepancy.embedding import difference
-from kernellearn.discrepancy.pictures import Outline
 from kernellearn.discrepancy.results import GeneralizedMMDResult, MMDResult
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
@@ -90,6 +89,7 @@ def generalized_mmd(
         status=best.status,
         solver=best.solver,
         parameters=dict(best.parameters),
-        _outline=Outline.of(family),
+        _members=[repr(member) for member in family.traits.members],
+        _bandwidths=family.traits.bandwidths,
         _estimator=estimator,
     )

@@ -1,41 +1,25 @@
 """The panels that results draw of themselves."""
 
 import math
-from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from kernellearn import plots
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.families.bandwidths import Bandwidths
-from kernellearn.families.base import Family
 from kernellearn.families.scales import covering_grid, distance_scales, worth_showing
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.pilot import pilot_rows
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-Panel: TypeAlias = Callable[..., Any]
-"""Draws on the axes passed as `ax`."""
-
 _MOST_POINTS = 600
 
 
-def draw(panels: Sequence[Panel]) -> "Figure":
-    """The panels side by side."""
-    figure, axes = plots.panels(len(panels))
-    for panel, ax in zip(panels, axes, strict=True):
-        panel(ax=ax)
-    return figure
-
-
-def witness_panel(witness: Embedding) -> Panel:
+def witness_panel(witness: Embedding) -> plots.Panel:
     """The witness at some of the points, along the column that explains most of it."""
     rows = pilot_rows(witness.points, size=_MOST_POINTS)
+    rows = rows[witness.weights[rows] != 0]
     some = witness.points[rows]
     values, from_x = witness(some), witness.weights[rows] > 0
     if not some.is_numeric:
@@ -47,19 +31,7 @@ def witness_panel(witness: Embedding) -> Panel:
     return partial(plots.witness, some.numbers[:, column], values, from_x, label=label)
 
 
-class Outline(NamedTuple):
-    """What a picture needs of a family. The family itself may hold functions that do not pickle."""
-
-    members: list[str]
-    bandwidths: Bandwidths | None
-
-    @classmethod
-    def of(cls, family: Family) -> "Outline":
-        """A hull's members' names, or the range of bandwidths."""
-        return cls([repr(member) for member in family.traits.members], family.traits.bandwidths)
-
-
-def bandwidth_panel(family: Bandwidths, chosen: Kernel, objective: LinearFunctional) -> Panel:
+def bandwidth_panel(family: Bandwidths, chosen: Kernel, objective: LinearFunctional) -> plots.Panel:
     """The `objective` by bandwidth."""
     scales, selected = distance_scales(family.kernel, objective.points), None
     unit, form = family.kernel.with_bandwidth(1.0).radial_form(), chosen.radial_form()

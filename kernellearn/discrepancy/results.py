@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kernellearn import plots
 from kernellearn.discrepancy import pictures
@@ -12,13 +12,11 @@ from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate
 from kernellearn.discrepancy.variance import MMD2, Moments
 from kernellearn.errors import InputError
+from kernellearn.families.bandwidths import Bandwidths
 from kernellearn.families.base import Status
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.samples import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +51,9 @@ class MMDResult:
         """
         return Estimate.of(Moments.behind(self.witness), MMD2).interval(confidence_level)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the witness. Needs the `plot` extra."""
-        return pictures.draw([pictures.witness_panel(self.witness)])
+        return plots.draw([pictures.witness_panel(self.witness)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +74,9 @@ class GeneralizedMMDResult(MMDResult):
     upper_bound: float
     status: Status
     solver: str
-    _outline: pictures.Outline = field(repr=False)
+    # The family itself may hold functions that do not pickle, so only this is kept of it.
+    _members: list[str] = field(repr=False)
+    _bandwidths: Bandwidths | None = field(repr=False)
     _estimator: str = field(repr=False)
     parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
@@ -90,9 +90,9 @@ class GeneralizedMMDResult(MMDResult):
             )
         return super().confidence_interval(confidence_level)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the weights or the MMD² by bandwidth, and the witness. Needs the `plot` extra."""
-        witness, (members, bandwidths) = self.witness, self._outline
+        witness, members, bandwidths = self.witness, self._members, self._bandwidths
         panels = [pictures.witness_panel(witness)]
         if members:
             panels.insert(0, partial(plots.kernel_weights, members, self.weights))
@@ -100,4 +100,4 @@ class GeneralizedMMDResult(MMDResult):
             m = int((witness.weights > 0).sum())
             objective = mmd_functional(witness.points, m, self._estimator, witness.runner)
             panels.insert(0, pictures.bandwidth_panel(bandwidths, self.kernel, objective))
-        return pictures.draw(panels)
+        return plots.draw(panels)

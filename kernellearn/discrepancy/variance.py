@@ -22,7 +22,7 @@ MMD2 = np.array([[1.0, -1.0], [-1.0, 1.0]])
 LEAST_POINTS = 4
 """An unbiased estimate of the variance needs this many points in each sample."""
 
-_PILOT_POINTS = 320
+_POINTS_FOR_SPECTRUM = 320
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Moments:
             return np.zeros(1)
         for side in used:
             rows = np.flatnonzero(self.sides == side)
-            count = min(len(rows), max(_PILOT_POINTS // len(used), LEAST_POINTS))
+            count = min(len(rows), max(_POINTS_FOR_SPECTRUM // len(used), LEAST_POINTS))
             chosen.append(rows[np.arange(count) * len(rows) // count])
         rows = np.concatenate(chosen)
         sides = self.sides[rows]

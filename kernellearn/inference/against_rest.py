@@ -6,8 +6,8 @@ import numpy as np
 
 from kernellearn.inference.driver import Evaluation, Pooled, Statistic
 from kernellearn.inference.fused import LEAST_RESAMPLES, TOLERANCE
-from kernellearn.inference.gaussians import gaussians_for
 from kernellearn.inference.mmd_statistic import MMDEvaluation, mmd_of
+from kernellearn.inference.scaling import gaussians_for
 from kernellearn.inference.surprisal import pool_surprisals, surprisal
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.samples import Floats, Indices

@@ -1,4 +1,4 @@
-"""A warning for a kernel that can have no power on some points, whatever their labels."""
+"""Warnings for a kernel that can have no power on some points, whatever their labels."""
 
 import warnings
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
+from kernellearn.inference.mmd_statistic import MMDEvaluation
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.span import is_dissimilarity
-from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.pairs.pilot import nearly_constant, pilot_rows
 from kernellearn.samples import Floats, Sample
 
 _POINTS = 48
@@ -26,7 +27,19 @@ def warn_if_blind(family: Family | Kernel, chosen: Kernel, points: Sample, value
         values: The statistic under each labelling, the observed one first.
     """
     if cause := _cause(as_family(family), chosen, points, values):
-        warnings.warn(f"The test has no power, because {chosen!r} {cause}", stacklevel=3)
+        warnings.warn(f"The test has no power, because {chosen!r} {cause}", stacklevel=4)
+
+
+def warn_if_blurred(found: MMDEvaluation, points: Sample) -> None:
+    """Warn if rounding error is large enough to tie splits that really differ."""
+    blurred = np.ravel(found.rounding)[0] > 0.02 * found.values.std()
+    if blurred and nearly_constant(found.kernel, points, 1e-6):
+        warnings.warn(
+            f"{found.kernel!r} is nearly the same for all these points, so rounding ties many "
+            "splits, and the p-value is too large. Centre and scale the columns, or use a "
+            "narrower kernel.",
+            stacklevel=4,
+        )
 
 
 def _cause(family: Family, chosen: Kernel, points: Sample, values: Floats) -> str | None:
@@ -35,8 +48,8 @@ def _cause(family: Family, chosen: Kernel, points: Sample, values: Floats) -> st
     form = chosen.radial_form()
     if ties.mean() < 0.25 and form is not None and form.gaussian_mixture:
         return None
-    pilot = points[pilot_rows(points, size=_POINTS)]
-    if is_dissimilarity(chosen(pilot)):
+    some = points[pilot_rows(points, size=_POINTS)]
+    if is_dissimilarity(chosen(some)):
         return (
             "is a distance and not a kernel: it is smaller between a point and itself than between "
             "different points. Use ExpDistance or, for a matrix D of distances, "
@@ -46,13 +59,13 @@ def _cause(family: Family, chosen: Kernel, points: Sample, values: Floats) -> st
         return None
     # Where the samples are alike, a family may well choose its narrowest kernel. That is no fault
     # as long as it holds others.
-    grams = [kernel(pilot) for kernel in family.representatives(pilot, 8)]
+    grams = [kernel(some) for kernel in family.representatives(some, 8)]
     if all(map(_is_diagonal, grams)):
         return (
             "is 0 between nearly all different points, so that the splits tie. Scale the columns, "
             "use a wider bandwidth, or let Bandwidths(...) choose one."
         )
-    points_vary = pilot.is_numeric and np.ptp(pilot.numbers, axis=0).any()
+    points_vary = some.is_numeric and np.ptp(some.numbers, axis=0).any()
     if ties.all() and points_vary and not np.ptp(grams, axis=(1, 2)).any():
         return (
             "is the same for all these points, so that the splits tie. Use a narrower bandwidth, "

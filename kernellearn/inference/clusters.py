@@ -117,7 +117,7 @@ class Clusters:
         return [(moments, np.kron(contrast, np.outer(shares, shares))) for contrast in contrasts]
 
     def split(self, rng: np.random.Generator) -> tuple["Clusters", "Clusters"]:
-        """About a third of the clusters to learn a kernel from, and the rest to test on."""
+        """About a third of the clusters to learn a kernel from, and the rest, with a note."""
         study, seed = self.study, rng.integers(2**63)
         pieces = np.zeros(self.counts.shape[1], np.intp) if self.by_stratum else self._pieces
         trains = np.zeros(len(pieces), bool)
@@ -127,17 +127,13 @@ class Clusters:
             trains[order[: np.clip(len(order) // 3, LEAST_POINTS, _MOST_TRAINING_CLUSTERS)]] = True
         trains = trains[study.strata] if self.by_stratum else trains
         training, held_out = (study.only(np.flatnonzero(part)) for part in (trains, ~trains))
-        return Clusters.of(training), Clusters.of(held_out)
+        note = (
+            f"The kernel was learned on {len(training.rows):,} rows, and the test used the other "
+            f"{len(held_out.rows):,}."
+        )
+        return Clusters.of(training), Clusters.of(held_out._replace(notes=(*study.notes, note)))
 
     @property
     def _pieces(self) -> Indices:
         """Each unit's pair of sample and stratum, as one number."""
         return np.asarray(self.study.sides * self.counts.shape[1] + self.study.strata)
-
-
-def split_note(training: Clusters, held_out: Clusters) -> str:
-    """Says which rows served which purpose."""
-    return (
-        f"The kernel was learned on {len(training.study.rows):,} rows, and the test used the other "
-        f"{len(held_out.study.rows):,}."
-    )

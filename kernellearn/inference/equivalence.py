@@ -3,26 +3,23 @@
 import math
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kernellearn import arguments, plots
-from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate
 from kernellearn.discrepancy.variance import LEAST_POINTS, MMD2
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
-from kernellearn.inference.clusters import Clusters, split_note
+from kernellearn.inference.clusters import Clusters
 from kernellearn.inference.driver import Options
+from kernellearn.inference.printing import paragraph
+from kernellearn.inference.pvalues import SMALLEST_PVALUE
 from kernellearn.inference.representatives import few_representatives
-from kernellearn.inference.wording import SMALLEST_PVALUE, paragraph
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.samples import Floats, SampleLike, pool
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _REPRESENTATIVES = 8
 # The estimate's third moment would overflow under a larger margin.
@@ -69,13 +66,13 @@ class EquivalenceResult:
             notes=self.notes,
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the interval against the margin, and the null. Needs the `plot` extra."""
         low, high = map(math.sqrt, self.confidence_interval(0.9))
         words: dict[str, Any] = {"label": "MMD", "title": "90% interval", "margin": self.margin}
         interval = partial(plots.intervals, {"x and y": (self.mmd, low, high)}, **words)
         null = partial(plots.null_distribution, self.null_distribution, self.mmd2, self.pvalue)
-        return pictures.draw([interval, null])
+        return plots.draw([interval, null])
 
 
 def equivalence_test(
@@ -129,8 +126,7 @@ def equivalence_test(
         learned = family.select(mmd, Settings(rng=options.rng)).kernel
         # The learned kernel alone may have missed the difference, and would then show agreement.
         others, thinned = few_representatives(family, some, _REPRESENTATIVES)
-        kernels = [learned, *others]
-        notes = (*study.notes, split_note(training, clusters), *thinned)
+        kernels, notes = [learned, *others], (*clusters.study.notes, *thinned)
 
     estimates = [Estimate.of(*clusters.moments(k, [MMD2], options.runner)[0]) for k in kernels]
     worst, estimate = max(enumerate(estimates), key=lambda entry: entry[1].below(margin**2))

@@ -5,7 +5,7 @@ Nothing here knows which split is the observed one, except to report what it fou
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +30,8 @@ _REPRESENTATIVES = 14
 _ALIKE = 0.85
 
 
-class Component(NamedTuple):
+@dataclass(frozen=True)
+class FusedComponent:
     """One of the statistics that are fused.
 
     Attributes:
@@ -55,10 +56,10 @@ class Fused(Statistic[Labellings, MMDEvaluation]):
 
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
         mmd = mmd_of(pooled, resamples)
-        pilot = pooled.points[pilot_rows(pooled.points, size=64)]
+        some = pooled.points[pilot_rows(pooled.points, size=64)]
 
         def width(kernel: Kernel) -> float:
-            sizes = np.abs(kernel(pilot))
+            sizes = np.abs(kernel(some))
             return float(sizes.sum() / (sizes.trace() or 1))
 
         kernels = sorted(self.family.representatives(pooled.points, _REPRESENTATIVES), key=width)
@@ -66,7 +67,7 @@ class Fused(Statistic[Labellings, MMDEvaluation]):
         return fuse(kernel_components(kernels, mmd.evaluate(kernels), weights, 0.5))
 
 
-def fuse(components: Sequence[Component], **details: Any) -> MMDEvaluation:
+def fuse(components: Sequence[FusedComponent], **details: Any) -> MMDEvaluation:
     """Pool the components' surprisals. The kernel reported is that of the strongest."""
     weights = np.array([component.weight for component in components])
     values = pool_surprisals(np.array([component.surprisal for component in components]), weights)
@@ -78,14 +79,14 @@ def fuse(components: Sequence[Component], **details: Any) -> MMDEvaluation:
 
 def kernel_components(
     kernels: Sequence[Kernel], mmd2: ResampledValues, weights: Floats, band_pass_weight: float
-) -> list[Component]:
+) -> list[FusedComponent]:
     """A component for each kernel, from narrow to wide, and then their band-pass versions."""
-    plain = map(Component, weights, surprisal(mmd2.deviations, mmd2.rounding), kernels)
+    plain = map(FusedComponent, weights, surprisal(mmd2.deviations, mmd2.rounding), kernels)
     varying = np.flatnonzero(mmd2.deviations.std(axis=1) > mmd2.rounding)
     filtered, rows = _band_pass(mmd2.deviations[varying])
     shares = weights[varying[rows]] / weights[varying[rows]].sum() * band_pass_weight
     sources = (kernels[at] for at in varying[rows])
-    return [*plain, *map(Component, shares, surprisal(filtered), sources)]
+    return [*plain, *map(FusedComponent, shares, surprisal(filtered), sources)]
 
 
 def _band_pass(values: Floats) -> tuple[Floats, list[int]]:

@@ -3,12 +3,11 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernellearn import arguments, plots
-from kernellearn.discrepancy import pictures
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.inference.blindness import warn_if_blind
@@ -17,15 +16,12 @@ from kernellearn.inference.hsic.features import clearest_pair
 from kernellearn.inference.hsic.statistic import HSIC, HSICEvaluation
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.hsic.whole import MOST_ROWS, WholeHSIC
-from kernellearn.inference.wording import paragraph
+from kernellearn.inference.printing import paragraph
 from kernellearn.kernels.base import Kernel
 from kernellearn.resampling.blocks import Blocks, Study, refuse_both
 from kernellearn.resampling.design import check_labels
 from kernellearn.resampling.orders import Orders, Reorderings
 from kernellearn.samples import Floats, SampleLike
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_POINTS_DRAWN = 1000
 
@@ -60,11 +56,11 @@ class IndependenceResult:
             notes=self.notes,
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the null distribution and the strongest dependence. Needs the `plot` extra."""
         null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
         labels, values = zip(*self._scatter, strict=True)
-        return pictures.draw([null, partial(plots.dependence, *values, labels=labels)])
+        return plots.draw([null, partial(plots.dependence, *values, labels=labels)])
 
 
 def independence_test(

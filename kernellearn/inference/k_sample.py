@@ -4,23 +4,22 @@ import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernellearn import arguments, plots
-from kernellearn.discrepancy import pictures
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.inference.against_rest import AgainstRest
 from kernellearn.inference.driver import Options, run_test
-from kernellearn.inference.gaussians import multiscale_gaussian
 from kernellearn.inference.pairwise import adjust_over_pairs, pairs_of
 from kernellearn.inference.pooling import pool_all
+from kernellearn.inference.printing import aligned, paragraph
 from kernellearn.inference.result import TwoSampleResult
-from kernellearn.inference.two_sample import choose_statistic, two_sample_test
-from kernellearn.inference.wording import paragraph
+from kernellearn.inference.scaling import multiscale_gaussian
+from kernellearn.inference.two_sample import choose_statistic, permutation_test
 from kernellearn.kernels.base import Kernel
 from kernellearn.messages import printable
 from kernellearn.pairs.labellings import Labellings
@@ -29,9 +28,6 @@ from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.resampling.orders import Assignments
 from kernellearn.samples import Floats, SampleLike
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_PAIRS, _PAIRS_PRINTED = 5000, 15
 
@@ -75,26 +71,28 @@ class KSampleResult:
     def __str__(self) -> str:
         verdict = "differ" if self.pvalue <= 0.05 else "are not shown to differ"
         ranked = sorted(self.pairs.items(), key=lambda entry: (entry[1].pvalue, -entry[1].mmd2))
-        rows = {" v ".join(printable(key, 24) for key in keys): pair for keys, pair in ranked}
-        width, more = max(map(len, rows)), len(rows) - _PAIRS_PRINTED
-        lines = [f"{name:<{width}}  {p.mmd2:>9.3g}  {p.pvalue:>10.3g}" for name, p in rows.items()]
+        rows = [
+            [
+                " v ".join(printable(key, 24) for key in keys),
+                f"{pair.mmd2:.3g}",
+                f"{pair.pvalue:.3g}",
+            ]
+            for keys, pair in ranked
+        ]
+        more = len(rows) - _PAIRS_PRINTED
         return paragraph(
             f"The samples {verdict} (p = {self.pvalue:.3g}).",
-            f"{'Pair':<{width}}  {'MMD²':>9}  adjusted p",
-            *lines[:_PAIRS_PRINTED],
+            *aligned([["Pair", "MMD²", "adjusted p"], *rows[:_PAIRS_PRINTED]]),
             *[f"... and {more} more in .pairs"] * (more > 0),
             notes=self.notes,
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the null distribution and a heat map of the pairs. Needs the `plot` extra."""
         keys = list(dict.fromkeys(key for pair in self.pairs for key in pair))
-        cells = np.full((2, len(keys), len(keys)), np.nan)
-        for names, pair in self.pairs.items():
-            row, column = map(keys.index, names)
-            cells[:, row, column] = cells[:, column, row] = pair.mmd2, pair.pvalue
+        cells = {names: (pair.mmd2, pair.pvalue) for names, pair in self.pairs.items()}
         null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
-        return pictures.draw([null, partial(plots.pair_map, keys, *cells)])
+        return plots.draw([null, partial(plots.pair_map, keys, cells)])
 
 
 def k_sample_test(
@@ -144,11 +142,10 @@ def k_sample_test(
         )
     points, sizes = pool_all({f"samples[{key!r}]": data for key, data in named.items()})
     study = Study.of(points, sizes, groups, strata, blocks, family)
-    shared: dict[str, Any] = {
-        "n_resamples": n_resamples, "rng": arguments.generator(rng), "n_jobs": n_jobs,
-        "max_pairs": max_pairs, "executor": executor, "progress": progress,
-    }  # fmt: skip
-    options = Options.of(len(study.points), **shared)
+    options = Options.of(
+        len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
+        executor=executor, progress=progress,
+    )  # fmt: skip
     if family is None or method == "fused":
         _require_two_units(study, list(sizes))
     yardstick = as_family(multiscale_gaussian(points) if family is None else family)
@@ -156,7 +153,7 @@ def k_sample_test(
     tests, mmd2 = [], []
     for pair in options.runner.track(pairs, "pairs of samples"):
         both = study.pair(*map(keys.index, pair))
-        tests.append(_test_pair(both, family, method=method, estimator=estimator, **shared))
+        tests.append(permutation_test(both, statistic, options, family=family))
         is_supremum = family is not None and method != "fused"
         mmd2.append(tests[-1].statistic if is_supremum else _mmd2(both, yardstick, options))
 
@@ -194,14 +191,6 @@ def _require_two_units(study: Study, names: list[str]) -> None:
             f"{names[counts.argmin()]} has only one row or group, and the unbiased estimator needs "
             "two. Add data, or leave that sample out."
         )
-
-
-def _test_pair(both: Study, family: Family | Kernel | None, **options: Any) -> TwoSampleResult:
-    in_x = both.design.in_x[both.units]
-    groups = both.units if len(both.sides) < len(both.units) else None
-    strata = both.strata[both.units] if both.strata.any() else None
-    x, y = both.points[in_x], both.points[~in_x]
-    return two_sample_test(x, y, family, groups=groups, strata=strata, **options)
 
 
 def _mmd2(both: Study, family: Family, options: Options) -> float:

@@ -10,12 +10,13 @@ import numpy as np
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.families.metrics import Metrics
+from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.driver import Options
 from kernellearn.kernels.base import Kernel
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.holdout import hold_out
-from kernellearn.samples import Floats, Indices
+from kernellearn.samples import Indices
 
 # Learning visits the pairs many times, and testing once. Further rows do more good in the test.
 _MOST_A_SIDE = 1000
@@ -30,7 +31,11 @@ def learn_on_part(
 
     design = study.design
     rows, unseen = _divide(design, options.rng)
-    in_x, weights = design.in_x[design.units[rows]], _overlap_weights(design, design.units[rows])
+    # These weights balance the sides within each stratum, so that no kernel learns the strata.
+    in_x, weights = (
+        design.in_x[design.units[rows]],
+        np.abs(signed_weights(design, rows)) * len(rows) / 4,
+    )
     counts = [np.bincount(sides, minlength=2) for sides in (in_x[weights > 0], design.in_x[unseen])]
     if np.min(counts) < 2:
         raise InputError(
@@ -66,10 +71,3 @@ def _divide(design: Design, rng: np.random.Generator) -> tuple[Indices, Indices]
     rows = rows[np.where(in_x, np.cumsum(in_x), np.cumsum(~in_x)) <= _MOST_A_SIDE]
     unseen = ~np.isin(halves.blocks, halves.blocks[rows])
     return np.sort(rows), np.unique(design.units[unseen])
-
-
-def _overlap_weights(design: Design, units: Indices) -> Floats:
-    """Weights that balance the sides within each stratum, so that no kernel learns the strata."""
-    strata, in_x = design.strata[units], design.in_x[units]
-    share_of_x = np.bincount(strata, in_x)[strata] / np.bincount(strata)[strata]
-    return np.asarray(np.where(in_x, 1 - share_of_x, share_of_x))

@@ -1,5 +1,6 @@
 """What the two-sample statistics share: they read splits, and report a kernel."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from kernellearn.families.base import Curve
@@ -22,6 +23,7 @@ class MMDEvaluation(Evaluation):
         curve: The MMD² by bandwidth, if the statistic looked along one bandwidth.
         columns: A surprisal for each column and split, if the statistic looked at columns.
         notes: What the statistic left out, in sentences.
+        subsets: Gives the subsets to report, and notes on them, as `smallest_subsets` does.
     """
 
     observed: float
@@ -29,10 +31,7 @@ class MMDEvaluation(Evaluation):
     curve: Curve | None = None
     columns: Floats | None = None
     notes: tuple[str, ...] = ()
-
-    def subsets(self, counted: int, pvalue: float, alpha: float) -> tuple[list[Subset], list[str]]:
-        """The subsets to report, and notes on them, if the `pvalue` counts so many splits."""
-        return [], []
+    subsets: Callable[..., tuple[list[Subset], list[str]]] = lambda *_: ([], [])
 
 
 def mmd_of(pooled: Pooled, splits: Labellings, estimator: str = "unbiased") -> ResampledFunctional:

@@ -4,6 +4,9 @@ import numpy as np
 
 from kernellearn.samples import Floats
 
+SMALLEST_PVALUE = 1e-16
+"""An approximate law says nothing reliable about rarer events, so p-values stop here."""
+
 
 def pvalue(values: Floats, rounding: Floats | float = 0.0) -> float:
     """The share of `values` that reach the first. Values within their `rounding` count as tied.

@@ -7,29 +7,26 @@ Models"), with a variance that also holds for close samples and for samples of u
 import math
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernellearn import arguments, plots
-from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate, degrees_of_freedom
 from kernellearn.discrepancy.variance import LEAST_POINTS, Moments
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
-from kernellearn.inference.clusters import Clusters, split_note
+from kernellearn.inference.clusters import Clusters
 from kernellearn.inference.driver import Options
-from kernellearn.inference.gaussians import multiscale_gaussian
 from kernellearn.inference.pooling import pool_all
+from kernellearn.inference.printing import paragraph
+from kernellearn.inference.pvalues import SMALLEST_PVALUE
 from kernellearn.inference.representatives import few_representatives
-from kernellearn.inference.wording import SMALLEST_PVALUE, paragraph
+from kernellearn.inference.scaling import multiscale_gaussian
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.samples import Floats, SampleLike
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # The contrasts of (reference, a, b) that give the MMD² from the reference to a and to b.
 _TO_A, _TO_B = (np.outer(signs, signs) for signs in ([1.0, -1, 0], [1.0, 0, -1]))
@@ -78,11 +75,11 @@ class RelativeResult:
             notes=self.notes,
         )
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw both distances with their intervals, and the null. Needs the `plot` extra."""
         words: dict[str, Any] = {"label": "MMD² to the reference", "title": "95% intervals"}
         null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
-        return pictures.draw([partial(plots.intervals, self._distances, **words), null])
+        return plots.draw([partial(plots.intervals, self._distances, **words), null])
 
 
 def relative_test(
@@ -127,12 +124,11 @@ def relative_test(
     )
     study = Study.of(points, sizes, groups, strata, blocks, family)
     if family is None or isinstance(family, Kernel):
-        clusters, notes = Clusters.of(study), study.notes
+        clusters = Clusters.of(study)
         kernel = multiscale_gaussian(points) if family is None else family
     else:
         training, clusters = Clusters.of(study, 2 * LEAST_POINTS).split(options.rng)
         kernel = _most_decisive(as_family(family), training, options)
-        notes = (*study.notes, split_note(training, clusters))
 
     lead, *distances = clusters.moments(kernel, [_TO_B - _TO_A, _TO_A, _TO_B], options.runner)
     to_a, to_b = (Estimate.of(*distance) for distance in distances)
@@ -142,7 +138,7 @@ def relative_test(
     null = error * options.rng.standard_t(freedom, options.n_resamples)
     intervals = to_a.interval(0.95), to_b.interval(0.95)
     return RelativeResult(
-        statistic, pvalue, to_a.value, to_b.value, kernel, *intervals, null, notes
+        statistic, pvalue, to_a.value, to_b.value, kernel, *intervals, null, clusters.study.notes
     )
 
 

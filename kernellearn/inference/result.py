@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING
 
 from kernellearn import plots
 from kernellearn.discrepancy import pictures
@@ -11,9 +10,6 @@ from kernellearn.families.base import Curve
 from kernellearn.inference.subsets import Subset
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +50,10 @@ class TwoSampleResult:
     block_length: int | None = field(default=None, repr=False)
     subsets: tuple[Subset, ...] = field(default=(), repr=False)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the null distribution, the witness and any `curve`. Needs the `plot` extra."""
-        null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
-        curve = [] if self.curve is None else [partial(plots.bandwidth_curve, *self.curve)]
-        return pictures.draw([*curve, null, pictures.witness_panel(self.witness)])
+        return plots.draw([*self._panels(self.pvalue), pictures.witness_panel(self.witness)])
+
+    def _panels(self, pvalue: float) -> list[plots.Panel]:
+        null = partial(plots.null_distribution, self.null_distribution, self.statistic, pvalue)
+        return [null] if self.curve is None else [partial(plots.bandwidth_curve, *self.curve), null]

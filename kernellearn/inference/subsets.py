@@ -51,7 +51,7 @@ class Formula:
 
 
 @dataclass(frozen=True)
-class Condition:
+class RowCondition:
     """A condition on a column's value, or on a formula's.
 
     Attributes:
@@ -61,6 +61,7 @@ class Condition:
         values: If there are any, the value is one of these, and the bounds are not used.
         outside: Whether the condition is negated.
         formula: If there is one, the condition is on its value, and `column` is its main column.
+        step: The step of the coarse grid that the `values` make up, if they do.
     """
 
     column: Hashable
@@ -69,6 +70,7 @@ class Condition:
     values: tuple[float, ...] = ()
     outside: bool = False
     formula: Formula | None = None
+    step: float | None = None
 
     def holds(self, read: Callable[[Hashable], Floats]) -> NDArray[np.bool_]:
         """Which rows meet the condition. `read` gives a column's values."""
@@ -92,15 +94,16 @@ class Subset:
             clearly in the box given. "relation": the first column follows the others less or
             more closely. "direction": a combination of the columns.
         conditions: The region holds the rows that meet all of these.
-        shares: The share of x's rows, and of y's, that lie in the region. The region was chosen
-            for their gap, so the gap in new data tends to be smaller.
+        shares: The share of x's rows, and of y's, that lie in the region. A group counts once,
+            and both samples are taken at one mix of any strata. The region was chosen for their
+            gap, so the gap in new data tends to be smaller.
     """
 
     columns: tuple[Hashable, ...]
     pvalue: float
     description: str
     kind: str = field(repr=False)
-    conditions: tuple[Condition, ...] = field(repr=False)
+    conditions: tuple[RowCondition, ...] = field(repr=False)
     shares: tuple[float, float] = field(repr=False)
 
     def contains(self, read: Callable[[Hashable], Floats]) -> NDArray[np.bool_]:

@@ -1,7 +1,5 @@
 """The two-sample test."""
 
-import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +12,8 @@ from kernellearn.families.bandwidths import Bandwidths
 from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
 from kernellearn.inference.asymptotic import asymptotic_test
-from kernellearn.inference.blindness import warn_if_blind
+from kernellearn.inference.balance import signed_weights
+from kernellearn.inference.blindness import warn_if_blind, warn_if_blurred
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.fused import TOLERANCE, Fused
@@ -26,10 +25,9 @@ from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.pilot import nearly_constant
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.resampling.permutations import Permutations
-from kernellearn.samples import Sample, SampleLike, pool
+from kernellearn.samples import SampleLike, pool
 
 
 def two_sample_test(
@@ -82,7 +80,8 @@ def two_sample_test(
     learns = arguments.one_of("method", method, ("auto", "sup", "fused", "learned")) == "learned"
     statistic = choose_statistic(family, "sup" if learns else method, estimator)
     alpha = arguments.probability("alpha", alpha)
-    study = _study(x, y, groups, strata, blocks, family)
+    points, m = pool(x, y)
+    study = Study.of(points, {"x": m, "y": len(points) - m}, groups, strata, blocks, family)
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress,
@@ -91,8 +90,7 @@ def two_sample_test(
         kernel = _fixed_kernel(
             family, method, groups=groups, strata=strata, blocks=blocks, max_pairs=max_pairs
         )
-        m = np.count_nonzero(study.sides == 0)
-        result = asymptotic_test(study.points, int(m), kernel, estimator, options)
+        result = asymptotic_test(study.points, m, kernel, estimator, options)
         if result.pvalue > 0.05:
             warn_if_blind(kernel, kernel, study.points, np.array([result.statistic]))
         return replace(result, notes=study.notes)
@@ -101,52 +99,33 @@ def two_sample_test(
         family, study = learn_on_part(study, family, options)
         statistic = Supremum(as_family(family), "unbiased")
     study.design.warn_of_weaknesses()
-    result, found = _permutation_test(study, statistic, options, alpha)
-    _warn_if_blurred(found, study.points)
-    if family is not None:
-        warn_if_blind(family, found.kernel, study.points, found.values)
+    result = permutation_test(study, statistic, options, alpha, family)
     study.design.warn_if_starved(result.fraction_of_pairs)
     return result
 
 
-def quiet_two_sample_test(
-    x: SampleLike,
-    y: SampleLike,
-    *,
+def permutation_test(
+    study: Study,
+    statistic: Statistic[Labellings, MMDEvaluation],
+    options: Options,
     alpha: float = 0.05,
-    groups: Any = None,
-    strata: Any = None,
-    blocks: Blocks = None,
-    sources: Sequence[int] | None = None,
-    **options: Any,
+    family: Family | Kernel | None = None,
 ) -> TwoSampleResult:
-    """The default test, for callers that show its notes, and so need no warnings besides."""
-    study = _study(x, y, groups, strata, blocks, None)
-    checked = Options.of(len(study.points), **options)
-    return _permutation_test(study, Default(sources), checked, alpha)[0]
-
-
-def _study(
-    x: SampleLike, y: SampleLike, groups: Any, strata: Any, blocks: Blocks, family: Any
-) -> Study:
-    points, m = pool(x, y)
-    return Study.of(points, {"x": m, "y": len(points) - m}, groups, strata, blocks, family)
-
-
-def _permutation_test(
-    study: Study, statistic: Statistic[Labellings, MMDEvaluation], options: Options, alpha: float
-) -> tuple[TwoSampleResult, MMDEvaluation]:
+    """Test a study of two samples. If the caller named a `family`, warn of its flaws."""
     points, design = study.points, study.design
     outcome = run_test(points, Permutations(design), statistic, options)
-    found, fraction = outcome.evaluation, outcome.fraction_of_pairs
-    subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha)
+    found, fraction, weights = outcome.evaluation, outcome.fraction_of_pairs, signed_weights(design)
+    if family is not None:
+        warn_if_blurred(found, points)
+        warn_if_blind(family, found.kernel, points, found.values)
+    subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha, weights)
     cautions = design.weaknesses() + design.starved(fraction)
     result = TwoSampleResult(
         statistic=found.observed,
         pvalue=outcome.pvalue,
         kernel=found.kernel,
         null_distribution=outcome.null_distribution,
-        witness=Embedding(points, found.kernel, design.witness_weights(), options.runner.local()),
+        witness=Embedding(points, found.kernel, weights, options.runner.local()),
         fraction_of_pairs=fraction,
         curve=found.curve,
         notes=(*study.notes, *cautions, *found.notes, *on_subsets),
@@ -158,7 +137,7 @@ def _permutation_test(
         # No column can be said to differ more surely than the samples as a whole do.
         pvalues = np.maximum(adjusted_pvalues(observed, maxima, TOLERANCE), outcome.pvalue)
         result = replace(result, column_pvalues=pvalues, column_evidence=observed.copy())
-    return result, found
+    return result
 
 
 def choose_statistic(
@@ -182,15 +161,3 @@ def _fixed_kernel(family: Family | Kernel | None, method: str, **refused: Any) -
     if given := [name for name, value in refused.items() if value is not None]:
         raise InputError(f"null='asymptotic' cannot take {given[0]}; use null='permutation'.")
     return family
-
-
-def _warn_if_blurred(found: MMDEvaluation, points: Sample) -> None:
-    """Warn if rounding error is large enough to tie splits that really differ."""
-    blurred = np.ravel(found.rounding)[0] > 0.02 * found.values.std()
-    if blurred and nearly_constant(found.kernel, points, 1e-6):
-        warnings.warn(
-            f"{found.kernel!r} is nearly the same for all these points, so rounding ties many "
-            "splits, and the p-value is too large. Centre and scale the columns, or use a "
-            "narrower kernel.",
-            stacklevel=3,
-        )

@@ -3,18 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from kernellearn import plots
-from kernellearn.discrepancy import pictures
 from kernellearn.families.base import Status
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +40,9 @@ class LearningResult:
     _bars: tuple[list[str], Floats] = field(repr=False)
     _history: Floats = field(repr=False)
 
-    def plot(self) -> "Figure":
+    def plot(self) -> "plots.Figure":
         """Draw the weights, and how the gap closed. Needs the `plot` extra."""
         values, bounds = np.vstack([self._history[:-1], [self.value, self.bound]]).T
-        return pictures.draw(
+        return plots.draw(
             [partial(plots.kernel_weights, *self._bars), partial(plots.closing_gap, values, bounds)]
         )

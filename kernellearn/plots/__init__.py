@@ -1,21 +1,35 @@
-"""Arrays in, pictures out. matplotlib is imported when the first picture is drawn."""
+"""Arrays in, pictures out. matplotlib is imported when the first picture is drawn.
 
-from kernellearn.plots.canvas import as_svg, panels
-from kernellearn.plots.columns import histograms, shares, two_columns
+A picture is a function that draws on the axes `ax`, and `draw` sets several side by side.
+"""
+
+from typing import TYPE_CHECKING
+
+from kernellearn.plots.canvas import Panel, as_svg, draw, panels
+from kernellearn.plots.columns import Coordinate, histograms, shares, two_columns
 from kernellearn.plots.diagnostics import (
     bandwidth_curve,
     closing_gap,
+    dependence,
+    intervals,
     kernel_weights,
     null_distribution,
+    pair_map,
     witness,
 )
-from kernellearn.plots.estimates import dependence, intervals, pair_map
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 __all__ = [
+    "Coordinate",
+    "Figure",
+    "Panel",
     "as_svg",
     "bandwidth_curve",
     "closing_gap",
     "dependence",
+    "draw",
     "histograms",
     "intervals",
     "kernel_weights",

@@ -4,11 +4,13 @@ import io
 import math
 import threading
 import warnings
+from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kernellearn import arguments
 from kernellearn.errors import KernelLearnError
+from kernellearn.messages import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +20,9 @@ if TYPE_CHECKING:
 X_COLOUR, Y_COLOUR, NULL_COLOUR, INK = "#0072b2", "#e07b00", "#c4c9cf", "#1f2933"
 # Passed with every user's text, so that a dollar sign in it starts no formula.
 VERBATIM: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+Panel: TypeAlias = Callable[..., None]
+"""Draws on the axes passed as `ax`."""
 
 _PANELS_ACROSS = 3
 # About this many characters of a legend fit across a panel.
@@ -58,9 +63,17 @@ def panels(count: int, *, window: bool = True) -> "tuple[Figure, list[Axes]]":
     return figure, axes
 
 
-def axes_or_new(ax: "Axes | None") -> "Axes":
-    """`ax`, or the axes of a new figure."""
-    return panels(1)[1][0] if ax is None else ax
+def draw(drawn: Sequence[Panel], *, window: bool = True) -> "Figure":
+    """Some panels side by side."""
+    figure, axes = panels(len(drawn), window=window)
+    for panel, ax in zip(drawn, axes, strict=True):
+        panel(ax=ax)
+    return figure
+
+
+def by_side(names: Sequence[str]) -> list[tuple[int, str, str]]:
+    """For x and for y: the sign of its rows' weights, its name in a legend, and its colour."""
+    return [(1, printable(names[0], 24), X_COLOUR), (-1, printable(names[1], 24), Y_COLOUR)]
 
 
 def add_legend(ax: "Axes", *, above: bool = False) -> None:

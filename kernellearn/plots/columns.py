@@ -2,16 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kernellearn.messages import printable
-from kernellearn.plots.canvas import INK, VERBATIM, X_COLOUR, Y_COLOUR, add_legend, axes_or_new
+from kernellearn.plots.canvas import (
+    INK,
+    VERBATIM,
+    X_COLOUR,
+    Y_COLOUR,
+    add_legend,
+    by_side,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+Floats: TypeAlias = NDArray[np.float64]
 
 _MOST_POINTS = 700
 _STEPS = [10.0**-places for places in range(5)]
@@ -21,36 +30,33 @@ class Coordinate(NamedTuple):
     """A number for each row. With `ticks`, the numbers are places in that list of categories."""
 
     label: str
-    values: NDArray[np.float64]
+    values: Floats
     ticks: Sequence[str] = ()
 
 
 def histograms(
-    x: ArrayLike,
-    y: ArrayLike,
-    *,
-    label: object,
-    sides: Sequence[str] = ("x", "y"),
-    ax: "Axes | None" = None,
-) -> "Axes":
-    """Two overlaid histograms of shares. The end bins take in far outliers; NaN is missing."""
-    ax = axes_or_new(ax)
-    samples = np.asarray(x, float), np.asarray(y, float)
+    column: Coordinate, weights: Floats, *, sides: Sequence[str] = ("x", "y"), ax: "Axes"
+) -> None:
+    """Two overlaid histograms of shares. The end bins take in far outliers; NaN is missing.
+
+    The `weights` of x's rows add up to 1, and those of y's to -1.
+    """
+    values, absent = column.values, np.isnan(column.values)
+    samples = values[weights > 0], values[weights < 0]
     # If one sample has far fewer distinct values for its size, narrow bins show its rounding.
-    variety = sorted(len(np.unique(values[: min(map(len, samples))])) for values in samples)
-    edges = _edges(np.concatenate(samples), fine=variety[1] > max(2 * variety[0], 50))
-    for values, side, colour in zip(samples, sides, (X_COLOUR, Y_COLOUR), strict=True):
-        present = values[~np.isnan(values)]
-        counts, _ = np.histogram(present.clip(edges[0], edges[-1]), edges)
-        name = printable(side, 24)
-        if len(present) < len(values):
-            name += f" ({1 - len(present) / len(values):.1%} missing)"
-        ax.stairs(100 * counts / len(values), edges, fill=True, alpha=0.55, fc=colour, label=name)
-    ax.set_title(printable(label, 36), **VERBATIM)
+    variety = sorted(len(np.unique(own[: min(map(len, samples))])) for own in samples)
+    edges = _edges(values[weights != 0], fine=variety[1] > max(2 * variety[0], 50))
+    for sign, side, colour in by_side(sides):
+        own = (sign * weights).clip(0)
+        heights, _ = np.histogram(
+            values[~absent].clip(edges[0], edges[-1]), edges, weights=own[~absent]
+        )
+        name = f"{side} ({own @ absent:.1%} missing)" if own @ absent else side
+        ax.stairs(100 * heights, edges, fill=True, alpha=0.55, fc=colour, label=name)
+    ax.set_title(printable(column.label, 36), **VERBATIM)
     ax.set_ylabel("% of rows", **VERBATIM)
     ax.locator_params(axis="x", nbins=6)
     add_legend(ax, above=True)
-    return ax
 
 
 def _edges(pooled: ArrayLike, *, fine: bool) -> list[float]:
@@ -71,7 +77,7 @@ def _edges(pooled: ArrayLike, *, fine: bool) -> list[float]:
     return np.linspace(low - margin, high + margin, count + 1).tolist()  # type: ignore[no-any-return]
 
 
-def _usual_step(values: NDArray[np.float64]) -> float | None:
+def _usual_step(values: Floats) -> float | None:
     """The largest of 1, 0.1, 0.01 and so on of which nearly all values are multiples, if any is."""
     multiples = (values[:: len(values) // 2000 + 1].clip(-1e15, 1e15) / step for step in _STEPS)
     fits = (np.mean(np.isclose(m, m.round(), rtol=1e-9, atol=0)) > 0.95 for m in multiples)
@@ -85,47 +91,44 @@ def shares(
     *,
     label: object,
     sides: Sequence[str] = ("x", "y"),
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: "Axes",
+) -> None:
     """A pair of bars for each category: its share, from 0 to 1, of each sample's rows."""
-    ax = axes_or_new(ax)
     places = np.arange(len(categories))
-    for share, shift, side, colour in zip(
-        (x, y), (-0.2, 0.2), sides, (X_COLOUR, Y_COLOUR), strict=True
-    ):
+    for share, (sign, side, colour) in zip((x, y), by_side(sides), strict=True):
         percent = 100 * np.asarray(share, float)
-        ax.barh(places + shift, percent, 0.4, color=colour, alpha=0.7, label=printable(side, 24))
+        ax.barh(places - 0.2 * sign, percent, 0.4, color=colour, alpha=0.7, label=side)
     ax.set_yticks(places, [printable(name, 18) for name in categories], **VERBATIM)
     ax.set_ylim(len(categories) - 0.5, -0.5)
     ax.set_title(printable(label, 36), **VERBATIM)
     ax.set_xlabel("% of rows", **VERBATIM)
     add_legend(ax, above=True)
-    return ax
 
 
 def two_columns(
-    across: Coordinate,
-    up: Coordinate,
-    from_x: NDArray[np.bool_],
+    columns: Sequence[Coordinate],
+    weights: Floats,
     inside: NDArray[np.bool_],
     *,
     title: str,
     sides: Sequence[str] = ("x", "y"),
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: "Axes",
+) -> None:
     """A scatter plot of both samples, in which the rows `inside` a region stand out.
 
-    Equally many rows of each sample are drawn, so that a denser colour means a larger share. Far
-    outliers lie on the frame, and missing values just outside it.
+    Equally many rows of each sample are drawn, by their signed `weights`, so that a denser colour
+    means a larger share. Far outliers lie on the frame, and missing values just outside it.
     """
-    ax, rng = axes_or_new(ax), np.random.default_rng(0)
-    count = min(int(from_x.sum()), int((~from_x).sum())) or len(from_x)
-    count = min(count, max(_MOST_POINTS, int(20 / max(inside.mean(), 0.005))))
-    chosen = [rng.permutation(np.flatnonzero(mask))[:count] for mask in (from_x, ~from_x)]
+    rng = np.random.default_rng(0)
+    own = [side for sign in (1, -1) if (side := (sign * weights).clip(0)).any()]
+    # No more rows can be drawn in proportion to their weights, without drawing one twice.
+    most = round(min(side.sum() / side.max() for side in own))
+    count = min(most, max(_MOST_POINTS, int(20 / max(inside[weights != 0].mean(), 0.005))))
+    chosen = [rng.choice(len(side), count, replace=False, p=side / side.sum()) for side in own]
     # In a random order, neither colour covers the other.
     rows = rng.permutation(np.concatenate(chosen))
-    points = np.array([_spread_out(axis, rng)[rows] for axis in (across, up)])
-    colours = np.where(from_x[rows], X_COLOUR, Y_COLOUR)
+    points = np.array([_spread_out(column.values[rows], rng) for column in columns])
+    colours = np.where(weights[rows] > 0, X_COLOUR, Y_COLOUR)
     for mask, size, alpha in ((~inside[rows], 7, 0.3), (inside[rows], 13, 0.9)):
         right, height = points[:, mask]
         ax.scatter(right, height, size, colours[mask].tolist(), alpha=alpha, linewidths=0)
@@ -134,18 +137,12 @@ def two_columns(
         enclosed = ((low <= points.T) & (high >= points.T)).all(axis=1)
         # A frame helps only if the region is a box in these two columns.
         if inside[rows][enclosed].mean() > 0.95:
-            ax.fill(
-                [low[0], high[0], high[0], low[0]],
-                np.repeat([low[1], high[1]], 2),
-                fill=False,
-                ec=INK,
-                lw=0.8,
-                label="_nolegend_",
-            )
-    for side, colour in zip(sides, (X_COLOUR, Y_COLOUR), strict=True):
-        ax.scatter([], [], 13, colour, label=printable(side, 24))
+            corners = [low[0], high[0], high[0], low[0]], np.repeat([low[1], high[1]], 2)
+            ax.fill(*corners, fill=False, ec=INK, lw=0.8, label="_nolegend_")
+    for _, name, colour in by_side(sides):
+        ax.scatter([], [], 13, colour, label=name)
     ax.locator_params(nbins=5)
-    for axis, coordinate in ((ax.xaxis, across), (ax.yaxis, up)):
+    for axis, coordinate in zip((ax.xaxis, ax.yaxis), columns, strict=True):
         axis.set_label_text(printable(coordinate.label, 30), **VERBATIM)
         if ticks := [
             printable(tick, max(5, 36 // len(coordinate.ticks))) for tick in coordinate.ticks
@@ -153,12 +150,10 @@ def two_columns(
             axis.set_ticks(range(len(ticks)), ticks, fontsize="small", **VERBATIM)
     ax.set_title(printable(title, 40), **VERBATIM)
     add_legend(ax, above=True)
-    return ax
 
 
-def _spread_out(coordinate: Coordinate, rng: np.random.Generator) -> NDArray[np.float64]:
+def _spread_out(values: Floats, rng: np.random.Generator) -> Floats:
     """Places to draw the values at. Those of a column with few values are shaken apart."""
-    values = coordinate.values
     distinct = np.unique(values[np.isfinite(values)])
     if len(distinct) < 2:
         distinct = np.r_[distinct, 0.0][0] + np.array([0.0, 1.0])

@@ -1,7 +1,7 @@
-"""Pictures of a test or an optimisation."""
+"""Pictures of a test, an estimate or an optimisation."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,7 @@ from kernellearn.plots.canvas import (
     X_COLOUR,
     Y_COLOUR,
     add_legend,
-    axes_or_new,
+    by_side,
 )
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 _MOST_POINTS = 1000
 _MOST_BARS = 12
+# With more samples than this, a cell has no room for its p-value.
+_MOST_ANNOTATED = 6
 # A statistic further than this many of the null's widths from it would squeeze it into a line.
 _FAR = 4
 
@@ -33,13 +35,12 @@ def bandwidth_curve(
     high: ArrayLike | None,
     *,
     selected: float | None = None,
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: "Axes",
+) -> None:
     """MMD² against bandwidth, over the band from `low` to `high` in which the null keeps it.
 
     A logarithmic axis has no place for the limits 0 and infinity, so they are not drawn.
     """
-    ax = axes_or_new(ax)
     lengths = np.asarray(bandwidths, float)
     shown = np.flatnonzero((lengths > 0) & np.isfinite(lengths))
     shown = shown[np.argsort(lengths[shown])]
@@ -54,7 +55,6 @@ def bandwidth_curve(
         ax.set_xscale("log")
         _plain_log_ticks(ax)
     add_legend(ax, above=True)
-    return ax
 
 
 def _plain_log_ticks(ax: "Axes") -> None:
@@ -70,11 +70,8 @@ def _plain_log_ticks(ax: "Axes") -> None:
     ax.tick_params(axis="x", which="minor", labelbottom=False)
 
 
-def null_distribution(
-    null: ArrayLike, statistic: float, pvalue: float, *, ax: "Axes | None" = None
-) -> "Axes":
+def null_distribution(null: ArrayLike, statistic: float, pvalue: float, *, ax: "Axes") -> None:
     """A histogram of the statistic under the null, and where the observed one falls."""
-    ax = axes_or_new(ax)
     values = np.asarray(null, float)
     values = values[np.isfinite(values)]
     least, most = (values.min(), values.max()) if len(values) else (statistic, statistic)
@@ -83,14 +80,18 @@ def null_distribution(
         width = abs(most) or 1.0
     edges = np.linspace(least - width / 100, least + width * 1.01, 31).tolist()
     ax.hist(values, edges, histtype="stepfilled", color=NULL_COLOUR, label="null")
-    label = f"observed: {statistic:.3g}"
-    if statistic > most + _FAR * width:
-        ax.plot(most + width / 2, 0, ">", color=INK, clip_on=False, label=f"{label}, off the scale")
-    else:
-        ax.axvline(statistic, color=INK, label=label)
+    ax.axvline(statistic, color=INK, label=f"observed: {statistic:.3g}")
     ax.set(xlabel="statistic", ylabel="resamples", title=f"Null distribution: p = {pvalue:.3g}")
+    if statistic > max(most + _FAR * width, 3 * abs(least), 3 * abs(most)):
+        linear = max(abs(edges[0]), abs(edges[-1]))
+        ax.set_xscale("symlog", linthresh=linear, linscale=np.log10(statistic / linear + 10))
+        ticks = [least, most, statistic]
+        ax.set(
+            xlabel=f"statistic (logarithmic above {linear:.2g})", xlim=(edges[0], 1.5 * statistic)
+        )
+        ax.set_xticks(ticks, [f"{tick:.2g}" for tick in ticks])
+        ax.minorticks_off()
     add_legend(ax, above=True)
-    return ax
 
 
 def witness(
@@ -100,31 +101,25 @@ def witness(
     *,
     label: object,
     sides: Sequence[str] = ("x", "y"),
-    ax: "Axes | None" = None,
-) -> "Axes":
+    ax: "Axes",
+) -> None:
     """The witness at sample points, along the coordinate that `label` names.
 
     `from_x` marks the points of the first sample. At most 1,000 of each sample are drawn.
     """
-    ax = axes_or_new(ax)
-    first = np.asarray(from_x, bool)
-    for mask, side, colour in zip((first, ~first), sides, (X_COLOUR, Y_COLOUR), strict=True):
-        rows = np.flatnonzero(mask)
+    for sign, side, colour in by_side(sides):
+        rows = np.flatnonzero(np.asarray(from_x, bool) == (sign > 0))
         rows = rows[:: len(rows) // (_MOST_POINTS + 1) + 1]
         along, height = np.asarray(positions)[rows], np.asarray(values)[rows]
-        ax.scatter(along, height, 9, colour, alpha=0.6, linewidths=0, label=printable(side, 24))
+        ax.scatter(along, height, 9, colour, alpha=0.6, linewidths=0, label=side)
     ax.axhline(0, color=INK, linewidth=0.6)
     ax.set_xlabel(printable(label, 40), **VERBATIM)
     ax.set(ylabel="witness", title="Witness")
     add_legend(ax, above=True)
-    return ax
 
 
-def kernel_weights(
-    labels: Sequence[object], weights: ArrayLike, *, ax: "Axes | None" = None
-) -> "Axes":
+def kernel_weights(labels: Sequence[object], weights: ArrayLike, *, ax: "Axes") -> None:
     """A bar for each kernel's weight; of more than 12 kernels, for the 12 heaviest."""
-    ax = axes_or_new(ax)
     sizes = np.asarray(weights, float)
     shown = np.sort(np.argsort(-np.abs(sizes), kind="stable")[:_MOST_BARS])
     places = range(len(shown))
@@ -136,12 +131,10 @@ def kernel_weights(
         "Kernel weights" if len(shown) == len(sizes) else f"{len(shown)} of {len(sizes)} weights"
     )
     ax.set(xlabel="weight", title=title, ylim=(len(shown) - 0.5, -0.5))
-    return ax
 
 
-def closing_gap(values: ArrayLike, bounds: ArrayLike, *, ax: "Axes | None" = None) -> "Axes":
+def closing_gap(values: ArrayLike, bounds: ArrayLike, *, ax: "Axes") -> None:
     """How far each step's value lay below the last value, and below any bound."""
-    ax = axes_or_new(ax)
     reached, steps = np.asarray(values, float), np.arange(1, np.size(values) + 1)
     gaps = {
         ("gap to the bound", X_COLOUR): np.asarray(bounds, float) - reached,
@@ -156,4 +149,69 @@ def closing_gap(values: ArrayLike, bounds: ArrayLike, *, ax: "Axes | None" = Non
         ax.text(0.5, 0.5, "found in one step", ha="center", transform=ax.transAxes)
     ax.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
     ax.set(xlabel="step", ylabel="objective", title=f"Closing in on {reached[-1]:.5g}")
-    return ax
+
+
+def intervals(
+    estimates: dict[str, tuple[float, float, float]],
+    *,
+    label: str,
+    title: str,
+    margin: float | None = None,
+    ax: "Axes",
+) -> None:
+    """A dot and a line for each named (estimate, low, high), and any `margin` to stay below."""
+    values, lows, highs = np.array(list(estimates.values())).T
+    places = np.arange(len(values))
+    ax.axvline(0, color=INK, linewidth=0.6)
+    ax.hlines(places, lows, highs, color=X_COLOUR, linewidth=3)
+    ax.plot(values, places, "o", color=INK)
+    ax.set_yticks(places, list(estimates))
+    ax.locator_params("x", nbins=5)
+    ax.set(xlabel=label, title=title, ylim=(len(values) - 0.5, -0.5))
+    if margin is not None:
+        ax.axvline(margin, color=Y_COLOUR, linestyle="--", label=f"margin: {margin:.3g}")
+        add_legend(ax)
+
+
+def pair_map(
+    labels: Sequence[object],
+    pairs: Mapping[tuple[Any, Any], tuple[float, float]],
+    *,
+    title: str = "MMD²",
+    low: float = 0.0,
+    alpha: float = 0.05,
+    ax: "Axes",
+) -> None:
+    """A heat map of a value for each pair of samples. A star marks a p-value of at most `alpha`.
+
+    `pairs` has the value and the p-value of each pair of `labels` that was tested. `low` is the
+    value that means no difference, such as 0.5 for an AUC.
+    """
+    sizes, chances = cells = np.full((2, len(labels), len(labels)), np.nan)
+    for pair, found in pairs.items():
+        first, second = map(labels.index, pair)
+        cells[:, first, second] = cells[:, second, first] = found
+    high = max(np.nanmax(sizes), low + 1e-9)
+    image = ax.imshow(np.maximum(sizes, low), cmap="Blues", vmin=low, vmax=high, aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label=title)
+    annotated = len(labels) <= _MOST_ANNOTATED
+    for row, column in np.argwhere(np.isfinite(chances)):
+        chance = chances[row, column]
+        text = f"{chance:.2g}" * annotated + "*" * bool(chance <= alpha)
+        colour = "white" if sizes[row, column] > low + 0.6 * (high - low) else INK
+        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize="x-small")
+    names, places = [printable(label, 16) for label in labels], range(len(labels))
+    size = min(8.0, 130 / len(labels))
+    ax.set_xticks(places, names, rotation=45, ha="right", fontsize=size, **VERBATIM)
+    ax.set_yticks(places, names, fontsize=size, **VERBATIM)
+    ax.set_title(f"Pairs (* adjusted p ≤ {alpha:g})")
+
+
+def dependence(
+    first: ArrayLike, second: ArrayLike, *, labels: Sequence[object], ax: "Axes"
+) -> None:
+    """A scatter plot of two quantities that vary together, with a label for each."""
+    ax.scatter(first, second, 9, X_COLOUR, alpha=0.6, linewidths=0)
+    ax.set_xlabel(printable(labels[0], 40), **VERBATIM)
+    ax.set_ylabel(printable(labels[1], 32), **VERBATIM)
+    ax.set_title("Strongest dependence")

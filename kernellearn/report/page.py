@@ -1,7 +1,6 @@
 """The HTML report: one page that needs no network and runs no script."""
 
 import base64
-from functools import partial
 from html import escape
 from importlib.resources import files
 from string import Template
@@ -11,7 +10,7 @@ from kernellearn.messages import printable
 from kernellearn.plots.canvas import PlotExtraError
 from kernellearn.tables import Comparison
 from kernellearn.tables.many import PairwiseComparison
-from kernellearn.tables.pictures import COLUMNS_KEPT, Panel
+from kernellearn.tables.pictures import COLUMNS_KEPT
 from kernellearn.tables.summary import Section
 
 _ROWS_UNFOLDED = 15
@@ -56,7 +55,7 @@ def _pictures(result: Comparison | PairwiseComparison) -> str:
                 "The colour is the AUC: how well a pair can be told apart, from 0.5 (not at all) "
                 "to 1. The figures are adjusted p-values."
             )
-            return _section("Pairs", _figure(result.heat_map, caption, "wide"))
+            return _section("Pairs", _figure(result.heat_map(), caption, "wide"))
         return _differences(result) if result.pvalue <= result.alpha else ""
     except PlotExtraError as error:
         return _section("Pictures", f"<p>{_text(str(error))}</p>")
@@ -66,24 +65,24 @@ def _differences(result: Comparison) -> str:
     pictures = result._pictures
     changed = [c for c in result.columns[:COLUMNS_KEPT] if c.pvalue <= result.alpha]
     figures = [
-        _figure(partial(pictures.draw_column, column.name), column.description)
+        _figure(pictures.column_panel(column.name), column.description)
         for column in changed
         if column.name in pictures.columns
     ]
-    figures += [_figure(partial(pictures.draw_region, r), r.description) for r in pictures.regions]
+    figures += [_figure(pictures.region_panel(r), r.description) for r in pictures.regions]
     # If neither a column nor a subset explains the difference, the test itself is what is left.
-    figures = figures or list(map(_figure, pictures.test_panels(result.pvalue)[::-1], _CAPTIONS))
+    figures = figures or list(map(_figure, pictures.test_panels()[::-1], _CAPTIONS))
     return _section("What differs", f'<div class="pictures">{"".join(figures)}</div>')
 
 
-def _figure(panel: Panel, caption: str, style: str = "") -> str:
+def _figure(panel: plots.Panel, caption: str, style: str = "") -> str:
     """One picture to an image, so that a narrow screen can stack them at a readable size."""
-    figure, (ax,) = plots.panels(1, window=False)
-    panel(ax)
+    figure = plots.draw([panel], window=False)
+    title = figure.axes[0].get_title()
     svg, words = base64.b64encode(plots.as_svg(figure)).decode(), _text(caption)
     return (
         f'<figure class="{style}"><img src="data:image/svg+xml;base64,{svg}" '
-        f'alt="{_text(ax.get_title())}: {words}"><figcaption>{words}</figcaption></figure>'
+        f'alt="{_text(title)}: {words}"><figcaption>{words}</figcaption></figure>'
     )
 
 

@@ -4,17 +4,13 @@ A unit is a group, or a row if there are no groups. As in the test, each unit co
 rows are compared only within their stratum.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-from statistics import NormalDist
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from kernellearn.inference.balance import signed_weights
+from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.resampling.design import Design
-from kernellearn.resampling.holdout import hold_out
+from kernellearn.resampling.holdout import Halves, hold_out
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.encoding import Encoded
 
@@ -22,69 +18,97 @@ LEVEL = 0.95
 _EQUAL_BY_CHANCE = 5
 
 
-@dataclass(frozen=True)
-class Rows:
+class Half:
     """Some of the pooled rows, in a random order that keeps each block together.
 
     Attributes:
-        frame: For each row its `position`, whether it is `from_x`, its `unit` and `stratum`,
-            whether that stratum stays `whole`, and its `block`, which is never split.
+        positions: Where they stand among the pooled rows.
+        strata: Each row's stratum, numbered from 0 without gaps.
+        blocks: What each row was dealt out with, and is never parted from.
+        whole: Whether that is its whole stratum.
+        signed: Each row's weight, negative for y. Either side's are equal within every stratum.
     """
 
-    frame: pd.DataFrame
+    def __init__(self, design: Design, halves: Halves, positions: Indices) -> None:
+        self._design, self._halves, self.positions = design, halves, positions
+        self.units = design.units[positions]
+        self.from_x = design.in_x[self.units]
+        self.strata = np.unique(design.strata[self.units], return_inverse=True)[1]
+        self.blocks, self.whole = halves.blocks[positions], halves.whole[positions]
+        self.signed = signed_weights(design, positions)
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.positions)
 
-    def __getitem__(self, name: str) -> NDArray[Any]:
-        return np.asarray(self.frame[name])
+    def __getitem__(self, places: Indices) -> "Half":
+        return Half(self._design, self._halves, self.positions[places])
 
-    def at_most(self, count: int) -> "Rows":
-        """At most about `count` rows a side, from strata that have both sides."""
-        frame = self.frame
-        if frame["from_x"].value_counts().max() > count:
+    def at_most(self, count: int) -> Indices:
+        """The places of at most about `count` rows a side, from strata that have both sides."""
+        frame = pd.DataFrame({"side": self.from_x, "unit": self.units})
+        if frame["side"].value_counts().max() > count:
             # A further group tells more than a further row of one, so groups are thinned first.
-            units = frame.groupby("from_x")["unit"].transform("nunique")
+            units = frame.groupby("side")["unit"].transform("nunique")
             frame = frame[frame.groupby("unit").cumcount() < np.maximum(1, count // units)]
-            frame = frame[frame.groupby("from_x").cumcount() < count]
-        return Rows(frame[frame.groupby("stratum")["from_x"].transform("nunique") == 2])
+            frame = frame[frame.groupby("side").cumcount() < count]
+        places = frame.index.to_numpy()
+        return np.asarray(places[self[places].signed != 0])
+
+    def to_learn_from(self, count: int) -> Indices:
+        """The same, or all places if so few rows would leave no stratum with both sides."""
+        return places if len(places := self.at_most(count)) else np.arange(len(self))
 
     def folds(self, count: int) -> Indices:
         """Each row's fold. Blocks stay whole, and each side of a stratum is dealt out evenly."""
-        _, firsts, blocks = np.unique(self["block"], return_index=True, return_inverse=True)
-        piles = np.where(self["whole"], -1, 2 * self["stratum"] + self["from_x"])[firsts]
+        _, firsts, blocks = np.unique(self.blocks, return_index=True, return_inverse=True)
+        piles = np.where(self.whole, -1, 2 * self.strata + self.from_x)[firsts]
         return np.asarray(np.lexsort((firsts, piles)).argsort()[blocks] % count)
 
-    @cached_property
-    def strata(self) -> Indices:
-        """Each row's stratum, numbered from 0 without gaps."""
-        return np.unique(self["stratum"], return_inverse=True)[1]
+    def stratum_means(self, values: Floats) -> Floats:
+        """For each row, the weighted mean of `values` in its stratum."""
+        mass, strata = np.abs(self.signed), self.strata
+        return np.asarray((np.bincount(strata, mass * values) / np.bincount(strata, mass))[strata])
 
-    @cached_property
-    def signed(self) -> Floats:
-        """Each row's weight, negative for y. Either side's are equal within every stratum."""
-        frame = self.frame
-        own = frame.groupby(["stratum", "from_x"])["unit"].transform("nunique")
-        both = frame.groupby("stratum")["unit"].transform("nunique")
-        # A stratum of m and n units counts as mn / (m + n), its share of the information.
-        weights = (both - own) / both / frame.groupby("unit")["unit"].transform("size")
-        return np.asarray(np.where(frame["from_x"], 2, -2) * weights / weights.sum())
+    def separation(self, scores: Floats) -> float:
+        """By how many standard errors x's mean score lies above y's, within strata."""
+        terms = self.signed * (scores - self.stratum_means(scores))
+        return float(terms.sum() / (np.linalg.norm(terms) + 1e-12))
+
+    def auc(self, scores: Floats) -> float:
+        """The chance that a row of x scores above a row of y from its stratum."""
+        return float(np.clip(np.abs(self.signed) @ self._placements(scores) / 2, 0, 1).round(12))
+
+    def auc_interval(self, scores: Floats) -> tuple[float, float]:
+        """A confidence interval for the `auc`.
+
+        The variance is that of DeLong, DeLong and Clarke-Pearson ("Comparing the areas under two
+        or more correlated receiver operating characteristic curves"), summed over blocks. Wilson's
+        form keeps the interval inside [0, 1], and open at an AUC of 1.
+        """
+        auc, wins = self.auc(scores), self._placements(scores)
+        local = self.stratum_means(wins)
+        # A whole stratum deviates as one. It is halved here because both sides' rows add it up.
+        deviation = np.where(self.whole, (local - auc) / 2, wins - local)
+        units = pd.Series(self.units).groupby([self.strata, self.from_x]).transform("nunique")
+        peers = np.where(self.whole, len(np.unique(self.blocks[self.whole])), units)
+        influence = np.abs(self.signed) * deviation * np.sqrt(peers / np.maximum(peers - 1, 1))
+        variance = float((np.bincount(self.blocks, influence) ** 2).sum())
+
+        fewest = min(len(np.unique(self.blocks[side])) for side in (self.from_x, ~self.from_x))
+        if variance < 1e-20 or fewest < 2:
+            return _wilson(auc, fewest)
+        return _wilson(auc, auc * (1 - auc) / variance * (fewest - 1) / fewest)
+
+    def _placements(self, scores: Floats) -> Floats:
+        """For each row, the share of the other side's rows in its stratum with which x wins."""
+        x, y = (mid_ranks(scores, self.strata, (sign * self.signed).clip(0)) for sign in (1, -1))
+        return np.where(self.from_x, y, 1 - x)
 
 
-def split(encoded: Encoded, design: Design, rng: np.random.Generator) -> tuple[Rows, Rows]:
+def split(encoded: Encoded, design: Design, rng: np.random.Generator) -> tuple[Half, Half]:
     """The training rows and the held-out rows. Copies of a record land in the same half."""
-    halves, units = hold_out(design, rng, _records(encoded)), design.units
-    frame = pd.DataFrame(
-        {
-            "position": np.arange(len(units)),
-            "from_x": design.in_x[units],
-            "unit": units,
-            "stratum": design.strata[units],
-            "whole": halves.whole,
-            "block": halves.blocks,
-        }
-    )
-    return Rows(frame.iloc[halves.training]), Rows(frame.iloc[halves.held_out])
+    halves = hold_out(design, rng, _records(encoded))
+    return Half(design, halves, halves.training), Half(design, halves, halves.held_out)
 
 
 def _records(encoded: Encoded) -> Indices | None:
@@ -103,55 +127,8 @@ def _records(encoded: Encoded) -> Indices | None:
     return None
 
 
-def auc_of(scores: Floats, rows: Rows) -> float:
-    """The chance that a row of x scores above a row of y from its stratum."""
-    return float(np.clip(np.abs(rows.signed) @ _placements(scores, rows) / 2, 0, 1).round(12))
-
-
-def auc_with_interval(scores: Floats, rows: Rows) -> tuple[float, tuple[float, float]]:
-    """The AUC, and a confidence interval for it.
-
-    The variance is that of DeLong, DeLong and Clarke-Pearson ("Comparing the areas under two or
-    more correlated receiver operating characteristic curves"), summed over blocks. Wilson's form
-    keeps the interval inside [0, 1], and open at an AUC of 1.
-    """
-    frame = rows.frame.assign(wins=_placements(scores, rows), weight=np.abs(rows.signed))
-    frame["weighted"] = frame["weight"] * frame["wins"]
-    auc = auc_of(scores, rows)
-
-    by_stratum = frame.groupby("stratum")
-    local = by_stratum["weighted"].transform("sum") / by_stratum["weight"].transform("sum")
-    # A whole stratum deviates as one. It is halved here because both sides' rows will add it up.
-    deviation = np.where(frame["whole"], (local - auc) / 2, frame["wins"] - local)
-    units = frame.groupby(["stratum", "from_x"])["unit"].transform("nunique")
-    peers = np.where(frame["whole"], frame["block"][frame["whole"]].nunique(), units)
-    influence = frame["weight"] * deviation * np.sqrt(peers / np.maximum(peers - 1, 1))
-    variance = float((influence.groupby(frame["block"]).sum() ** 2).sum())
-
-    fewest = int(frame.groupby("from_x")["block"].nunique().min())
-    if variance < 1e-20 or fewest < 2:
-        return auc, _wilson(auc, fewest)
-    return auc, _wilson(auc, auc * (1 - auc) / variance * (fewest - 1) / fewest)
-
-
-def _placements(scores: Floats, rows: Rows) -> Floats:
-    """For each row, the share of the other side's rows in its stratum with which x wins."""
-    order = np.lexsort((scores, rows.strata))
-    strata, signed = rows.strata[order], rows.signed[order]
-    starts = np.r_[True, (np.diff(scores[order]) != 0) | (np.diff(strata) != 0)]
-    tie = np.cumsum(starts) - 1
-    # Either side has the same total weight in a stratum, and so in all the strata before it.
-    totals = np.bincount(strata, np.abs(signed)) / 2
-    before = (np.cumsum(totals) - totals)[strata]
-    tied = np.array([np.bincount(tie, np.maximum(sign * signed, 0)) for sign in (1, -1)])
-    x_below, y_below = ((np.cumsum(tied, axis=1) - tied / 2)[:, tie] - before) / totals[strata]
-    placements = np.empty(len(scores))
-    placements[order] = np.where(signed > 0, y_below, 1 - x_below)
-    return placements
-
-
 def _wilson(share: float, trials: float) -> tuple[float, float]:
-    pull = NormalDist().inv_cdf((1 + LEVEL) / 2) ** 2 / trials
+    pull = float(normal_scores(np.array([(1 + LEVEL) / 2]))[0]) ** 2 / trials
     centre = (share + pull / 2) / (1 + pull)
     reach = (pull * share * (1 - share) + pull**2 / 4) ** 0.5 / (1 + pull)
     return max(0.0, min(centre - reach, share)), min(1.0, max(centre + reach, share))

@@ -5,12 +5,11 @@ from typing import Any, Literal
 
 from kernellearn import arguments
 from kernellearn.resampling.blocks import Blocks
-from kernellearn.tables.explanation import explain
+from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.pooling import Names
 from kernellearn.tables.preparation import prepare
 from kernellearn.tables.result import Comparison
 from kernellearn.tables.settings import Settings
-from kernellearn.tables.testing import run_default_test, streams
 
 
 def compare(
@@ -76,7 +75,4 @@ def compare(
         n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs, executor=executor,
         progress=progress,
     )  # fmt: skip
-    test_rng, split_rng = streams(rng)
-    pair = prepare([x, y], settings)
-    test = run_default_test(pair, settings, test_rng)
-    return explain(pair, test, float(test.pvalue), settings, split_rng)
+    return compare_pairs([prepare([x, y], settings)], settings)[0]

@@ -1,7 +1,7 @@
 """The size of a difference: how well classifiers tell rows apart that they have not learnt from."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,11 +9,9 @@ from kernellearn.io.table import Column
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
-from kernellearn.tables.auc import Rows, auc_of, auc_with_interval, split
+from kernellearn.tables.auc import Half, split
 from kernellearn.tables.encoding import Encoded
-from kernellearn.tables.learned import learned_scores
-from kernellearn.tables.marginal import Marginal, Marginals
-from kernellearn.tables.parzen import parzen_scores
+from kernellearn.tables.parzen import ParzenWindows, Scored
 
 # The most rows a side in each half.
 MOST_ROWS = 4000
@@ -26,6 +24,8 @@ _MOST_COLUMNS_FOR_PAIRS = 100
 # From fewer rows, learning a kernel gains nothing over choosing one.
 _FEWEST_TO_LEARN = 100
 _NEARLY_PERFECT = 0.98
+# For the learned classifier: the most rows a side, and the rank beyond which it is approximated.
+_MOST_TO_LEARN, _RANK = 2000, 1000
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Effect:
     interval: tuple[float, float]
     positions: Indices
     witness: Floats
-    column_aucs: dict[str, float] = field(default_factory=dict)
+    column_aucs: dict[str, float]
 
 
 def held_out_effect(
@@ -61,7 +61,7 @@ def held_out_effect(
     """
     matrix = encoded.matrix
     most = min(MOST_ROWS, _MOST_CELLS // (4 * matrix.shape[1]))
-    first, second = (half.at_most(most) for half in split(encoded, design, rng))
+    first, second = (half[half.at_most(most)] for half in split(encoded, design, rng))
     if not len(first) or not len(second):
         notes.append("There are too few rows to hold some out, so the AUC is a placeholder of 0.5.")
         return Effect(0.5, (0.0, 1.0), np.empty(0, int), np.empty(0), dict.fromkeys(columns, 0.5))
@@ -71,54 +71,67 @@ def held_out_effect(
             f"held-out rows, of {len(matrix):,} in all."
         )
     is_large = len(second) >= min(_ENOUGH_ROWS, _ENOUGH_CELLS / matrix.shape[1])
-    turns = [(first, second)] if is_large else [(first, second), (second, first)]
-    effects = [_one_turn(columns, encoded, *turn, runner, learn) for turn in turns]
-    # The turns' errors go together, so their mean is given an interval as wide as theirs.
+    folds = [(first, second)] if is_large else [(first, second), (second, first)]
+    effects = [_one_fold(columns, encoded, *fold, runner, learn) for fold in folds]
+    # The folds' errors go together, so their mean is given an interval as wide as theirs.
     auc, low, high = np.mean([(e.auc, *e.interval) for e in effects], axis=0).round(12).tolist()
     return Effect(
         auc,
         (low, high),
         np.concatenate([effect.positions for effect in effects]),
         np.concatenate([effect.witness for effect in effects]),
-        {name: sum(e.column_aucs[name] for e in effects) / len(turns) for name in columns},
+        {name: sum(e.column_aucs[name] for e in effects) / len(folds) for name in columns},
     )
 
 
-def _one_turn(
+def _one_fold(
     columns: Mapping[str, Column],
     encoded: Encoded,
-    training: Rows,
-    held_out: Rows,
+    training: Half,
+    held_out: Half,
     runner: Runner,
     learn: bool,
 ) -> Effect:
-    rows, known = np.r_[training["position"], held_out["position"]], len(training)
-    points, marginals = encoded.matrix[rows], Marginals(training, len(held_out))
-    fitted: list[Marginal] = []
+    rows, known = np.r_[training.positions, held_out.positions], len(training)
+    points, windows = encoded.matrix[rows], ParzenWindows(training, len(held_out))
+    fitted: list[Scored] = []
     alone: dict[str, Floats] = {}
     for name, positions in encoded.positions.items():
         if columns[name].kind in ("vectors", "free text"):
-            alone[name] = parzen_scores(points[:, positions], training, runner).round(12)
+            alone[name] = windows.on_many(points[:, positions], runner).round(12)
         else:
-            fitted.append(marginals.fit(columns[name].take(rows)))
+            fitted.append(windows.on_column(columns[name].take(rows)))
             alone[name] = fitted[-1].scores[known:]
 
     clear = [marginal for marginal in fitted if marginal.evidence >= _CLEAR]
     points = np.column_stack([points, *(m.scores for m in clear if m.by_value)])
-    candidates = [parzen_scores(points, training, runner)]
+    candidates = [windows.on_many(points, runner)]
     if strongest := clear or sorted(fitted, key=lambda marginal: marginal.evidence)[-1:]:
         candidates.append(np.sum([marginal.scores[known:] for marginal in strongest], axis=0))
-    learn = learn and max(auc_of(scores, held_out) for scores in candidates) < _NEARLY_PERFECT
+    learn = learn and max(held_out.auc(scores) for scores in candidates) < _NEARLY_PERFECT
     if learn and 1 < points.shape[1] <= _MOST_COLUMNS_FOR_PAIRS:
-        candidates.append(marginals.fit_pair(points).scores[known:])
+        candidates.append(windows.on_pair(points).scores[known:])
     if learn and known >= _FEWEST_TO_LEARN:
-        candidates.insert(0, learned_scores(points, training))
+        candidates.insert(0, _learned(points, training))
     witness = _validated(candidates, held_out)
-    aucs = {name: auc_of(scores, held_out) for name, scores in alone.items()}
-    return Effect(*auc_with_interval(witness, held_out), held_out["position"], witness, aucs)
+    aucs = {name: held_out.auc(scores) for name, scores in alone.items()}
+    return Effect(
+        held_out.auc(witness), held_out.auc_interval(witness), held_out.positions, witness, aucs
+    )
 
 
-def _validated(candidates: list[Floats], held_out: Rows) -> Floats:
+def _learned(points: Floats, training: Half) -> Floats:
+    """The log odds of x at the held-out rows, which follow the training rows in `points`."""
+    # Imported here, since scikit-learn takes a second to load and is often not needed.
+    from kernellearn.estimators.classifier import KernelClassifier
+
+    rows = training[some := training.to_learn_from(_MOST_TO_LEARN)]
+    weights = np.abs(rows.signed) * len(rows) / 2
+    model = KernelClassifier(max_rank=_RANK).fit(points[some], rows.from_x, weights)
+    return model.decision_function(points[len(training) :])
+
+
+def _validated(candidates: list[Floats], held_out: Half) -> Floats:
     """Each half of the held-out rows, scored by the candidate that does best on the other half.
 
     No row then has a say in how it is scored, and none is lost to training or to the AUC.
@@ -128,8 +141,8 @@ def _validated(candidates: list[Floats], held_out: Rows) -> Floats:
     scores /= np.sqrt(np.mean(scores**2, axis=1, keepdims=True)) + 1e-9
     folds, witness = held_out.folds(2), scores[0].copy()
     for fold in (0, 1):
-        judges = Rows(held_out.frame.reset_index(drop=True)[folds != fold]).at_most(len(held_out))
-        if len(judges):
-            best = np.argmax([auc_of(one[judges.frame.index], judges) for one in scores])
+        others = np.flatnonzero(folds != fold)
+        if len(judges := others[held_out[others].signed != 0]):
+            best = np.argmax(list(map(held_out[judges].auc, scores[:, judges])))
             witness[folds == fold] = scores[best, folds == fold]
     return np.asarray(witness)

@@ -1,44 +1,112 @@
-"""From a test of two tables to the verdict, the size of the difference, and where it lies."""
+"""From prepared tables to the verdict, the size of the difference, and where it lies."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from kernellearn import arguments
+from kernellearn.inference.balance import signed_weights
+from kernellearn.inference.default.statistic import Default
+from kernellearn.inference.driver import Options
+from kernellearn.inference.pairwise import adjust_over_pairs
 from kernellearn.inference.result import TwoSampleResult
+from kernellearn.inference.two_sample import permutation_test
 from kernellearn.io.table import Column
+from kernellearn.messages import counted, option
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Sample
-from kernellearn.tables.changes import describe
+from kernellearn.samples import pool
+from kernellearn.tables.changes import Balance, describe
 from kernellearn.tables.effect import Effect, held_out_effect
-from kernellearn.tables.pictures import Pictures, short_names
+from kernellearn.tables.pictures import COLUMNS_KEPT, SUBSETS_KEPT, Pictures, short_names
 from kernellearn.tables.preparation import Prepared
 from kernellearn.tables.regions import Region, regions
 from kernellearn.tables.result import Comparison, Record
 from kernellearn.tables.settings import Settings
 
+AUTOMATIC_PAIRS = 2_000_000_000
 _TYPICAL_ROWS, _TYPICAL_COLUMNS, _CANDIDATE_ROWS = 3, 4, 200
 # Above this p-value there is too little to learn for the learned classifier to earn its time.
 _WORTH_LEARNING = 0.1
 
 
-def explain(
+def compare_pairs(
+    pairs: Sequence[Prepared], settings: Settings, learn: bool = True
+) -> list[Comparison]:
+    """A comparison for each pair of tables, with p-values that are adjusted over the pairs.
+
+    Without `learn`, the AUC comes from the quick classifiers alone.
+    """
+    # The test and the held-out rows have a generator each, so that neither moves the other.
+    seeds = arguments.generator(settings.rng).integers(2**63, size=2)
+    test_rng, split_rng = map(np.random.default_rng, seeds)
+    track = Runner(progress=settings.progress).track
+    studies, tests = zip(
+        *(_test(p, settings, test_rng) for p in track(pairs, "testing")), strict=True
+    )
+    each = list(zip(pairs, studies, tests, adjust_over_pairs(tests).tolist(), strict=True))
+    return [_explain(*one, settings, split_rng, learn) for one in track(each, "explaining")]
+
+
+def _test(
+    pair: Prepared, settings: Settings, rng: np.random.Generator
+) -> tuple[Study, TwoSampleResult]:
+    """The default test of the pair's matrix. Its caveats are added to the pair's notes."""
+    matrix, (m, n) = pair.encoded.matrix, map(len, pair.tables)
+    groups, strata = pair.labels.get("groups"), pair.labels.get("strata")
+    study = Study.of(
+        pool(matrix[:m], matrix[m:])[0], {"x": m, "y": n}, groups, strata, settings.blocks
+    )
+    budget = AUTOMATIC_PAIRS if isinstance(settings.max_pairs, str) else settings.max_pairs
+    options = Options.of(
+        len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
+        max_pairs=budget, executor=settings.executor, progress=settings.progress,
+    )  # fmt: skip
+    # The matrix's columns that encode one value share a source, and are not searched together.
+    sources = np.arange(matrix.shape[1])
+    for name, positions in pair.encoded.positions.items():
+        if pair.columns[name].kind not in ("vectors", "free text"):
+            sources[positions] = positions[0]
+    test = permutation_test(study, Default(sources.tolist()), options, settings.alpha)
+    spread_out = matrix.shape[1] > len(pair.columns)
+    remark = " Each category's indicator, and each entry of a list, counts as a column here."
+    pair.notes.extend(note + remark * (spread_out and "of columns" in note) for note in test.notes)
+    if test.fraction_of_pairs < 1:
+        pair.notes.append(
+            f"To bound the time, the test had a budget of {100 * test.fraction_of_pairs:.3g}% of "
+            "the pairs of rows. The p-value stays exact, but a small difference is easier to "
+            f"miss; {option('max_pairs')} sets the budget."
+        )
+    if 1 / (settings.n_resamples + 1) > settings.alpha:
+        pair.notes.append(
+            f"With {counted(int(settings.n_resamples), 'resample')} the p-value cannot reach "
+            f"{settings.alpha:g}, so no difference can be detected. Use more resamples."
+        )
+    return study, test
+
+
+def _explain(
     pair: Prepared,
+    study: Study,
     test: TwoSampleResult,
     pvalue: float,
     settings: Settings,
     rng: np.random.Generator,
-    *,
-    learn: bool = True,
+    learn: bool,
 ) -> Comparison:
     """The comparison of two tables. `pvalue` is the test's, adjusted for any other pairs."""
     x, y = pair.tables
-    m, names, significant = len(x), (x.name, y.name), pvalue <= settings.alpha
-    effect = _effect(pair, settings, rng, learn and pvalue <= max(settings.alpha, _WORTH_LEARNING))
-    found = regions(test.subsets, pair.columns, pair.encoded, m, short_names(names)) * significant
+    names, significant = (x.name, y.name), pvalue <= settings.alpha
+    learn = learn and pvalue <= max(settings.alpha, _WORTH_LEARNING)
+    effect = _effect(pair, study, rng, Runner(settings.n_jobs, settings.progress), learn)
+    found = regions(test.subsets * significant, pair.columns, pair.encoded, short_names(names))
     found = [region._replace(pvalue=max(region.pvalue, pvalue)) for region in found]
-    records, shares = _columns(pair, test, pvalue, found, effect)
+    # Blocks weigh all rows alike, so descriptions also take in those that their gaps leave out.
+    design = Design.of(len(x), len(y), pair.labels.get("groups"), pair.labels.get("strata"))
+    balance = Balance(signed_weights(design), design.strata[design.units])
+    records, shares = _columns(pair, test, pvalue, found, effect, balance)
     changed = [record.name for record in records if record.pvalue <= settings.alpha]
     share = max([0.0, *(shares[name] for name in changed), *(region.share for region in found)])
 
@@ -49,6 +117,9 @@ def explain(
     # Typical rows show the columns that differ, alone or together, before any others.
     telling = [*changed, *(name for r in found for name in r.columns), *(r.name for r in records)]
     shown = {name: pair.columns[name] for name in list(dict.fromkeys(telling))[:_TYPICAL_COLUMNS]}
+    joint = [region for region in found if len(region.columns) > 1][:SUBSETS_KEPT]
+    kept = [*(r.name for r in records[:COLUMNS_KEPT]), *(n for r in joint for n in r.columns[:2])]
+    drawn = {name: pair.columns[name] for name in kept}
     return Comparison(
         different=bool((significant and (is_large or is_concentrated)) or is_altered),
         pvalue=pvalue,
@@ -59,12 +130,14 @@ def explain(
         typical_rows=_typical(pair, effect, shown, found) if significant else [],
         notes=list(dict.fromkeys(pair.notes)),
         names=names,
-        sizes=(m, len(y)),
+        sizes=(len(x), len(y)),
         alpha=settings.alpha,
         min_auc=settings.min_auc,
         n_resamples=len(test.null_distribution),
         fraction_of_pairs=float(test.fraction_of_pairs),
-        _pictures=Pictures.of(names, m, pair.columns, records, found, test, effect),
+        _pictures=Pictures(
+            short_names(names), balance.weights, drawn, joint, test._panels(pvalue), effect
+        ),
         subsets=[
             Record(columns=r.columns, pvalue=r.pvalue, description=r.description, shares=r.shares)
             for r in found
@@ -78,23 +151,25 @@ def explain(
     )
 
 
-def _effect(pair: Prepared, settings: Settings, rng: np.random.Generator, learn: bool) -> Effect:
+def _effect(
+    pair: Prepared, study: Study, rng: np.random.Generator, runner: Runner, learn: bool
+) -> Effect:
     """Hold rows out by the test's own design: whole groups, whole small strata or whole blocks."""
-    (m, n), columns, encoded = map(len, pair.tables), pair.columns, pair.encoded
-    groups, strata = pair.labels.get("groups"), pair.labels.get("strata")
-    rows, design = np.arange(m + n), Design.of(m, n, groups, strata)
-    if settings.blocks is not None:
-        study = Study.of(Sample(encoded.matrix), {"x": m, "y": n}, groups, strata, settings.blocks)
-        rows, design = study.rows, study.design
+    columns, encoded, rows = pair.columns, pair.encoded, study.rows
+    if len(rows) < len(encoded.matrix):
         columns = {name: column.take(rows) for name, column in columns.items()}
         encoded = encoded._replace(matrix=encoded.matrix[rows])
-    runner = Runner(settings.n_jobs, settings.progress)
-    effect = held_out_effect(columns, encoded, design, rng, runner, pair.notes, learn=learn)
+    effect = held_out_effect(columns, encoded, study.design, rng, runner, pair.notes, learn=learn)
     return replace(effect, positions=rows[effect.positions])
 
 
 def _columns(
-    pair: Prepared, test: TwoSampleResult, pvalue: float, found: list[Region], effect: Effect
+    pair: Prepared,
+    test: TwoSampleResult,
+    pvalue: float,
+    found: list[Region],
+    effect: Effect,
+    balance: Balance,
 ) -> tuple[list[Record], dict[str, float]]:
     """A record for each column, strongest first, and the share of rows that its change concerns.
 
@@ -107,7 +182,7 @@ def _columns(
     ranked, shares, only_one = [], {}, len(pair.columns) == 1
     for name, at in pair.encoded.positions.items():
         own = 0.0 if only_one else min(float(test.column_pvalues[at].min()), alone.get(name, 1.0))
-        words, shares[name] = describe(pair.columns[name], len(pair.tables[0]))
+        words, shares[name] = describe(pair.columns[name], balance)
         auc = effect.auc if only_one else round(effect.column_aucs[name], 12)
         record = Record(name=name, pvalue=max(own, pvalue), description=words, auc=auc)
         ranked.append((record.pvalue, -float(test.column_evidence[at].max()), name, record))

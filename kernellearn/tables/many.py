@@ -4,25 +4,19 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from functools import partial
+from typing import Any
 
 from kernellearn import plots
 from kernellearn.errors import InputError
-from kernellearn.inference.pairwise import adjust_over_pairs, pairs_of
+from kernellearn.inference.pairwise import pairs_of
 from kernellearn.io.table import Table
 from kernellearn.messages import counted, option, printable
-from kernellearn.runtime.runner import Runner
-from kernellearn.tables.explanation import explain
+from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.preparation import Prepared, prepare
 from kernellearn.tables.result import SCHEMA_VERSION, Comparison
 from kernellearn.tables.settings import Settings
 from kernellearn.tables.summary import Section, Summary, pvalue_line
-from kernellearn.tables.testing import run_default_test, streams
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_PAIRS, _MOST_PAIRS_LEARNED = 200, 6
 # What all pairs have in common stands once in the JSON, not in each pair.
@@ -70,21 +64,11 @@ class PairwiseComparison:
             **{key: pairs[0][key] for key in _COMMON},
         }
 
-    def heat_map(self, ax: "Axes") -> None:
-        """Draw each pair's AUC, and mark the pairs that differ significantly."""
-        aucs, pvalues = np.full((2, len(self.names), len(self.names)), np.nan)
-        for pair in self.pairs:
-            a, b = map(self.names.index, pair.names)
-            aucs[[a, b], [b, a]], pvalues[[a, b], [b, a]] = pair.auc, pair.pvalue
-        plots.pair_map(
-            list(map(_value, self.names)),
-            aucs,
-            pvalues,
-            title="AUC",
-            low=0.5,
-            alpha=self.pairs[0].alpha,
-            ax=ax,
-        )
+    def heat_map(self) -> plots.Panel:
+        """Each pair's AUC, with a mark on the pairs that differ significantly."""
+        cells = {(_value(p.names[0]), _value(p.names[1])): (p.auc, p.pvalue) for p in self.pairs}
+        labels, alpha = list(map(_value, self.names)), self.pairs[0].alpha
+        return partial(plots.pair_map, labels, cells, title="AUC", low=0.5, alpha=alpha)
 
     def _summary(self) -> Summary:
         best, count = self.pairs[0], sum(pair.different for pair in self.pairs)
@@ -150,20 +134,11 @@ def compare_parts(
             f"{len(tables):,} values make {len(places):,} pairs, and the limit is {_MOST_PAIRS}. "
             "Pick some with --values, name a --control, or choose a coarser column."
         )
-    test_rng, split_rng = streams(settings.rng)
-    prepared, track = prepare(tables, settings), Runner(progress=settings.progress).track
-    tests, caveats = [], []
-    for place in track(places, "testing pairs"):
-        pair = _with_common_strata(prepared.pair(*place))
-        tests.append(run_default_test(pair, settings, test_rng))
-        caveats.append(pair.notes)
+    prepared = prepare(tables, settings)
+    pairs = [_with_common_strata(prepared.pair(*place)) for place in places]
     # A gate on the AUC must not pass because a quicker classifier was used.
     learn = len(places) <= _MOST_PAIRS_LEARNED or settings.min_auc is not None
-    results = []
-    for at, pvalue in enumerate(track(adjust_over_pairs(tests).tolist(), "explaining pairs")):
-        pair = prepared.pair(*places[at])
-        pair.notes.extend(caveats[at])
-        results.append(explain(pair, tests[at], pvalue, settings, split_rng, learn=learn))
+    results = compare_pairs(pairs, settings, learn)
     notes = prepared.notes + _notes_of_pairs(results)
     if not learn:
         notes.append(

@@ -1,90 +1,192 @@
-"""The Parzen window classifier, for weighted rows in strata.
+"""Parzen window classifiers on the columns' ranks, for weighted rows in strata.
 
-This is the witness of Sriperumbudur et al. ("Kernel Choice and Classifiability for RKHS Embeddings
-of Probability Distributions"). Its columns, its bandwidth and its points all come from the training
-rows.
+A window's score is the witness of Sriperumbudur et al. ("Kernel Choice and Classifiability for RKHS
+Embeddings of Probability Distributions"). On one or two columns it slides over a grid, which is
+quick enough to be done for every column, and is divided by the rows' density.
 """
 
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.spatial.distance import pdist
 
+from kernellearn.io.table import Column
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
-from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs.gram import gram_product
 from kernellearn.pairs.tiles import grams
+from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
-from kernellearn.tables.auc import Rows
+from kernellearn.tables.auc import Half
+from kernellearn.tables.encoding import places
+from kernellearn.tables.precision import grids
 
-_ROWS_FOR_CHOOSING = 300
-_VIEW_WIDTHS = (1, 2, 4, 8, 16)
+_FOLDS, _LEVELS = 5, 40
+# The windows' widths in levels of rank, from wide to narrow, on one column and on two.
+_WIDTHS = {1: (6, 2, 0.6), 2: (5, 3, 1.5)}
+_STEPS = np.subtract.outer(np.arange(_LEVELS), np.arange(_LEVELS))
+# The ranks that part the bins in which pairs are screened, and how many pairs go on.
+_EDGES, _PAIRS = np.array([0.04, 0.2, 0.4, 0.6, 0.8, 0.96]), 8
+# A mean label is shrunk towards 0 as if this many more rows had been seen, half from either table.
+_PRIOR_ROWS = 3.0
+# A more detailed rule has to gain this many standard errors, or noise would choose it.
+_GAIN = 0.5
+_ROWS_FOR_CHOOSING, _MOST_COLUMNS_FOR_LINKS, _BINS = 300, 1000, 6
 _BANDWIDTH_FACTORS = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
-_MOST_COLUMNS_FOR_PAIRS = 1000
-_BINS = 6
 
 
-def parzen_scores(points: Floats, training: Rows, runner: Runner) -> Floats:
-    """The witness at the held-out rows, which follow the training rows in `points`."""
-    known, new = np.split(_normal_scores(points), [len(training)])
-    kernel = _choose_kernel(known, training)
-    return gram_product(kernel, Sample(new), Sample(known), training.signed, runner)
+class Scored(NamedTuple):
+    """What one or two columns say of each row.
+
+    Attributes:
+        scores: High where x is denser. No row's own label, or its block's, enters its score.
+        evidence: By how many standard errors the training rows' scores tell the sides apart.
+        by_value: Whether the scores depend on exact values, which a smooth kernel cannot see.
+    """
+
+    scores: Floats
+    evidence: float
+    by_value: bool = False
 
 
-def _normal_scores(points: Floats) -> Floats:
-    """Columns on one scale that outliers cannot stretch. Sides play no part in it."""
-    scores = ndtri((pd.DataFrame(points).rank().to_numpy() - 0.5) / len(points))
-    low, high = scores.min(axis=0), scores.max(axis=0)
-    # A rare category would otherwise lie further from the rest than a common one.
-    is_binary = ((scores == low) | (scores == high)).all(axis=0)
-    return np.asarray(np.where(is_binary, 2.0 * (scores > low), scores))
+class ParzenWindows:
+    """Scores columns whose cells are those of the `training` rows, then of `held_out` more."""
+
+    def __init__(self, training: Half, held_out: int) -> None:
+        self.training = training
+        # A training row learns from the other folds, and a held-out row from all.
+        self.folds = np.r_[training.folds(_FOLDS), np.full(held_out, _FOLDS)]
+        weights = np.r_[training.signed, np.zeros(held_out)]
+        self.weights, self.signs = np.abs(weights) * len(training) / 2, np.sign(weights)
+
+    def on_column(self, column: Column) -> Scored:
+        """The simplest of a few rules that no other clearly beats on the training rows."""
+        values = places(column) if column.kind == "text" else column.values
+        distinct, codes = np.unique(values, return_inverse=True)
+        best = self._best(self._smooth_rules(values), _GAIN)
+        if len(distinct) == len(values):
+            return best
+        groupings = [codes]
+        if column.kind == "numbers" and (found := grids(distinct)):
+            # Values that lie on the same grids, such as the multiples of 5, form a group.
+            groupings.append(
+                pd.factorize(2 ** np.arange(len(found)) @ [on for _, on in found])[0][codes]
+            )
+        bases = [best.scores, np.zeros(len(values))]
+        rules = [self._refined(base, groups) for groups in groupings for base in bases]
+        # Where some values occur in one table alone, purity says more than the size of a majority.
+        exact = self._best([*rules, self._refined(bases[1], codes, prior_rows=0.3) ** 5])
+        return exact._replace(by_value=True) if exact.evidence > best.evidence + _GAIN else best
+
+    def on_pair(self, points: Floats) -> Scored:
+        """The best window on two columns, among the pairs whose joint histograms differ most."""
+        ranks = mid_ranks(points)
+        pairs = _promising_pairs(ranks[: len(self.training)], self.training.signed)
+        return self._best([rule for pair in pairs for rule in self._windows(ranks[:, pair])])
+
+    def on_many(self, points: Floats, runner: Runner) -> Floats:
+        """The held-out rows' witness, on the columns and at the bandwidth that separate best."""
+        scores = normal_scores(mid_ranks(points))
+        low, high = scores.min(axis=0), scores.max(axis=0)
+        # A rare category would otherwise lie further from the rest than a common one.
+        is_binary = ((scores == low) | (scores == high)).all(axis=0)
+        scores = np.where(is_binary, 2.0 * (scores > low), scores)
+        known, new = np.split(scores, [len(self.training)])
+        kernel = _choose_kernel(known, self.training)
+        return gram_product(kernel, Sample(new), Sample(known), self.training.signed, runner)
+
+    def _smooth_rules(self, values: Floats) -> list[Floats]:
+        """A straight trend in the ranks, then ever narrower windows. Missing is a value apart."""
+        present = ~np.isnan(values)
+        ranks = np.where(present, mid_ranks(values) / (present.mean() or 1), 0.5)
+        slope = self._ratio(0 * self.folds, self.signs * (ranks - 0.5), (ranks - 0.5) ** 2, 1)
+        trend = slope * (ranks - 0.5)
+        # A trace of the trend orders the rows within a level.
+        rules = [trend, *(rule + 1e-3 * trend for rule in self._windows(ranks[:, None], present))]
+        if present.all():
+            return rules
+        return [self._refined(rule * present, present.astype(np.intp)) for rule in rules]
+
+    def _windows(self, ranks: Floats, counted: Floats | int = 1) -> Iterator[Floats]:
+        """For each width, the mean label of the `counted` rows near each row's one or two ranks."""
+        shape = (_LEVELS,) * ranks.shape[1]
+        cells = np.ravel_multi_index(tuple((ranks.T * _LEVELS).astype(np.intp)), shape)
+        sums = [self._sums(cells, t * counted, _LEVELS ** len(shape)) for t in (self.signs, 1)]
+        for width in _WIDTHS[len(shape)]:
+            window = np.exp(-0.5 * (_STEPS / width) ** 2)
+            smooth = np.reshape(sums, (2, _FOLDS + 1, *shape)) @ window
+            labels, rows = window @ smooth if len(shape) == 2 else smooth
+            yield (labels / (rows + _PRIOR_ROWS)).reshape(_FOLDS + 1, -1)[self.folds, cells]
+
+    def _refined(self, scores: Floats, groups: Indices, prior_rows: float = _PRIOR_ROWS) -> Floats:
+        """The scores, plus the mean of what they leave unexplained in each row's group."""
+        return scores + self._ratio(groups, self.signs - scores, 1, prior_rows)
+
+    def _ratio(self, groups: Indices, above: Floats, below: Floats | int, prior: float) -> Floats:
+        """For each row, one sum over its group's rows in the other folds, over another."""
+        first, second = (self._sums(groups, terms, groups.max() + 1) for terms in (above, below))
+        return np.asarray((first / (second + prior))[self.folds, groups])
+
+    def _sums(self, groups: Indices, terms: Floats | int, count: int) -> Floats:
+        """For each fold and group, the weighted sum of `terms` over the other folds."""
+        own = np.bincount(self.folds * count + groups, self.weights * terms, (_FOLDS + 1) * count)
+        own = own.reshape(_FOLDS + 1, count)
+        return np.asarray(own.sum(axis=0) - own)
+
+    def _best(self, rules: list[Floats], gain: float = 0) -> Scored:
+        """The first rule that comes within `gain` standard errors of the best."""
+        evidence = np.array([self.training.separation(r[: len(self.training)]) for r in rules])
+        first = int(np.argmax(evidence >= evidence.max() - gain))
+        return Scored(rules[first].round(12), float(evidence[first]))
 
 
-def _choose_kernel(points: Floats, training: Rows) -> Kernel:
-    """The Gaussian whose unbiased MMD² is largest against the spread of its own witness."""
-    rows = training.at_most(_ROWS_FOR_CHOOSING) or training
-    sample = Sample(points[training.frame.index.get_indexer(rows.frame.index)])
-    views = _views(points, training.signed)
-    kernels = [kernel for view in views for kernel in _gaussians(sample, view)]
-    apart = (rows["block"][:, None] != rows["block"]) * 1.0
-    merit = partial(_merit, weights=rows.signed, apart=apart, strata=rows.strata)
+def _promising_pairs(ranks: Floats, weights: Floats) -> Indices:
+    """The pairs of columns with the largest chi-squared over the cells of a coarse grid."""
+    width, bins = ranks.shape[1], len(_EDGES) + 1
+    inside = np.eye(bins)[_EDGES.searchsorted(ranks)].reshape(len(ranks), -1)
+    gaps, variances = ((inside.T * w) @ inside for w in (weights, weights**2))
+    # Each cell that holds rows adds about 1 by chance.
+    terms = gaps**2 / np.maximum(variances, 1e-30) - (variances > 0)
+    pairs = np.triu_indices(width, 1)
+    chi_squared = terms.reshape(width, bins, width, bins).sum(axis=(1, 3))[pairs]
+    return np.transpose(pairs)[np.argsort(-chi_squared.round(6), kind="stable")[:_PAIRS]]
+
+
+def _choose_kernel(points: Floats, training: Half) -> Kernel:
+    """The Gaussian whose witness, with each row's block left out, separates the sides best."""
+    some = training.to_learn_from(_ROWS_FOR_CHOOSING)
+    rows, sample, kernels = training[some], Sample(points[some]), []
+    for columns in _column_sets(points, training.signed):
+        distances = pdist(points[some][:, columns])
+        typical = np.median(distances[distances > 0]) if distances.any() else 1.0
+        kernels += [Gaussian(typical * factor).on(columns) for factor in _BANDWIDTH_FACTORS]
+    apart, weights = (rows.blocks[:, None] != rows.blocks) * 1.0, rows.signed
+    mass = np.abs(weights) / 2
+
+    def merit(gram: Floats) -> float:
+        sums = (gram * apart) @ np.c_[mass, weights]
+        # Centring the kernel stands in for the pairs left out, which would bias wide ones.
+        means = sums[:, 0] / np.maximum(apart @ mass, 1e-12)
+        witness = (
+            sums[:, 1] - (means - means @ mass) * (apart @ weights) - apart @ (means * weights)
+        )
+        return rows.separation(witness) if witness.std() > 1e-9 else -np.inf
+
     return kernels[np.argmax([merit(gram) for gram in grams(kernels, sample, sample)])]
 
 
-def _gaussians(sample: Sample, view: list[int]) -> list[Kernel]:
-    """Gaussians on some columns, from twice their median distance down to a small part of it."""
-    squared = Geometry("euclidean").separations(sample.select(view), sample.select(view))
-    typical = np.sqrt(np.median(squared[squared > 0])) if squared.any() else 1.0
-    return [Gaussian(typical * factor).on(view) for factor in _BANDWIDTH_FACTORS]
-
-
-def _merit(gram: Floats, weights: Floats, apart: Floats, strata: Indices) -> float:
-    """The gap between the sides' mean witness, each block left out, over its spread in strata."""
-    mass = np.abs(weights) / 2
-    sums, reach = (gram * apart) @ np.c_[mass, weights], apart @ weights
-    # Centring the kernel stands in for the pairs left out, which would otherwise bias wide ones.
-    means = sums[:, 0] / np.maximum(apart @ mass, 1e-12)
-    witness = sums[:, 1] - (means - means @ mass) * reach - apart @ (means * weights)
-    witness -= (np.bincount(strata, mass * witness) / np.bincount(strata, mass))[strata]
-    spread = np.sqrt(mass @ witness**2)
-    return float(weights @ witness / spread) if spread > 1e-9 else -np.inf
-
-
-def _views(points: Floats, weights: Floats) -> Iterator[list[int]]:
+def _column_sets(points: Floats, weights: Floats) -> Iterator[list[int]]:
     """Columns to look at: all, the few that changed most, and the pair whose link did."""
     width = points.shape[1]
     yield list(range(width))
-    bins = np.searchsorted(ndtri(np.arange(1, _BINS) / _BINS), points)
-    chi_squared = np.zeros(width)
-    for level in range(_BINS):
-        inside = bins == level
-        chi_squared += (weights @ inside) ** 2 / np.maximum(np.abs(weights) @ inside, 1e-12)
-    strongest = np.argsort(-chi_squared.round(12), kind="stable").tolist()
-    yield from (strongest[:count] for count in _VIEW_WIDTHS if count < width)
-    if 2 < width <= _MOST_COLUMNS_FOR_PAIRS:
+    bins = np.searchsorted(normal_scores(np.arange(1, _BINS) / _BINS), points)
+    cells = (bins == level for level in range(_BINS))
+    chi_squared = sum((weights @ own) ** 2 / (np.abs(weights) @ own).clip(1e-12) for own in cells)
+    strongest = np.argsort(-np.round(chi_squared, 12), kind="stable").tolist()
+    yield from (strongest[:count] for count in (1, 2, 4, 8, 16) if count < width)
+    if 2 < width <= _MOST_COLUMNS_FOR_LINKS:
         change = np.abs(np.triu((points.T * weights) @ points, 1))
         yield list(divmod(int(change.argmax()), width))

@@ -1,16 +1,13 @@
 """What `compare` returns."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from kernellearn import plots
 from kernellearn.messages import counted, listed, printable
 from kernellearn.tables.pictures import Pictures
 from kernellearn.tables.summary import Section, Summary, pvalue_line
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # This rises when a field of the JSON is removed or changes its meaning, but not when one is added.
 SCHEMA_VERSION = 1
@@ -78,15 +75,14 @@ class Comparison:
     min_auc: float | None
     n_resamples: int
     fraction_of_pairs: float
+    subsets: list[Record]
+    changed_share: float
+    left_out: list[Record]
+    schema_changes: list[Record]
+    min_share: float | None
+    strict: bool
+    block_length: int | None
     _pictures: Pictures = field(compare=False)
-    # Pickles from version 0.1 lack the fields below, and get these defaults.
-    subsets: Sequence[Record] = ()
-    changed_share: float = 0.0
-    left_out: Sequence[Record] = ()
-    schema_changes: Sequence[Record] = ()
-    min_share: float | None = None
-    strict: bool = False
-    block_length: int | None = None
 
     def __repr__(self) -> str:
         return (
@@ -101,13 +97,13 @@ class Comparison:
         public = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "_pictures"}
         return dict(schema_version=SCHEMA_VERSION, **json.loads(json.dumps(public)))
 
-    def plot(self, *, window: bool = True) -> "Figure":
+    def plot(self, *, window: bool = True) -> "plots.Figure":
         """The strongest subset and columns, MMD by bandwidth, the null and the witness.
 
         Args:
             window: Whether pyplot manages the figure, so that `show()` and notebooks display it.
         """
-        return self._pictures.draw(self.pvalue, window)
+        return self._pictures.draw(window)
 
     def _summary(self) -> Summary:
         sides = zip(self.names, self.sizes, strict=True)
@@ -159,12 +155,7 @@ class Comparison:
 
     def _column_section(self) -> Section:
         rows = [
-            [
-                printable(c.name, 60),
-                f"{c.pvalue:.3g}",
-                f"{c.auc:.2f}" if "auc" in c else "",
-                c.description,
-            ]
+            [printable(c.name, 60), f"{c.pvalue:.3g}", f"{c.auc:.2f}", c.description]
             for c in self.columns
         ]
         significant = sum(column.pvalue <= self.alpha for column in self.columns)

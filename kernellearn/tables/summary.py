@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from kernellearn.inference.printing import aligned
 from kernellearn.messages import counted, printable
 
 
@@ -55,9 +56,7 @@ class Summary(NamedTuple):
 
     def _lines(self, section: Section) -> list[str]:
         """The section's first rows in aligned columns, and a count of the others."""
-        rows = [section.header, *section.rows[: section.shown]]
-        widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        lines = aligned([section.header, *section.rows[: section.shown]])
         if hidden := section.rows[section.shown :]:
             significant = max(0, section.significant - section.shown)
             lines.append(f"and {len(hidden):,} more, {significant:,} with p at most {self.alpha:g}")

@@ -36,5 +36,14 @@ def test_a_hull_shows_its_weights(frames):
 @pytest.mark.parametrize(("family", "panels"), [(None, 3), (GAUSSIANS, 3), (kl.Linear(), 2)])
 def test_a_test_shows_its_null_and_any_curve(family, panels, frames):
     result = kl.two_sample_test(*frames, family, rng=0)
-    assert len(result.plot().axes) == panels
-    assert result.curve is None or (result.curve.observed > result.curve.high).any()
+    *curve, null, witness = result.plot().axes
+    assert len(curve) == panels - 2
+    assert null.lines[0].get_xdata()[0] == result.statistic
+    assert null.patches[0].get_xy()[:, 0].max() == pytest.approx(
+        result.null_distribution.max(), abs=np.ptp(result.null_distribution) / 50
+    )
+    assert witness.get_xlabel() == "moved"
+    for ax in curve:
+        assert set(ax.lines[0].get_ydata()) <= set(result.curve.observed)
+        band = ax.collections[0].get_paths()[0].vertices[:, 1]
+        assert ax.lines[0].get_ydata().max() > 3 * band.max()

@@ -3,8 +3,7 @@ import pytest
 from scipy import stats
 
 import kernellearn as kl
-from kernellearn.inference.default import directions, nystrom, statistic
-from kernellearn.inference.default.scaling import SCORES, level_cuts, levels
+from kernellearn.inference.default import directions, gaussians, statistic
 from kernellearn.inference.surprisal import surprisal
 from kernellearn.pairs.cells import Tally
 from kernellearn.pairs.marginals import level_sums
@@ -73,10 +72,10 @@ def test_nystrom_features_see_what_a_small_budget_of_pairs_misses(rng, monkeypat
     y[:1200, 3] = np.abs(y[:1200, 3]) * np.sign(y[:1200, :3].prod(axis=1))
     options = {"max_pairs": 30_000, "n_resamples": 199, "rng": 0}
     # Projection pursuit may stumble on a diagonal that shows it too.
-    monkeypatch.setattr(statistic, "KINDS", kinds := dict(statistic.KINDS))
-    del kinds[directions.components]
+    monkeypatch.setattr(statistic, "SUBTESTS", subtests := dict(statistic.SUBTESTS))
+    del subtests[directions.directions]
     assert kl.two_sample_test(x, y, **options).pvalue == 0.005
-    del kinds[nystrom.components]
+    del subtests[gaussians.low_rank]
     assert kl.two_sample_test(x, y, **options).pvalue > 0.05
 
 
@@ -102,14 +101,6 @@ def test_surprisal_is_the_tail_of_a_gamma_law_fitted_to_the_other_values(rng):
     assert surprisal(values[None])[0, :20] == pytest.approx(expected, rel=0.02, abs=0.17)
     assert surprisal(rng.permutation(values)[None]).max() == pytest.approx(expected[0], rel=0.02)
     assert not surprisal(1 + 1e-15 * values[None]).any()
-
-
-def test_levels_are_normal_scores_and_ties_share_one(rng):
-    values = np.column_stack([rng.lognormal(size=2000), rng.integers(3, size=2000)])
-    found = SCORES[levels(values, level_cuts(values))]
-    exact = stats.norm.ppf((stats.rankdata(values[:, 0]) - 0.5) / 2000).clip(-2.5, 2.5)
-    assert np.abs(found[:, 0] - exact).max() < 0.1
-    assert len(np.unique(np.column_stack([values[:, 1], found[:, 1]]), axis=0)) == 3
 
 
 @pytest.mark.parametrize(("size", "group"), [(100, 1), (600, 1), (600, 3)])

@@ -10,8 +10,8 @@ from scipy.signal import lfilter
 import kernellearn as kl
 from kernellearn.inference.against_rest import AgainstRest
 from kernellearn.inference.driver import Pooled
-from kernellearn.inference.gaussians import gaussians_for
 from kernellearn.inference.pairwise import adjust_over_pairs
+from kernellearn.inference.scaling import gaussians_for
 from kernellearn.inference.surprisal import surprisal
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.orders import Assignments

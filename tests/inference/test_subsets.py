@@ -10,7 +10,6 @@ import kernellearn as kl
 from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, Ties, cuts_at
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Pooled
-from kernellearn.inference.two_sample import quiet_two_sample_test
 from kernellearn.runtime.runner import Runner
 from tests import reference
 from tests.pairs.test_resampled import resampled_of
@@ -27,7 +26,7 @@ def run(x, y, **options):
         assert not any(set(other.columns) < set(subset.columns) for other in result.subsets)
         frames = map(pd.DataFrame, (x, y))
         shares = [subset.contains(lambda c, f=f: f[c].to_numpy()).mean() for f in frames]
-        assert "blocks" in options or subset.shares == pytest.approx(shares)
+        assert {"blocks", "strata"} & {*options} or subset.shares == pytest.approx(shares)
     return result
 
 
@@ -63,7 +62,7 @@ def test_a_lost_subgroup_is_given_in_the_columns_own_units(rng):
     assert subset.conditions[0].low == pytest.approx(10.7, abs=0.15)
     assert subset.conditions[1].high == pytest.approx(3.15, abs=0.015)
     assert subset.description.startswith("alcohol above 10.")
-    assert " and pH at most 3.1" in subset.description
+    assert " and pH below 3.1" in subset.description
     assert pickle.loads(pickle.dumps(subset)) == subset
 
 
@@ -71,7 +70,7 @@ def test_a_subgroup_may_be_one_code_of_a_category(rng):
     x, y = (np.c_[rng.integers(5, size=700), rng.normal(size=(700, 3))] for _ in "xy")
     y[y[:, 0] == 2, 3] += 1.3
     (subset,) = run(x, y).subsets
-    assert subset.description.startswith("column 0 equal to 2 and column 3 ")
+    assert subset.description.startswith("column 0 is 2 and column 3 ")
 
 
 @pytest.mark.parametrize("shift", [0.6, 5])
@@ -87,7 +86,7 @@ def test_a_spike_is_named_by_its_value(rng):
     x, y = rng.normal(size=(2, 500, 6))
     y[:25, 2] = 0
     result = run(x, y)
-    assert result.subsets[0].description == "column 2 equal to 0: 0% of x, 5% of y"
+    assert result.subsets[0].description == "column 2 is 0: 0% of x, 5% of y"
     assert result.column_pvalues[2] == result.pvalue == 0.002
 
 
@@ -177,7 +176,8 @@ def test_every_split_is_searched_alike(rng):
     def values(splits):
         pooled = Pooled(resampled.points, resampled.tiling, Runner(), np.random.default_rng(0))
         evaluation = Default().evaluate(pooled, splits)
-        assert len({search.kind for search in evaluation.searches}) == 6
+        _, searches = evaluation.subsets.args
+        assert len({search.kind for search in searches}) == 6
         return evaluation.values
 
     moved = reference.reordered(resampled, order).labellings
@@ -199,18 +199,18 @@ def test_alpha_decides_what_is_listed(rng):
         run(x, y, alpha=5)
 
 
-def test_warnings_are_notes_too_and_only_notes_for_a_quiet_caller():
+def test_warnings_are_notes_too():
     with pytest.warns(UserWarning, match="only 20 distinct splits") as caught:
         result = kl.two_sample_test([1, 2, 3], [7, 8, 9])
     assert result.notes == (str(caught[0].message),)
-    assert quiet_two_sample_test([1, 2, 3], [7, 8, 9]).notes == result.notes
 
 
 def test_indicators_of_one_category_are_not_searched_together(rng):
-    x, y = (np.c_[np.eye(30)[rng.integers(30, size=150)], rng.normal(size=150)] for _ in "xy")
-    assert "465 pairs" in quiet_two_sample_test(x, y, rng=0).notes[0]
-    notes = quiet_two_sample_test(x, y, sources=[0] * 30 + [1], rng=0).notes
-    assert not any("pairs" in note for note in notes)
+    codes, values = rng.integers(24, size=(2, 100)), rng.normal(size=(2, 100))
+    x, y = (np.c_[np.eye(24)[own], v] for own, v in zip(codes, values, strict=True))
+    assert "300 pairs" in kl.two_sample_test(x, y, rng=0).notes[0]
+    x, y = ({"c": [f"c{at}" for at in own], "v": v} for own, v in zip(codes, values, strict=True))
+    assert not any("pairs" in note for note in kl.compare(x, y).notes)
 
 
 def test_ranks_do_not_depend_on_the_order_of_equal_rows(rng):

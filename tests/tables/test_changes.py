@@ -7,13 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kernellearn.inference.wording import beyond
 from kernellearn.io.table import Column
-from kernellearn.tables.changes import describe
-from kernellearn.tables.phrases import above, below
+from kernellearn.tables import changes
 
 X, Y = np.random.default_rng(0).normal(50, 10, (2, 2000)).round(1)
 COUNTS = np.random.default_rng(0).poisson(3, 4000) * 1.0
 TOWNS = np.array([f"t{at}" for at in np.random.default_rng(0).integers(300, size=4000)], object)
+
+
+def describe(column, m):
+    n = len(column.values) - m
+    balance = changes.Balance(np.repeat([1 / m, -1 / n], [m, n]), np.zeros(m + n, int))
+    return changes.describe(column, balance)
 
 
 def first(share, new, old=Y):
@@ -74,6 +80,6 @@ def test_chance_is_not_described_as_a_fault(rng):
 )
 def test_a_bound_parts_its_two_values(pair):
     low, high = sorted(pair)
-    over, under = (float(say(low, high).split()[1].replace(",", "")) for say in (above, below))
+    over, under = (float(beyond(low, high, up).split()[1].replace(",", "")) for up in (True, False))
     assert low <= over < high
     assert low < under <= high

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import kernellearn as kl
-from kernellearn.tables import testing
+from kernellearn.tables import explanation
 
 
 def table(seed, rows=60, **changes):
@@ -311,7 +311,7 @@ def test_hopeless_designs_become_notes():
 
 
 def test_large_tables_get_a_budget_and_say_so(monkeypatch, rng):
-    monkeypatch.setattr(testing, "AUTOMATIC_PAIRS", 20_000)
+    monkeypatch.setattr(explanation, "AUTOMATIC_PAIRS", 20_000)
     x, y = rng.normal(size=200), rng.normal(1, size=200)
     budgeted = compare(x, y)
     assert budgeted.different

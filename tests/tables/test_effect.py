@@ -1,6 +1,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,7 @@ from kernellearn.io.table import Column
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
 from kernellearn.tables import effect
-from kernellearn.tables.auc import auc_with_interval, split
+from kernellearn.tables.auc import split
 from kernellearn.tables.encoding import Encoded, encode
 
 
@@ -25,7 +26,9 @@ def held_out_effect(matrix, rng, groups=None, notes=None, learn=False):
 def slow_auc(scores, rows):
     """Every pair of units within a stratum, the strata weighted by mn / (m + n)."""
     total = weight = 0
-    for _, stratum in rows.frame.assign(score=scores).groupby("stratum"):
+    for _, stratum in pd.DataFrame(
+        {"score": scores, "stratum": rows.strata, "unit": rows.units, "from_x": rows.from_x}
+    ).groupby("stratum"):
         x, y = (
             [unit["score"].to_numpy() for _, unit in stratum[mask].groupby("unit")]
             for mask in (stratum["from_x"], ~stratum["from_x"])
@@ -43,12 +46,12 @@ def test_the_split_keeps_units_whole_and_the_auc_is_the_slow_one(seed, strata):
     matrix = rng.normal(size=(len(groups), 1))
     design = Design.of((groups < 24).sum(), (groups >= 24).sum(), groups, groups % strata)
     training, held_out = split(Encoded(matrix, {"v": [0]}), design, rng)
-    assert sorted([*training["position"], *held_out["position"]]) == list(range(len(groups)))
-    assert not set(groups[training["position"]]) & set(groups[held_out["position"]])
+    assert sorted([*training.positions, *held_out.positions]) == list(range(len(groups)))
+    assert not set(groups[training.positions]) & set(groups[held_out.positions])
     if strata > 2:
-        assert not set(training["stratum"]) & set(held_out["stratum"])
+        assert not set(design.strata[training.units]) & set(design.strata[held_out.units])
     scores = rng.integers(0, 5, len(held_out)) * 1.0
-    auc, (low, high) = auc_with_interval(scores, held_out)
+    auc, (low, high) = held_out.auc(scores), held_out.auc_interval(scores)
     assert auc == pytest.approx(slow_auc(scores, held_out))
     assert 0 <= low < auc < high <= 1
 
@@ -63,8 +66,8 @@ def test_the_interval_covers_a_known_auc(design, rng):
     )
     covered = 0
     for _ in range(80):
-        noise = rng.normal(size=240)[rows["unit"]] + 3 * rng.normal(size=240)[rows["stratum"]]
-        _, (low, high) = auc_with_interval(rows["from_x"] + noise, rows)
+        noise = rng.normal(size=240)[rows.units] + 3 * rng.normal(size=240)[rows.strata]
+        low, high = rows.auc_interval(rows.from_x + noise)
         covered += low <= norm.cdf(1 / np.sqrt(2)) <= high
         assert high - low < (0.55 if design == "groups" else 0.3)
     assert covered >= 71
@@ -88,7 +91,7 @@ def test_the_learned_classifier_sees_a_column_that_no_longer_follows_three_other
     assert learned > max(0.9, quick + 0.05)
 
 
-def test_choosing_among_many_columns_does_not_flatter_the_auc(rng):
+def test_choosing_among_many_columns_does_not_inflate_the_auc(rng):
     trials = [held_out_effect(rng.normal(size=(60, 40)), rng) for _ in range(12)]
     assert np.mean([trial.auc for trial in trials]) == pytest.approx(0.5, abs=0.07)
 

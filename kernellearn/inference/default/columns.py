@@ -1,22 +1,25 @@
-"""The kind that looks at one column at a time, through smooth kernels on its ranks."""
+"""Subtests of one column at a time: smooth kernels on its ranks, and its tails."""
 
 from functools import partial
 
 import numpy as np
 
-from kernellearn.inference.default.ranks import CODE_SCORES
-from kernellearn.inference.default.scaling import SCORES
-from kernellearn.inference.default.search import Search
-from kernellearn.inference.default.view import View
-from kernellearn.inference.fused import Component
+from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, tail_cuts
+from kernellearn.inference.default.search import Search, box_evidence
+from kernellearn.inference.default.view import PooledView
+from kernellearn.inference.fused import FusedComponent
 from kernellearn.inference.surprisal import pool_surprisals, surprisal
 from kernellearn.kernels.classic import Gaussian
+from kernellearn.pairs.boxes import Singles
+from kernellearn.pairs.cells import Grid
 from kernellearn.pairs.marginals import level_sums
 from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.samples import Floats, Indices
 
-_COLUMNS_PER_JOB = 16
-_LEVELS_BY_CODE = np.abs(CODE_SCORES[:, None] - SCORES).argmin(axis=1).astype(np.uint8)
+SCORES = np.linspace(-2.5, 2.5, 32)
+"""The normal score of each level that smooth kernels tell apart."""
+
+LEVELS_BY_CODE = np.abs(CODE_SCORES[:, None] - SCORES).argmin(axis=1).astype(np.uint8)
 
 
 def gaussian_features(bandwidth: float) -> Floats:
@@ -33,19 +36,21 @@ _SHARES = np.array([1, 1.5, 1.5, 1])
 _TOGETHER_SHARES = np.array([0.0, 2, 3, 0])
 
 
-def components(view: View) -> list[Component | Search]:
+def smooth_kernels(view: PooledView) -> list[FusedComponent | Search]:
     """A search for a change in few columns, and a component for a small change in many."""
-    columns = np.arange(view.width)
-    parts = view.in_batches(partial(_examine, view), columns, _COLUMNS_PER_JOB, "columns")
+    parts = view.in_batches(partial(_examine, view), view.width, 16, "columns")
     by_column, shares = (np.concatenate(part) for part in zip(*parts, strict=True))
     wanted = _TOGETHER_SHARES > 0
     added = pool_surprisals(surprisal(shares.sum(axis=0)[wanted]), _TOGETHER_SHARES[wanted])
-    return [Search.of_columns(0.45, "range", columns, by_column), Component(0.55, added)]
+    return [
+        Search.of_columns(0.45, "range", np.arange(view.width), by_column),
+        FusedComponent(0.55, added),
+    ]
 
 
-def _examine(view: View, columns: Indices) -> tuple[Floats, Floats]:
+def _examine(view: PooledView, columns: Indices) -> tuple[Floats, Floats]:
     """Each column's surprisal, and the sum over the columns of each table's statistic."""
-    levels = _LEVELS_BY_CODE[view.ranks.codes[columns]]
+    levels = LEVELS_BY_CODE[view.ranks.codes[columns]]
     squares = level_sums(view.mmd, view.tally, levels, np.hstack(_TABLES)) ** 2
     ends = np.cumsum([table.shape[1] for table in _TABLES])[:-1]
     values = np.stack([part.sum(axis=1) for part in np.split(squares, ends, axis=1)])
@@ -60,3 +65,26 @@ def relative(squares: Floats, resampled: ResampledFunctional) -> Floats:
     means = squares.mean(axis=-1, keepdims=True)
     rounding = 1e-10 * resampled.labellings.labelling(0).sum()
     return np.asarray(squares / np.where(means > rounding**2, means, np.inf))
+
+
+def tails(view: PooledView) -> list[Search]:
+    """A search of all columns for a changed tail, down to a handful of rows."""
+
+    def examine(columns: Indices) -> Singles:
+        return tail_evidence(view, view.ranks[columns], view.ranks[columns].folded(), 0.12)
+
+    evidence = np.concatenate(view.in_batches(examine, view.width, 64, "tails"))
+    return [Search.of_columns(1, "range", np.arange(view.width), evidence)]
+
+
+def tail_evidence(view: PooledView, ranks: Ranks, sizes: Ranks, widest: float = 0.3) -> Singles:
+    """For each column, the evidence of its best tail: the lower, the upper, or both at once.
+
+    Both at once are the upper tail of its `sizes`. A tail holds at most the share `widest` of the
+    rows.
+    """
+    upper, each = tail_cuts(view.rows, widest), np.arange(len(ranks))[:, None]
+    cuts = np.concatenate([-upper[::-1], upper])
+    either = Grid(ranks.levels(cuts), len(cuts) + 1, ends=True)
+    both = Grid(sizes.levels(upper), len(upper) + 1, ends=True)
+    return box_evidence(np.maximum(*(view.tally.scan(grid, each)[1] for grid in (either, both))))

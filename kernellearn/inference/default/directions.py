@@ -1,4 +1,4 @@
-"""The kind that finds a difference along a direction that is no column, such as two modes.
+"""The subtest that finds a difference along a direction that is no column, such as two modes.
 
 Almost every projection of many columns is nearly normal. One along which the samples differ in
 shape is not, because the pooled rows are a mixture of the two. Projection pursuit finds such
@@ -12,10 +12,11 @@ import numpy as np
 
 from kernellearn.inference.default.ranks import cuts_at
 from kernellearn.inference.default.search import Search, chi_square_evidence
-from kernellearn.inference.default.view import View
+from kernellearn.inference.default.view import PooledView
 from kernellearn.pairs.boxes import Singles
 from kernellearn.pairs.cells import Grid
-from kernellearn.samples import Floats, Indices
+from kernellearn.pairs.nystroem import whitening
+from kernellearn.samples import Floats
 
 _MOST_AXES, _MOST_COLUMNS, _ROWS_PER_AXIS = 32, 128, 20
 _STARTS, _STEPS, _KEPT = 32, 12, 3
@@ -23,7 +24,7 @@ _FREQUENCY = 2.0
 _CUTS = cuts_at(0.03, 0.12, 0.25, 0.4, 0.6, 0.75, 0.88, 0.97)
 
 
-def components(view: View) -> list[Search]:
+def directions(view: PooledView) -> list[Search]:
     """A search of the few least normal directions."""
     scaling = view.scaling
     axes = min(_MOST_AXES, view.width, len(scaling.reference) // _ROWS_PER_AXIS)
@@ -37,26 +38,23 @@ def components(view: View) -> list[Search]:
         columns, np.column_stack([np.arange(len(columns)), -np.ones_like(columns)])
     )
 
-    def features(rows: Indices) -> Floats:
-        return basis.features(scaling.points.take(rows, scaling.columns[columns]))
-
-    centred = features(view.rng.permutation(scaling.reference)[: max(2000, 200 * axes)])
+    some = view.rng.permutation(scaling.reference)[: max(2000, 200 * axes)]
+    centred = view.terms(basis, some)
     centred -= centred.mean(axis=0)
-    variances, vectors = np.linalg.eigh(centred.T @ centred / len(centred))
-    kept = np.flatnonzero(variances > 1e-6)[-axes:]
-    if len(kept) < 2:
+    to_white = whitening(centred, 1e-6)[:, :axes]
+    if to_white.shape[1] < 2:
         return []
-    whitening = vectors[:, kept] / np.sqrt(variances[kept])
     # Starts are drawn among the columns, since the signs of eigenvectors are arbitrary.
-    starts = view.rng.normal(size=(min(_STARTS, 2 * axes + 4), len(columns))) @ vectors[:, kept]
-    factors = whitening @ _pursue((centred @ whitening).astype(np.float32), starts).T
+    starts = view.rng.normal(size=(min(_STARTS, 2 * axes + 4), len(columns)))
+    starts = starts @ to_white / np.linalg.norm(to_white, axis=0)
+    factors = to_white @ _pursue((centred @ to_white).astype(np.float32), starts).T
 
-    projections = view.derive(lambda rows: features(rows) @ factors)
+    projections = view.derive(lambda rows: view.terms(basis, rows) @ factors)
     grid = Grid(projections.levels(_CUTS), len(_CUTS) + 1)
     evidence = chi_square_evidence(view.tally.scan(grid, np.arange(len(projections))[:, None])[0])
     formulas = [replace(basis, factors=own) for own in factors.T]
     named = [columns[formula.main_columns()].tolist() for formula in formulas]
-    return [replace(Search.of(1, "direction", named, evidence), formulas=formulas)]
+    return [Search.of(1, "direction", named, evidence, formulas=formulas)]
 
 
 def _pursue(white: Singles, starts: Floats) -> Singles:
@@ -64,7 +62,7 @@ def _pursue(white: Singles, starts: Floats) -> Singles:
 
     The index is the distance of a projection's characteristic function from the normal one, at one
     frequency. The step is that of FastICA (Hyvärinen, "Fast and Robust Fixed-Point Algorithms for
-    Independent Component Analysis"). Each start keeps the best direction that it has passed.
+    Independent FusedComponent Analysis"). Each start keeps the best direction that it has passed.
     """
     directions, columns = starts.astype(np.float32), np.ascontiguousarray(white.T)
     best, indices = directions.copy(), np.zeros(len(directions), np.float32)

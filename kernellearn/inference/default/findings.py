@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernellearn.inference.default.columns import tail_evidence
 from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, cuts_at
+from kernellearn.inference.default.regions import locate
 from kernellearn.inference.default.search import Search, box_evidence, chi_square_evidence
-from kernellearn.inference.default.tails import tail_evidence
-from kernellearn.inference.default.view import View
-from kernellearn.inference.default.wording import describe
+from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import TOLERANCE
 from kernellearn.inference.pvalues import adjusted_pvalues
 from kernellearn.inference.subsets import Formula, Subset
 from kernellearn.pairs.boxes import Singles
 from kernellearn.pairs.cells import Grid
+from kernellearn.samples import Floats
 
 MOST_SUBSETS = 20
 # A subset must have this many times the evidence of its parts together, or they explain it.
@@ -47,10 +48,18 @@ class Finding(NamedTuple):
 
 
 def smallest_subsets(
-    view: View, searches: Sequence[Search], counted: int, pvalue: float, alpha: float
+    view: PooledView,
+    searches: Sequence[Search],
+    counted: int,
+    pvalue: float,
+    alpha: float,
+    weights: Floats,
 ) -> tuple[list[Subset], list[str]]:
-    """The subsets to report if the test's own `pvalue` counts so many splits; and any notes."""
-    if pvalue > alpha or not searches:
+    """The subsets to report if the test's own `pvalue` counts so many splits; and any notes.
+
+    The rows' signed `weights` give each subset's shares.
+    """
+    if pvalue > alpha:
         return [], []
     findings = sorted(_significant(view, searches, counted, pvalue, alpha), key=lambda f: -f.score)
     plain: dict[_Columns, Finding] = {}
@@ -85,11 +94,11 @@ def smallest_subsets(
             break
     notes = [f"Only the {MOST_SUBSETS} strongest subsets are listed."] * (len(kept) > MOST_SUBSETS)
     kept = sorted(kept[:MOST_SUBSETS], key=lambda f: f.pvalue)
-    return [describe(view, f.kind, f.columns, f.formula, f.pvalue) for f in kept], notes
+    return [locate(view, f.kind, f.columns, f.formula, f.pvalue, weights) for f in kept], notes
 
 
 def _significant(
-    view: View, searches: Sequence[Search], counted: int, least: float, alpha: float
+    view: PooledView, searches: Sequence[Search], counted: int, least: float, alpha: float
 ) -> Iterator[Finding]:
     """The candidates whose score few splits reach with any candidate of any search."""
     maxima = np.max([search.score(search.largest) for search in searches], axis=0)[:counted]
@@ -112,7 +121,9 @@ def _significant(
             )
 
 
-def _evidence(view: View, searches: Sequence[Search], singles: list[int]) -> dict[_Columns, float]:
+def _evidence(
+    view: PooledView, searches: Sequence[Search], singles: list[int]
+) -> dict[_Columns, float]:
     """The best evidence for each subset that was searched.
 
     The significant `singles` are also scanned as pairs are, since only like statistics can be
@@ -129,14 +140,14 @@ def _evidence(view: View, searches: Sequence[Search], singles: list[int]) -> dic
     return best
 
 
-def _scan(view: View, ranks: Ranks) -> Singles:
+def _scan(view: PooledView, ranks: Ranks) -> Singles:
     """The observed evidence of each of some columns, from its cells and its ranges."""
     grid = Grid(ranks.levels(_CUTS), len(_CUTS) + 1, ends=True)
     cells, boxes = view.tally.scan(grid, np.arange(len(ranks))[:, None])
     return np.maximum(chi_square_evidence(cells), box_evidence(boxes))[:, 0]
 
 
-def _leans_on(view: View, finding: Finding, others: set[int]) -> bool:
+def _leans_on(view: PooledView, finding: Finding, others: set[int]) -> bool:
     """Whether a formula owes most of its evidence to the slight weight that it gives to `others`.
 
     Rows that tie in its main columns, as in categories, are ranked by its lightest terms alone.
@@ -148,9 +159,8 @@ def _leans_on(view: View, finding: Finding, others: set[int]) -> bool:
     if not theirs.any():
         return False
     factors = np.column_stack([formula.factors, formula.factors * ~theirs])
-    points, positions = view.scaling.points, view.scaling.columns[columns]
-    ranks = view.derive(lambda rows: formula.features(points.take(rows, positions)) @ factors)
-    in_tails = tail_evidence(view, ranks, ranks.folded(), 0.3)[:, 0]
+    ranks = view.derive(lambda rows: view.terms(formula, rows) @ factors)
+    in_tails = tail_evidence(view, ranks, ranks.folded())[:, 0]
     whole, without = np.maximum(_scan(view, ranks), in_tails)
     return bool(without < max(whole / 2, _CHANCE))
 
@@ -160,7 +170,7 @@ def _parts(columns: _Columns) -> list[_Columns]:
 
 
 def _explained(
-    view: View,
+    view: PooledView,
     columns: _Columns,
     significant: dict[_Columns, Finding],
     evidence: dict[_Columns, float],

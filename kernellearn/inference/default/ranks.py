@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.ranks import normal_scores
 from kernellearn.samples import Floats, Indices
 
-CODES = 256
-CODES_PER_SPREAD = 31
+CODES, CODES_PER_SPREAD = 256, 31
 CODE_SCORES = (np.arange(CODES) - (CODES - 1) / 2) / CODES_PER_SPREAD
 """The normal score of each code. Equal steps of the score resolve the tails finely."""
 
@@ -75,15 +75,7 @@ class Ties(NamedTuple):
 
     def codes(self) -> NDArray[np.uint8]:
         """Each row's code. Ties share that of their mean rank: their order would leak labels."""
-        by_rank = _codes_by_rank(len(self.order))
-        ordered, tied = by_rank[1::2].copy(), np.flatnonzero(self.sizes > 1)
-        if len(tied):
-            sizes, starts = self.sizes[tied], self.starts[tied]
-            places = np.repeat(starts - np.cumsum(sizes) + sizes, sizes) + np.arange(sizes.sum())
-            ordered[places] = np.repeat(by_rank[2 * starts + sizes], sizes)
-        codes = np.empty_like(ordered)
-        codes[self.order] = ordered
-        return codes
+        return self.by_row(_codes_by_rank(len(self.order))[2 * self.starts + self.sizes])
 
 
 @lru_cache(1)
@@ -114,7 +106,12 @@ class Ranks:
         for at, column in enumerate(columns):
             ties = Ties.of(column)
             codes[at], repeats[at] = ties.codes(), ties.sizes.max() >= SPIKE or ties.coarse
-        return cls(codes, _histograms(codes), repeats)
+        return cls(codes, np.array([np.bincount(own, minlength=CODES) for own in codes]), repeats)
+
+    @classmethod
+    def joined(cls, parts: list["Ranks"]) -> "Ranks":
+        """The columns of all `parts`."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -147,13 +144,9 @@ class Ranks:
         return np.where(few, own.clip(0), np.searchsorted(cuts, CODE_SCORES)).astype(np.uint8)
 
 
-def _histograms(codes: NDArray[np.uint8]) -> Indices:
-    return np.array([np.bincount(own, minlength=CODES) for own in codes])
-
-
 def cuts_at(*shares: float) -> Floats:
     """The normal scores that have these shares of the rows below them."""
-    return np.array([NormalDist().inv_cdf(share) for share in shares])
+    return normal_scores(np.array(shares))
 
 
 def tail_cuts(rows: int, start: float) -> Floats:

@@ -1,16 +1,25 @@
 """Where in some columns the observed samples differ most. This describes; it tests nothing."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.inference.balance import side_means
 from kernellearn.inference.default.ranks import Ranks, Ties, cuts_at, tail_cuts
 from kernellearn.inference.default.values import heaps, on_coarse_grid
+from kernellearn.inference.default.view import PooledView
+from kernellearn.inference.subsets import Formula, RowCondition, Subset
+from kernellearn.inference.wording import (
+    MOST_LISTED,
+    NamedColumn,
+    region_words,
+    roundest,
+    with_shares,
+)
 from kernellearn.samples import Floats, Indices
 
 _Rows = NDArray[np.bool_]
@@ -23,19 +32,31 @@ _COARSE_CUTS = {
 }
 
 
-class Range(NamedTuple):
-    """The values above `low` and up to `high`, or all others. The bounds are values that occur."""
-
-    low: float
-    high: float
-    outside: bool = False
-
-
-class Values(NamedTuple):
-    """Some exact values, and the step of the coarse grid that they make up, if they do."""
-
-    values: Floats
-    step: float | None = None
+def locate(
+    view: PooledView,
+    kind: str,
+    columns: Sequence[int],
+    formula: Formula | None,
+    pvalue: float,
+    weights: Floats,
+) -> Subset:
+    """The subset for a finding of this `kind`, in columns numbered as in the `view`."""
+    observed = Observed(view.mmd.labellings.labelling(0)[view.tally.units], view.tally.rates)
+    labels = tuple(view.labels[at] for at in columns)
+    wanted = sorted(view.places[label] for label in (formula.columns if formula else labels))
+    values = dict(zip((view.labels[at] for at in wanted), view.read(np.array(wanted)), strict=True))
+    read = values.__getitem__
+    if formula:
+        conditions = [replace(observed.best_range(labels[0], formula(read))[1], formula=formula)]
+    elif len(labels) > 1:
+        conditions = observed.in_box({label: read(label) for label in labels}, kind == "box")
+    else:
+        (found,) = conditions = [observed.in_column(labels[0], read(labels[0]))]
+        is_rounding = found.step or len(found.values) > MOST_LISTED
+        kind = "rounding" if is_rounding else "values" if found.values else "range"
+    shares = side_means(np.all([each.holds(read) for each in conditions], axis=0), weights)
+    words = region_words(kind, labels, conditions, read, lambda at: NamedColumn(at, read(at)))
+    return Subset(labels, pvalue, with_shares(words, shares), kind, tuple(conditions), shares)
 
 
 @dataclass(frozen=True)
@@ -50,50 +71,51 @@ class Observed:
     marked: _Rows
     rates: Floats
 
-    def in_column(self, column: Floats) -> Range | Values:
+    def in_column(self, label: Hashable, column: Floats) -> RowCondition:
         """The range of a column, or the set of its values, where the samples differ most."""
-        gain, best = self._best_range(column)
+        gain, best = self.best_range(label, column)
         ties = Ties.of(column)
         totals = np.add.reduceat(self._terms()[:, ties.order], ties.starts, axis=1)
         gains = np.where(ties.sizes > 1, self._gain(totals), 0)
         # One value is the simplest finding, so it wins a tie with the range that holds only it.
-        options: list[tuple[float, Range | Values]] = [(gain - 1e-6, best)]
-        options.append((gains.max(), Values(ties.values[[gains.argmax()]])))
+        one = RowCondition(label, values=(float(ties.values[gains.argmax()]),))
+        options = [(gain - 1e-6, best), (gains.max(), one)]
         levels = heaps(ties)
         for chosen in (on_coarse_grid(ties), *(levels >= at for at in np.unique(levels) if at > 1)):
-            values = _with_rest_of_grid(ties.values, chosen)
+            values = _with_rest_of_grid(label, ties.values, chosen)
             gain = float(self._gain(totals @ chosen))
             # A shift also moves repeated values, and a range tells more of it than they do.
             options.append((gain - _GRID if values.step else gain / 2 - _HEAPS, values))
         return max(options, key=lambda option: option[0])[1]
 
-    def in_quantity(self, quantity: Floats) -> Range:
-        """The range of a continuous quantity where the samples differ most."""
-        return self._best_range(quantity)[1]
-
-    def in_box(self, columns: Floats, refine: bool) -> list[Range]:
+    def in_box(self, columns: dict[Hashable, Floats], refine: bool) -> list[RowCondition]:
         """The box in two or three columns where the samples differ most."""
-        ranks = Ranks.of(columns)
+        ranks = Ranks.of(np.array(list(columns.values())))
         levels = ranks.levels(_COARSE_CUTS[len(columns)])
         sides = self._best_sides(levels, np.ones(len(self.marked), bool))[1]
         if refine:
-            # Each side in turn moves on a finer grid, while the others stay where they are.
+            # One side after another moves on a finer grid, while the others stay where they are.
             for at, fine in enumerate(ranks.levels(self._fine_cuts())):
                 others = [_within(*pair) for pair in zip(levels, sides, strict=True)]
                 inside = np.logical_and.reduce(others[:at] + others[at + 1 :])
                 levels[at], (sides[at],) = fine, self._best_sides(fine[None], inside)[1]
-        return [_bounds(*parts) for parts in zip(columns, levels, sides, strict=True)]
+        return [
+            RowCondition(label, *_bounds(columns[label], own, side))
+            for label, own, side in zip(columns, levels, sides, strict=True)
+        ]
 
-    def _best_range(self, column: Floats) -> tuple[float, Range]:
+    def best_range(self, label: Hashable, column: Floats) -> tuple[float, RowCondition]:
         """The best range, or what it leaves out if that is the smaller part."""
         levels = Ranks.of(column[None]).levels(self._fine_cuts())
         gain, (side,) = self._best_sides(levels, np.ones(len(column), bool))
-        low, high, _ = _bounds(column, levels[0], side)
+        low, high = _bounds(column, levels[0], side)
         if 2 * np.count_nonzero(_within(levels[0], side)) <= len(column):
-            return gain, Range(low, high)
+            return gain, RowCondition(label, low, high)
         if math.isinf(low) or math.isinf(high):
-            return gain, Range(high, math.inf) if math.isinf(low) else Range(-math.inf, low)
-        return gain, Range(low, high, outside=True)
+            return gain, RowCondition(label, high, math.inf) if math.isinf(low) else RowCondition(
+                label, -math.inf, low
+            )
+        return gain, RowCondition(label, low, high, outside=True)
 
     def _fine_cuts(self) -> Floats:
         upper = np.concatenate(
@@ -138,9 +160,9 @@ def _within(levels: NDArray[Any], side: Sequence[int] | Indices) -> _Rows:
     return np.asarray((side[0] <= levels) & (levels < side[1]))
 
 
-def _bounds(column: Floats, levels: NDArray[Any], side: Indices) -> Range:
+def _bounds(column: Floats, levels: NDArray[Any], side: Indices) -> tuple[float, float]:
     low, high = (_value_below(column, int(np.count_nonzero(levels < level))) for level in side)
-    return Range(low, high)
+    return low, high
 
 
 def _value_below(column: Floats, rows: int) -> float:
@@ -149,16 +171,8 @@ def _value_below(column: Floats, rows: int) -> float:
         return math.inf if rows else -math.inf
     slack = min(rows, len(column) - rows) // 50
     places = [rows - 1 - slack, rows + slack]
-    border = round_number(*np.partition(column, places)[places].tolist())
+    border = roundest(*np.partition(column, places)[places].tolist())
     return float(column[column <= border].max())
-
-
-def round_number(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but without, `high`."""
-    shortened = (
-        float(f"{near:.{digits}g}") for digits in range(1, 17) for near in (low, (low + high) / 2)
-    )
-    return next((number for number in chain([0.0], shortened) if low <= number < high), low)
 
 
 def _common_step(values: Floats) -> float | None:
@@ -173,12 +187,12 @@ def _common_step(values: Floats) -> float | None:
     return None
 
 
-def _with_rest_of_grid(values: Floats, chosen: _Rows) -> Values:
+def _with_rest_of_grid(label: Hashable, values: Floats, chosen: _Rows) -> RowCondition:
     """The `chosen` values; and if they lie on a coarse grid, the other values on it."""
     if step := _common_step(values[chosen]):
         places = (values - values[chosen][0]) / step
         on_grid = chosen | (np.abs(places - np.rint(places)) < 1e-4)
         # The grid that most values lie on is the column's own, and no sign of rounding.
         if on_grid.mean() < 0.7:
-            return Values(values[on_grid], step)
-    return Values(values[chosen])
+            return RowCondition(label, values=tuple(values[on_grid].tolist()), step=step)
+    return RowCondition(label, values=tuple(values[chosen].tolist()))

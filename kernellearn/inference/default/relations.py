@@ -1,4 +1,4 @@
-"""The kind that finds a column which no longer follows the others, as after a broken join.
+"""The subtest that finds a column which no longer follows the others, as after a broken join.
 
 Each column is regressed on the others in the pooled rows, without their labels. Rows in which the
 relation is broken then lie in the tails of its residuals.
@@ -9,9 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kernellearn.inference.default.columns import tail_evidence
 from kernellearn.inference.default.search import Search
-from kernellearn.inference.default.tails import tail_evidence
-from kernellearn.inference.default.view import View
+from kernellearn.inference.default.view import PooledView
 from kernellearn.samples import Floats, Indices
 
 _MOST_COLUMNS, _MOST_TERMS, _FIRST_PRODUCTS = 100, 160, 6
@@ -23,7 +23,7 @@ _RIDGE = 1e-4
 _LEAST_EXPLAINED = 0.12
 
 
-def components(view: View) -> list[Search]:
+def relations(view: PooledView) -> list[Search]:
     """A search of the columns that the others predict."""
     most_terms = min(_MOST_TERMS, len(view.scaling.reference) // _ROWS_PER_TERM)
     if min(view.width, most_terms) < 2:
@@ -38,11 +38,7 @@ def components(view: View) -> list[Search]:
     columns = np.sort(ranked)
     terms = _terms(np.searchsorted(columns, ranked).tolist(), most_terms)
     basis = view.scaling.formula(columns, terms)
-
-    def features(rows: Indices) -> Floats:
-        return basis.features(view.scaling.points.take(rows, view.scaling.columns[columns]))
-
-    reference, sources = features(view.scaling.reference), view.sources[columns]
+    reference, sources = view.terms(basis, view.scaling.reference), view.sources[columns]
     factors, unexplained = _regress(reference, np.ones(len(reference)), terms, sources)
     targets = np.flatnonzero(unexplained < 1 - _LEAST_EXPLAINED).tolist()
     if not targets:
@@ -53,11 +49,11 @@ def components(view: View) -> list[Search]:
     middle = np.median(reference @ factors[:, targets], axis=0)
 
     def residuals_and_sizes(rows: Indices) -> Floats:
-        residuals = features(rows) @ factors[:, targets] - middle
+        residuals = view.terms(basis, rows) @ factors[:, targets] - middle
         return np.hstack([residuals, np.abs(residuals)])
 
     ranks = view.derive(residuals_and_sizes)
-    evidence = tail_evidence(view, ranks[: len(targets)], ranks[len(targets) :], 0.3)
+    evidence = tail_evidence(view, ranks[: len(targets)], ranks[len(targets) :])
     formulas = [replace(basis, factors=factors[:, target]) for target in targets]
     named = [
         columns[[target, *formula.main_columns(without=target)[:3]]].tolist()
@@ -66,8 +62,7 @@ def components(view: View) -> list[Search]:
     # The tighter a relation is, the more clearly a break shows in it.
     priors = -np.log(unexplained[targets].clip(0.02)) / 2
     priors -= np.logaddexp.reduce(priors)
-    search = Search.of(1, "relation", named, evidence, priors)
-    return [replace(search, formulas=formulas)]
+    return [Search.of(1, "relation", named, evidence, priors, formulas)]
 
 
 def _terms(ranked: list[int], most: int) -> Indices:

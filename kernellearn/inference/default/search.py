@@ -23,7 +23,7 @@ class Search:
     """The evidence of some candidates, each of which is a few columns.
 
     Attributes:
-        weight: Its share of its kind.
+        weight: Its share of its subtest.
         kind: What a finding is called; see `Subset.kind`.
         columns: Each candidate's columns.
         observed: Each candidate's evidence on the observed split.
@@ -50,20 +50,20 @@ class Search:
         columns: Sequence[Sequence[int]],
         evidence: NDArray[Any],
         priors: Floats | None = None,
+        formulas: Sequence[Formula] = (),
     ) -> "Search":
         """Sum up `evidence`, which has a row for each candidate. By default all count alike."""
         priors = np.full(len(columns), -np.log(len(columns))) if priors is None else priors
         terms = evidence + priors[:, None].astype(evidence.dtype)
         observed, largest = evidence[:, 0].astype(np.float64), terms.max(axis=0).astype(np.float64)
-        return cls(weight, kind, columns, observed, priors, largest)
+        return cls(weight, kind, columns, observed, priors, largest, formulas)
 
     @classmethod
     def of_columns(
         cls, weight: float, kind: str, columns: Indices, evidence: NDArray[Any]
     ) -> "Search":
         """A search of single `columns`, whose evidence also goes into their own p-values."""
-        search = cls.of(weight, kind, columns[:, None].tolist(), evidence)
-        return replace(search, evidence=evidence)
+        return replace(cls.of(weight, kind, columns[:, None].tolist(), evidence), evidence=evidence)
 
     @classmethod
     def joined(cls, parts: Sequence["Search"]) -> "Search":

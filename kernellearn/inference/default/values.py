@@ -1,11 +1,11 @@
-"""The kind that looks at a column's exact values: spikes, new values and lost precision."""
+"""The subtest that looks at a column's exact values: spikes, new values and lost precision."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.inference.default.ranks import SPIKE, Ties
 from kernellearn.inference.default.search import Search, box_evidence, chi_square_evidence
-from kernellearn.inference.default.view import View
+from kernellearn.inference.default.view import PooledView
 from kernellearn.pairs.boxes import Singles
 from kernellearn.pairs.cells import Grid
 from kernellearn.samples import Indices
@@ -18,7 +18,7 @@ _HEAPS = np.array([0.6, 1.3, 1.9, 3.0, 6.0])
 _NEIGHBOURS = 4
 
 
-def components(view: View) -> list[Search]:
+def exact_values(view: PooledView) -> list[Search]:
     """Searches of the columns that repeat values: for one value, for many, and for rounding."""
     columns = np.flatnonzero(view.ranks.repeats)
     if not len(columns):
@@ -26,7 +26,7 @@ def components(view: View) -> list[Search]:
 
     def examine(some: Indices) -> Singles:
         levels = np.empty((3, len(some), view.rows), np.uint8)
-        for at, ties in enumerate(map(Ties.of, view.read(some))):
+        for at, ties in enumerate(map(Ties.of, view.read(columns[some]))):
             levels[:, at] = [ties.by_row(rule(ties)) for rule in (_common, heaps, on_coarse_grid)]
         each = np.arange(len(some))[:, None]
         many, one = view.tally.scan(Grid(levels[0], int(levels[0].max()) + 1, singles=True), each)
@@ -35,7 +35,9 @@ def components(view: View) -> list[Search]:
         rounding = box_evidence(np.maximum(heaped, coarse))
         return np.stack([box_evidence(one), chi_square_evidence(many), rounding])
 
-    one, many, rounding = np.concatenate(view.in_batches(examine, columns, 16, "values"), axis=1)
+    one, many, rounding = np.concatenate(
+        view.in_batches(examine, len(columns), 16, "values"), axis=1
+    )
     return [
         Search.of_columns(weight, "values", columns, evidence)
         for weight, evidence in ((0.35, one), (0.15, many), (0.5, rounding))

@@ -4,6 +4,7 @@ import numpy as np
 
 from kernellearn.inference.hsic.features import Features, standardized
 from kernellearn.kernels.base import Kernel
+from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.samples import Floats, Indices, Sample
 
 # The priors of a column's level, its spread, and two waves over its ranks.
@@ -32,10 +33,8 @@ def column_features(points: Sample, strata: Indices, kernel: Kernel) -> Features
 
 def _shapes(numbers: Floats, strata: Indices, count: int) -> list[Floats]:
     """The first `count` shapes of each column, each uncorrelated with those before it."""
-    from scipy.special import ndtri
-
-    ranks = np.column_stack([_ranks(column, strata) for column in numbers.T])
-    scores = ndtri(ranks)
+    ranks = mid_ranks(numbers, strata)
+    scores = normal_scores(ranks)
     raw = [scores, scores**2, *(np.cos(np.pi * k * ranks) for k in range(3, count + 1))]
     shapes: list[Floats] = []
     for values in raw[:count]:
@@ -46,12 +45,3 @@ def _shapes(numbers: Floats, strata: Indices, count: int) -> list[Floats]:
         values *= (values**2).mean(axis=0) > 1e-12
         shapes.append(standardized(values, strata)[0])
     return shapes
-
-
-def _ranks(column: Floats, strata: Indices) -> Floats:
-    """Each value's rank within its stratum, between 0 and 1. Ties share the middle of theirs."""
-    keys = strata * len(column) + np.unique(column, return_inverse=True)[1]
-    _, places, ties = np.unique(keys, return_inverse=True, return_counts=True)
-    sizes = np.bincount(strata)
-    before = (np.cumsum(sizes) - sizes)[strata]
-    return np.asarray(((np.cumsum(ties) - ties / 2)[places] - before) / sizes[strata])

@@ -10,7 +10,8 @@ import numpy as np
 
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import diagonal_of
-from kernellearn.pairs.gram import gram_matrices, gram_product
+from kernellearn.pairs.gram import gram_matrices
+from kernellearn.pairs.nystroem import Nystroem
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
@@ -78,24 +79,21 @@ def principal_features(
     grams -= means[:, None] + means[:, :, None] - means.mean(axis=1)[:, None, None]
     traces = np.trace(grams, axis1=1, axis2=2)
     mix = 1 / np.where(traces > rounding, traces, np.inf)
-    eigenvalues, vectors = np.linalg.eigh(np.tensordot(mix, grams, 1))
-    kept = np.flatnonzero(eigenvalues > mix @ rounding)[::-1][:rank]
-    eigenvalues, vectors = eigenvalues[kept], vectors[:, kept] - vectors[:, kept].mean(axis=0)
-
     mixture = Combination(kernels, mix.tolist())
-    axes = np.column_stack(
-        [vectors / np.sqrt(eigenvalues), np.full(len(vectors), 1 / len(vectors))]
-    )
-    products = gram_product(mixture, points, landmarks, axes, runner) - mix @ means @ axes
+    features = Nystroem.principal(mixture, landmarks, rank)
+    if not features.rank:
+        # One feature of zeros stands for a variable in which the kernels see no change.
+        features = Nystroem(mixture, landmarks, np.zeros((len(landmarks), 1)), np.zeros(1))
+
+    # A last feature is the kernel to the landmarks' centre, which gives a row's distance from it.
+    axes = np.column_stack([features.axes, np.full(len(landmarks), 1 / len(landmarks))])
+    products = Nystroem(mixture, landmarks, axes, mix @ means @ axes)(points, runner)
     scores, to_centre = products[:, :-1], products[:, -1]
     whole = (diagonal_of(mixture, points) - 2 * to_centre - mix @ means.mean(axis=1)).sum()
-    lost = 1 - (scores**2).sum() / whole if len(kept) else 0.0
+    lost = 1 - (scores**2).sum() / whole if scores.any() else 0.0
 
-    if not len(kept):
-        # One feature of zeros stands for a variable in which the kernels see no change.
-        scores, vectors, eigenvalues = np.zeros((len(points), 1)), 0 * means[:1].T, np.ones(1)
     values, variances = standardized(scores, strata)
-    weights = np.einsum("ij,kij->kj", vectors, grams @ vectors) / eigenvalues * variances
+    weights = np.einsum("ij,kij->kj", features.axes, grams @ features.axes) * variances
     priors = 1 / (1 + np.arange(len(variances)))
     shares = np.full(len(kernels), 1 / len(kernels))
     whole_row = np.full(len(variances), -1)

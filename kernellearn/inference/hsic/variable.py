@@ -8,11 +8,11 @@ import numpy as np
 from kernellearn.families.base import Family
 from kernellearn.families.single import Single, as_family
 from kernellearn.inference.driver import Options
-from kernellearn.inference.gaussians import gaussians_for
 from kernellearn.inference.hsic.columns import column_features
 from kernellearn.inference.hsic.features import Features, principal_features
 from kernellearn.inference.hsic.neighbours import Neighbours
 from kernellearn.inference.representatives import few_representatives
+from kernellearn.inference.scaling import gaussians_for
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.delta import Delta
 from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample

@@ -1,22 +1,18 @@
-"""Puts columns on one footing, from the pooled rows and without their labels."""
+"""Columns on one footing, and Gaussians that suit them, without regard to the rows' labels."""
 
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.inference.subsets import Formula
+from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.kernels.classic import Gaussian
+from kernellearn.pairs.pilot import pilot_distances, pilot_rows
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
 
-SCORES = np.linspace(-2.5, 2.5, 32)
-"""The normal score of each level."""
-
-_RANKS_BETWEEN_LEVELS = np.array([NormalDist().cdf(z) for z in (SCORES[1:] + SCORES[:-1]) / 2])
-_MOST_REFERENCE_ROWS = 4096
+_MOST_REFERENCE_ROWS, _ROWS_FOR_GAUSSIANS = 4096, 2048
 _COLUMNS_PER_JOB = 32
 
 
@@ -64,16 +60,22 @@ class Scaling:
         lengths[self.columns] = bandwidth * self.spread
         return Gaussian(lengths.tolist())
 
+    def distances(self, *quantiles: float) -> Floats:
+        """Some quantiles of the distances between standardised rows."""
+        form = self.gaussian(1).radial_form()
+        assert form is not None
+        distances = pilot_distances(self.points, form.geometry) / form.length
+        return np.asarray(distances[(np.array(quantiles) * len(distances)).astype(int)])
+
     def formula(self, columns: Indices, terms: Indices) -> Formula:
         """The plain sum of some `terms` in some of the varying `columns`."""
         labels = tuple(map(self.points.column_label, self.columns[columns].tolist()))
         centre, spread = self.centre[columns], self.spread[columns]
         return Formula(labels, centre, spread, terms, np.ones(len(terms)))
 
-    def standardize(self, rows: slice | Indices, columns: slice = slice(None)) -> Floats:
+    def standardize(self, rows: Indices) -> Floats:
         """Some rows of the varying `columns`, centred and scaled."""
-        raw = self.points.take(rows, self.columns[columns])
-        return (raw - self.centre[columns]) / self.spread[columns]
+        return (self.points.take(rows, self.columns) - self.centre) / self.spread
 
 
 def _require_comparable(ranges: Floats, points: Sample) -> None:
@@ -87,22 +89,23 @@ def _require_comparable(ranges: Floats, points: Sample) -> None:
         )
 
 
-def level_cuts(reference: Floats) -> NDArray[np.float32]:
-    """For each column, the values that part its levels, as a (levels - 1, columns) array."""
-    ordered = np.sort(_single(reference.T))
-    return np.ascontiguousarray(ordered[:, (_RANKS_BETWEEN_LEVELS * len(reference)).astype(int)].T)
+def gaussians_for(points: Sample, count: int) -> list[Kernel]:
+    """Gaussians on the standardised columns, from the median distance down to a near one."""
+    # The subsample does not depend on the order of the rows, so neither do the kernels.
+    some = points[pilot_rows(points, size=_ROWS_FOR_GAUSSIANS)]
+    scaling = Scaling.fit(some, np.random.default_rng(0))
+    if not len(scaling.columns):
+        return [Gaussian()] * count
+    near, typical = scaling.distances(0.03, 0.5)
+    # Values that differ only by rounding set no scale.
+    narrowest = max(0.35 * near, 0.03 * typical)
+    return [scaling.gaussian(bandwidth) for bandwidth in np.geomspace(typical, narrowest, count)]
 
 
-def levels(values: Floats, cuts: NDArray[np.float32]) -> NDArray[np.uint8]:
-    """The level of each value. Ties share the middle of theirs: their order would leak labels."""
-    columns = _single(values.T)
-    doubled = np.zeros(columns.shape, np.uint8)
-    for cut in cuts[:, :, None]:
-        doubled += (columns > cut).view(np.uint8)
-        doubled += (columns >= cut).view(np.uint8)
-    doubled >>= 1
-    return doubled.T
-
-
-def _single(values: Floats) -> NDArray[np.float32]:
-    return np.ascontiguousarray(values.clip(-1e30, 1e30), np.float32)
+def multiscale_gaussian(points: Sample) -> Kernel:
+    """A mixture of Gaussians, from wide to narrow, in which each adds about as much noise."""
+    kernels, some = gaussians_for(points, 4), points[pilot_rows(points, size=128)]
+    distinct = ~np.eye(len(some), dtype=bool)
+    spreads = np.array([kernel(some)[distinct].std() for kernel in kernels])
+    weights = 1 / np.maximum(spreads, 0.05 * spreads.max() or 1)
+    return Combination(kernels, (weights / weights.sum()).tolist())
