@@ -60,7 +60,8 @@ def test_every_exported_name_exists_and_is_in_the_manual():
 
 
 def test_no_two_modules_import_each_other():
-    graph = grimp.build_graph("kernellearn", exclude_type_checking_imports=True, cache_dir=None)
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("kernellearn", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     assert len(imports) > 100
     graphlib.TopologicalSorter(imports).prepare()  # raises on a cycle of any length, and names it

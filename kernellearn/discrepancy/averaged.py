@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernellearn.errors import InputError
-from kernellearn.families.bandwidths import Bandwidths
-from kernellearn.families.base import Family
+from kernellearn.families.base import BandwidthRange, Family
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
@@ -59,7 +58,7 @@ def _quadrature(family: Family | Kernel, weights: Any = None) -> tuple[list[Kern
     return [kernel for kernels, _ in parts for kernel in kernels], np.concatenate(masses)
 
 
-def _uniform_in_log_bandwidth(family: Bandwidths) -> tuple[list[Kernel], Floats]:
+def _uniform_in_log_bandwidth(family: BandwidthRange) -> tuple[list[Kernel], Floats]:
     """The Gauss-Legendre rule on panels of half an octave."""
     low, high = family.ends
     if low == 0 or high == math.inf:

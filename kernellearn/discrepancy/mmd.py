@@ -4,6 +4,7 @@ import warnings
 
 from kernellearn import arguments
 from kernellearn.discrepancy.embedding import difference
+from kernellearn.discrepancy.pictures import label
 from kernellearn.discrepancy.results import GeneralizedMMDResult, MMDResult
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
@@ -86,10 +87,10 @@ def generalized_mmd(
         witness=difference(points, m, best.kernel, runner),
         weights=best.weights,
         upper_bound=best.upper_bound,
-        status=best.status,
+        status=best.verdict(settings.tol),
         solver=best.solver,
         parameters=dict(best.parameters),
-        _members=[repr(member) for member in family.traits.members],
+        _members=[label(member, points) for member in family.traits.members],
         _bandwidths=family.traits.bandwidths,
         _estimator=estimator,
     )

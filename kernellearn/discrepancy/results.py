@@ -12,8 +12,7 @@ from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate
 from kernellearn.discrepancy.variance import MMD2, Moments
 from kernellearn.errors import InputError
-from kernellearn.families.bandwidths import Bandwidths
-from kernellearn.families.base import Status
+from kernellearn.families.base import BandwidthRange, Status
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.samples import Floats
@@ -62,9 +61,9 @@ class GeneralizedMMDResult(MMDResult):
 
     Attributes:
         weights: One for each member of a hull; a single 1 for other families.
-        upper_bound: No kernel of the family has a larger `mmd2`. Infinite if `status` is "local".
+        upper_bound: No kernel of the family has a larger `mmd2`. Infinite if none is proven.
         status: "optimal"; "boundary" if the optimum lies at a limit of the family; or "local" if
-            it comes without a certificate.
+            no bound within `tol` is proven.
         solver: What ran.
         parameters: What tells `kernel` from the family's others, such as its "bandwidth",
             "columns", "metric" or "values".
@@ -76,7 +75,7 @@ class GeneralizedMMDResult(MMDResult):
     solver: str
     # The family itself may hold functions that do not pickle, so only this is kept of it.
     _members: list[str] = field(repr=False)
-    _bandwidths: Bandwidths | None = field(repr=False)
+    _bandwidths: BandwidthRange | None = field(repr=False)
     _estimator: str = field(repr=False)
     parameters: Mapping[str, Any] = field(default_factory=dict, repr=False)
 

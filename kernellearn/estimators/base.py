@@ -21,7 +21,7 @@ from kernellearn.estimators.training import Training, checked_input, prepare
 from kernellearn.families.single import as_family
 from kernellearn.learning.learn import checked_objective
 from kernellearn.objectives.base import Objective
-from kernellearn.runtime.runner import serial_blas
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats, Sample, SampleLike
 
 # Under max_rank="auto", the most rows that are fitted exactly, and the rank beyond that.

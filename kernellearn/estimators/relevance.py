@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from kernellearn.estimators.mixture import Measures, halves, mapped
 from kernellearn.pairs.table_loops import FINE, rank_products, rank_sums
-from kernellearn.runtime.runner import Runner, serial_blas
+from kernellearn.runtime.runner import Runner
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats, Indices
 from kernellearn.solvers.evidence import growth, next_noise, precision_of
 

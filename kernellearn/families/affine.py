@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Hashable, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,14 +10,15 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Selection, Settings, Status, Traits
+from kernellearn.families.base import Family, Maxima, Selection, Settings, Traits
 from kernellearn.families.definiteness import spot_check
 from kernellearn.families.gram_blocks import GramBlocks
 from kernellearn.families.spectra import spectral_cone
 from kernellearn.kernels.base import Combination, Kernel, require_kernels
 from kernellearn.pairs.functional import LinearFunctional, mmd_functional
 from kernellearn.pairs.resampled import ResampledFunctional
-from kernellearn.runtime.runner import Runner, serial_blas
+from kernellearn.runtime.runner import Runner
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool
 from kernellearn.solvers import modelling
 from kernellearn.solvers.affine_program import AffineProgram
@@ -89,7 +89,7 @@ class AffineHull(Family):
         prepare = partial(self._program, runner=objective.runner)
         program, blocks = settings.remember(self, objective.points, prepare)
         gains = objective.evaluate(self.kernels)
-        with _threads_for(objective.points):
+        with serial_blas(len(objective.points) < _MANY_POINTS):
             best, solver = program.maximize(
                 gains,
                 settings.tol,
@@ -100,14 +100,15 @@ class AffineHull(Family):
             if blocks:
                 blocks.recheck(best.weights)
         binds = len(gains) > 1 and np.abs(best.weights).sum() >= 0.99 * self.max_norm
-        status: Status = "boundary" if binds else "optimal"
+        status = "boundary" if binds else "interior"
 
         def selection(weights: Floats) -> Selection:
             kernel, value = Combination(self.kernels, weights.tolist()), float(gains @ weights)
             return Selection(kernel, value, weights.copy(), best.upper_bound, status, solver)
 
         others = [selection(weights) for weights in [best.weights, *program.feasible.first_known]]
-        return replace(others[0], value=best.value, alternatives=others)
+        slack = settings.tol * float(np.abs(gains).max())
+        return replace(others[0], value=best.value, alternatives=others, slack=slack)
 
     def select_each(self, resampled: ResampledFunctional, settings: Settings) -> Maxima:
         program, _ = self._program(resampled.points, Settings(), resampled.runner, for_test=True)
@@ -121,7 +122,7 @@ class AffineHull(Family):
         # Otherwise large weights would make something of a zero's rounding error.
         gains[(np.abs(gains + offset) <= rounding).all(axis=1)] = -offset
         precision = _NULL_PRECISION * (len(resampled.points) > _FEW_POINTS)
-        with _threads_for(resampled.points):
+        with serial_blas(len(resampled.points) < _MANY_POINTS):
             maxima = program.maximize_all(gains, settings.tol, precision, resampled.runner)
         return Maxima(maxima.values, np.abs(maxima.weights) @ rounding, offset)
 
@@ -176,14 +177,10 @@ class AffineHull(Family):
             blocks = GramBlocks(self.kernels, points, self.max_norm, runner, through_cvxpy=scs)
         # A test makes hundreds of searches. With a user's constraints, rounds are dear and many.
         hold = for_test or (self.constraints is not None and len(points) < _DEAR_WHITENING)
-        with _threads_for(points):
+        with serial_blas(len(points) < _MANY_POINTS):
             cone = blocks.cone(hold=hold) if blocks else spectral_cone(self.kernels, points)
 
         def traces() -> Floats:
             return np.array([kernel.diag(points).mean() for kernel in self.kernels])
 
         return AffineProgram(cone, traces, self.max_norm, self.constraints), blocks
-
-
-def _threads_for(points: Sample) -> AbstractContextManager[None]:
-    return serial_blas() if len(points) < _MANY_POINTS else nullcontext()

@@ -9,9 +9,16 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError, SolverError
-from kernellearn.families.base import Curve, Family, Maxima, Selection, Settings, Status, Traits
+from kernellearn.families.base import (
+    Curve,
+    Family,
+    Maxima,
+    Score,
+    Selection,
+    Settings,
+    Traits,
+)
 from kernellearn.families.scales import covering_grid, distance_scales, worth_showing
-from kernellearn.families.score import Score
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.kernels.geometry import RadialForm
 from kernellearn.pairs import moments
@@ -89,12 +96,16 @@ class Bandwidths(Family):
         )
         if not math.isfinite(peak.upper_bound):
             raise SolverError(f"The profile of {self.kernel!r} is not finite; correct it.")
-        value = measure.value(at(peak.bandwidth))
-        bound = max(peak.upper_bound, value) + moments.ERROR * measure.mass
-        status: Status = "boundary" if peak.bandwidth in self.ends else "optimal"
-        kernel = self.kernel.with_bandwidth(peak.bandwidth)
-        parameters = {"bandwidth": float(peak.bandwidth)}
-        return Selection(kernel, value, np.ones(1), bound, status, "branch and bound", parameters)
+        return Selection(
+            kernel=self.kernel.with_bandwidth(peak.bandwidth),
+            value=measure.value(at(peak.bandwidth)),
+            weights=np.ones(1),
+            upper_bound=peak.upper_bound + moments.ERROR * measure.mass,
+            status="boundary" if peak.bandwidth in self.ends else "interior",
+            solver="branch and bound",
+            parameters={"bandwidth": float(peak.bandwidth)},
+            slack=tol * peak.size + 2 * moments.ERROR * measure.mass,
+        )
 
     def select_each(self, resampled: ResampledFunctional, settings: Settings) -> Maxima:
         # For a radial kernel, further bandwidths cost next to nothing, so its grid is finer.

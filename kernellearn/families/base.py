@@ -4,18 +4,15 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar, cast
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.resampled import ResampledFunctional
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
-
-if TYPE_CHECKING:
-    from kernellearn.families.bandwidths import Bandwidths
-    from kernellearn.families.score import Score
 
 T = TypeVar("T")
 Status: TypeAlias = Literal["optimal", "boundary", "local"]
@@ -54,26 +51,37 @@ class Selection:
     Attributes:
         value: The functional at `kernel`, to float64 accuracy.
         weights: One for each member of a hull; a single 1 for other families.
-        upper_bound: No kernel of the family has a larger value; infinite if `status` is "local".
+        upper_bound: No kernel of the family has a larger value; infinite if none is proven.
+        status: "boundary" if `kernel` lies at a limit of the family, and "local" if nothing is
+            proven. No other word is taken on trust: a result's status is the `verdict`.
         solver: What ran.
         parameters: What tells `kernel` from the family's other kernels, such as its "columns".
         alternatives: Other good kernels of the family that were met on the way. Learning needs
             fewer rounds with them.
+        slack: A gap that counts as closed, though it may be large beside a `value` near 0.
     """
 
     kernel: Kernel
     value: float
     weights: Floats
     upper_bound: float
-    status: Status
+    status: str
     solver: str
     parameters: Mapping[str, Any] = field(default_factory=dict)
     alternatives: Sequence["Selection"] = field(default=(), repr=False)
+    slack: float = 0.0
+
+    def verdict(self, tol: float) -> Status:
+        """The status of a result. Nothing else calls one optimal."""
+        gap, allowed = abs(self.upper_bound - self.value), max(tol * abs(self.value), self.slack)
+        if self.status == "local" or not gap <= allowed < math.inf:
+            return "local"
+        return "boundary" if self.status == "boundary" else "optimal"
 
     @classmethod
     def only(cls, kernel: Kernel, value: float) -> "Selection":
         """The answer of a family that has no other kernel."""
-        return cls(kernel, value, np.ones(1), value, "optimal", "none")
+        return cls(kernel, value, np.ones(1), value, "interior", "none")
 
     @classmethod
     def local(cls, kernel: Kernel, value: float, solver: str, **parameters: Any) -> "Selection":
@@ -126,6 +134,18 @@ class Maxima:
         return self.offset + self.deviations
 
 
+class BandwidthRange(Protocol):
+    """What `Bandwidths` shows of itself: one `kernel`, between two `ends`."""
+
+    @property
+    def kernel(self) -> Kernel: ...
+
+    @property
+    def ends(self) -> tuple[float, float]: ...
+
+    def at(self, bandwidths: Floats) -> list[Kernel]: ...
+
+
 @dataclass(frozen=True)
 class Traits:
     """What the rest of the package may know of a family, in place of asking for its type.
@@ -146,9 +166,46 @@ class Traits:
     signed: bool = False
     capped: bool = False
     constrained: bool = False
-    bandwidths: "Bandwidths | None" = None
+    bandwidths: BandwidthRange | None = None
     depends_on_sample: bool = False
     memorizes: bool = False
+
+
+class Score(ABC):
+    """A function of the kernel on some points, to be maximised."""
+
+    linear: ClassVar[bool] = False
+
+    @property
+    @abstractmethod
+    def points(self) -> Sample:
+        """The points."""
+
+    @property
+    @abstractmethod
+    def runner(self) -> Runner:
+        """Where the work runs."""
+
+    @property
+    @abstractmethod
+    def cost(self) -> float:
+        """About how many nanoseconds one value takes. It follows from the size alone."""
+
+    @abstractmethod
+    def values(self, kernels: Sequence[Kernel]) -> Floats:
+        """The score of each kernel."""
+
+    @abstractmethod
+    def tangent(self, kernel: Kernel) -> tuple[float, LinearFunctional]:
+        """A constant and a functional whose sum is the score, to first order around `kernel`."""
+
+    @abstractmethod
+    def best_in(self, family: "Family", settings: Settings) -> Selection:
+        """The best kernel of another family, such as the one inside `ColumnSubsets`."""
+
+    @abstractmethod
+    def on(self, columns: Sequence[int]) -> "Score":
+        """The same score, for kernels that see only these columns."""
 
 
 class Family(ABC):
@@ -181,7 +238,7 @@ class Family(ABC):
         They may depend on the pooled `points`, but not on their order.
         """
 
-    def search(self, score: "Score", settings: Settings) -> Selection:
+    def search(self, score: Score, settings: Settings) -> Selection:
         """The kernel with the best `score`, which need not be linear in the kernel.
 
         A hull is never asked this, since learning mixes the answers of its `select`.

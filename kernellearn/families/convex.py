@@ -9,7 +9,7 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Selection, Settings, Status, Traits
+from kernellearn.families.base import Family, Maxima, Selection, Settings, Traits
 from kernellearn.families.definiteness import spot_check
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Combination, Kernel
@@ -77,17 +77,10 @@ class ConvexHull(Family):
         gains = np.array([member.value for member in members])
         bounds = np.array([member.upper_bound for member in members])
         weights, upper_bound = program(gains)
-        used = [member for member, weight in zip(members, weights, strict=True) if weight > 1e-9]
-        status: Status = "optimal"
-        if np.isinf(bounds).any():
-            status, upper_bound = "local", math.inf
-        else:
-            if (bounds > gains).any():
-                upper_bound = max(upper_bound, program(bounds)[1])
-            if any(member.status == "boundary" for member in used):
-                status = "boundary"
-        kernel = _mix([member.kernel for member in members], weights)
-        solver = "clarabel" if self.constraints else "maximum" if self.max_weight >= 1 else "sort"
+        if (bounds > gains).any():
+            proven = np.isfinite(bounds).all()
+            upper_bound = max(upper_bound, program(bounds)[1]) if proven else math.inf
+        at_limit = np.array([member.status == "boundary" for member in members])
         # Unless the weights are restricted, each member's kernels belong to the hull.
         free = self.max_weight >= 1 and self.constraints is None
         alternatives = [
@@ -96,10 +89,16 @@ class ConvexHull(Family):
             for found in (member, *member.alternatives)
             if free
         ]
-        parameters = members[weights.argmax()].parameters
-        value = float(weights @ gains)
         return Selection(
-            kernel, value, weights, upper_bound, status, solver, parameters, alternatives
+            kernel=_mix([member.kernel for member in members], weights),
+            value=float(weights @ gains),
+            weights=weights,
+            upper_bound=upper_bound,
+            status="boundary" if (weights[at_limit] > 1e-9).any() else "interior",
+            solver="clarabel" if self.constraints else "maximum" if free else "sort",
+            parameters=members[weights.argmax()].parameters,
+            alternatives=alternatives,
+            slack=max(settings.tol * np.abs(gains).max(), *(member.slack for member in members)),
         )
 
     def select_each(self, resampled: ResampledFunctional, settings: Settings) -> Maxima:

@@ -9,9 +9,9 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Selection, Settings
+from kernellearn.families.base import Family, Maxima, Score, Selection, Settings
 from kernellearn.families.pooled_ascent import pooled_ascent
-from kernellearn.families.score import LinearScore, Score
+from kernellearn.families.score import LinearScore
 from kernellearn.kernels.base import Kernel, Mapped, require_kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.kernels.geometry import RadialForm

@@ -8,7 +8,7 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Selection, Settings
+from kernellearn.families.base import Family, Maxima, Score, Selection, Settings
 from kernellearn.families.parameters import (
     build,
     checked_bounds,
@@ -17,7 +17,7 @@ from kernellearn.families.parameters import (
     takes_vector,
 )
 from kernellearn.families.pooled_ascent import pooled_ascent
-from kernellearn.families.score import LinearScore, Score
+from kernellearn.families.score import LinearScore
 from kernellearn.families.slopes import to_first_order
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional

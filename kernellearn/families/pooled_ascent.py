@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kernellearn.families.base import Maxima
-from kernellearn.families.score import LinearScore, Score
+from kernellearn.families.base import Maxima, Score
+from kernellearn.families.score import LinearScore
 from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
 from kernellearn.samples import Floats
 from kernellearn.solvers.ascent import value_range

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Selection, Settings
-from kernellearn.families.score import LinearScore, Score
+from kernellearn.families.base import Family, Maxima, Score, Selection, Settings
+from kernellearn.families.score import LinearScore
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.resampled import ResampledFunctional

@@ -12,8 +12,8 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.families.bandwidths import Bandwidths
-from kernellearn.families.base import Family, Maxima, Selection, Settings, Status, Traits
-from kernellearn.families.score import LinearScore, Score
+from kernellearn.families.base import Family, Maxima, Score, Selection, Settings, Traits
+from kernellearn.families.score import LinearScore
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
@@ -85,13 +85,12 @@ class ColumnSubsets(Family):
         latest[:] = subsets[: 2 * _SHORTLIST]
         best, *others = map(solve, subsets)
         bound = max(found.upper_bound for found in (best, *others)) if complete else math.inf
-        status: Status = best.status if bound < math.inf else "local"
         return replace(
             best,
             upper_bound=bound,
-            status=status,
             solver="enumeration" if complete else "greedy search",
             alternatives=others[:_SHORTLIST],
+            slack=max(found.slack for found in (best, *others)),
         )
 
     def _worth_solving(

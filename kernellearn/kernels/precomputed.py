@@ -1,7 +1,6 @@
 """A kernel given as a Gram matrix."""
 
 import hashlib
-import warnings
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -39,20 +38,14 @@ class Precomputed(Kernel):
         given = _checked(gram)
         rounding = rounding_of(gram) or _hidden_rounding(given)
         matrix = _symmetrised(given, max(_ASYMMETRY, 8 * rounding))
-        self.__setstate__(
-            {
-                "matrix": matrix,
-                "_digest": hashlib.sha256(matrix.data).digest(),
-                "_rounding": rounding,
-            }
-        )
-        if is_dissimilarity(matrix):
-            warnings.warn(
-                "gram is smaller on its diagonal than off it, so it holds distances and not "
-                "similarities, and tests on it have no power. For distances D, pass "
-                "np.exp(-D / bandwidth) or, for a test by the energy distance, -D.",
-                stacklevel=2,
+        if is_dissimilarity(matrix) and np.abs(matrix.diagonal()).max() <= 1e-3 * matrix.max():
+            raise InputError(
+                "gram is 0 on its diagonal and larger off it, so it holds distances and not "
+                "similarities, and tests on it would have no power. For distances D, pass "
+                "np.exp(-D / bandwidth) or, for a test by the energy distance, -D."
             )
+        digest = hashlib.sha256(matrix.data).digest()
+        self.__setstate__({"matrix": matrix, "_digest": digest, "_rounding": rounding})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._set(**state)

@@ -1,24 +1,26 @@
 """`learn_kernel`: the best kernel of any family under any objective."""
 
-import re
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.discrepancy.pictures import label
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Selection, Settings
+from kernellearn.families.parameters import place_of
+from kernellearn.families.parametric import Parametric
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.learning.problem import Problem
 from kernellearn.learning.progress import Progress
-from kernellearn.learning.result import LearningResult
+from kernellearn.learning.result import Bars, LearningResult
 from kernellearn.objectives.alignment import Alignment
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target, checked_weights
-from kernellearn.runtime.runner import Runner, serial_blas
-from kernellearn.samples import Floats, Sample, SampleLike, as_sample
+from kernellearn.runtime.runner import Runner
+from kernellearn.runtime.threads import serial_blas
+from kernellearn.samples import Sample, SampleLike, as_sample
 
 # On fewer rows, BLAS threads spend longer waiting for each other than they save.
 _MANY_ROWS = 1200
@@ -53,7 +55,7 @@ def learn_kernel(
         solver: "auto", or "scs" to hand an affine hull's SDPs to that general solver.
         tol: The gap allowed between `value` and `bound`, relative to `value`.
         rng: A seed or generator, for searches from random starts.
-        n_jobs: The number of threads; by default one for each available core.
+        n_jobs: The number of threads; by default the cores that OMP_NUM_THREADS allows.
         progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
     """
     family, objective = as_family(family), checked_objective(objective)
@@ -73,14 +75,14 @@ def learn_kernel(
     weights = checked_weights(sample_weight, len(points))
     checked, steps = Target.of(y, weights, target), Progress(runner)
     problem = Problem(points[weights > 0], checked, objective, runner, steps)
-    with serial_blas() if len(problem.points) < _MANY_ROWS or n_jobs == 1 else nullcontext():
+    with serial_blas(len(problem.points) < _MANY_ROWS or n_jobs == 1):
         best = problem.solve(family, settings, float(shrinkage))
     return LearningResult(
         kernel=best.kernel,
         weights=best.weights,
         value=float(best.value),
         bound=float(best.upper_bound),
-        status=best.status,
+        status=best.verdict(settings.tol),
         solver=best.solver,
         parameters=dict(best.parameters),
         _bars=_bars(family, best, points),
@@ -100,20 +102,22 @@ def checked_objective(objective: object) -> Objective:
     return objective
 
 
-def _bars(family: Family, best: Selection, points: Sample) -> tuple[list[str], Floats]:
-    """The labels and weights that say most of the kernel."""
+def _bars(family: Family, best: Selection, points: Sample) -> Bars:
+    """What says most of the kernel."""
     members = family.traits.members
     if members and all(isinstance(member, Kernel) for member in members):
-        return [_label(member) for member in members], best.weights
+        return Bars([label(member, points) for member in members], best.weights)
+    if isinstance(family, Parametric):
+        values = best.parameters["values"]
+        ranges = enumerate(zip(values, family.bounds, strict=True))
+        names = [f"p[{at}] = {v:.3g}, of {a:.3g} to {b:.3g}" for at, (v, (a, b)) in ranges if a < b]
+        return Bars(
+            names, place_of(family.bounds, values), "Parameters", "place between the bounds"
+        )
     if not members and len(relevance := best.parameters.get("relevance", ())) == points.width:
-        return [
+        names = [
             str(name) for name in points.names or (f"column {at}" for at in range(points.width))
-        ], relevance
+        ]
+        return Bars(names, relevance, "Relevance of the columns", "share of the squared distance")
     weights, terms = zip(*best.kernel.terms(), strict=True)
-    return [_label(term) for term in terms], np.array(weights)
-
-
-def _label(kernel: object) -> str:
-    """A kernel's repr with short numbers, so that its columns still fit beside a bar."""
-    short = re.sub(r"\d+\.\d{4,}(e[-+]\d+)?", lambda found: f"{float(found[0]):.3g}", repr(kernel))
-    return short.replace("bandwidth=", "")
+    return Bars([label(term, points) for term in terms], np.array(weights))

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from kernellearn.errors import SolverError
-from kernellearn.families.base import Family, Selection, Settings, Status
+from kernellearn.families.base import Family, Selection, Settings
 from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional
+from kernellearn.pairs.stack import GramStack
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
@@ -39,7 +40,8 @@ def best_mixture(
     This is column generation, also known as the fully corrective Frank-Wolfe method. `report` is
     told the value and the bound after each step.
     """
-    oracle, pool = _Oracle(hull, settings), Pool(hull.traits, points, runner, report)
+    stack = GramStack(points, runner, objective.matrices(hull, target))
+    oracle, pool = _Oracle(hull, settings), Pool(hull.traits, stack, report)
     for question in objective.first_questions(pool, target):
         answer = oracle.ask(question)
         pool.add([*answer.alternatives, answer])
@@ -49,16 +51,17 @@ def best_mixture(
         fit = objective.reweigh(pool, target, settings.tol)
         pool.shares = fit.shares
         if fit.slope is None:
-            return _selection(pool, fit.value, math.inf)
+            return _selection(pool, fit, math.inf, settings.tol)
 
         # The value is minus infinity as long as no kernel of the pool has a hard margin.
-        allowed = settings.tol * abs(fit.value) + fit.rounding if fit.value > -math.inf else 0.0
+        allowed = max(settings.tol * abs(fit.value), fit.rounding) if fit.value > -math.inf else 0.0
         rival = oracle.challenge(fit, fit.slope, fit.value + allowed, in_full=stall.is_near)
         if objective.certifies and rival.upper_bound < math.inf:
-            bound = max(min(bound, fit.ceiling(rival.upper_bound)), fit.value)
+            bound = min(bound, fit.ceiling(rival.upper_bound))
+        bound = _reconciled(bound, fit.value, allowed)
         report(fit.value, bound)
         if bound <= fit.value + allowed:
-            return _selection(pool, fit.value, bound)
+            return _selection(pool, fit, bound, settings.tol)
 
         rise = rival.value - fit.height
         nothing_to_gain = rise <= 0 or fit.ceiling(rival.value) <= fit.value + allowed
@@ -77,7 +80,18 @@ def best_mixture(
             "use fewer members, or regularise more, by a smaller C or a larger alpha. For an "
             "objective of your own, scale its numbers to near 1, and check its slope."
         )
-    return _selection(pool, fit.value, math.inf)
+    return _selection(pool, fit, math.inf, settings.tol)
+
+
+def _reconciled(bound: float, value: float, allowed: float) -> float:
+    """`bound`, raised to a `value` that is hardly above it. One that is well above refutes it."""
+    if bound < value - allowed:
+        raise SolverError(
+            f"A kernel has the value {value:.6g}, above the bound {bound:.6g} on all of them, so "
+            "rounding decides the answer. Centre and scale the columns, or raise tol. For an "
+            "objective of your own, check that it is concave."
+        )
+    return max(bound, value)
 
 
 class _Oracle:
@@ -134,7 +148,7 @@ def _newcomers(rival: Selection, height: float) -> list[Selection]:
     return [rival, *sorted(rising, key=lambda other: -other.value)[:_NEWCOMERS]]
 
 
-def _selection(pool: Pool, value: float, bound: float) -> Selection:
+def _selection(pool: Pool, fit: Fit, bound: float, tol: float) -> Selection:
     """The pool's latest mixture as an answer."""
     shares = pool.shares
     heaviest = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
@@ -142,7 +156,8 @@ def _selection(pool: Pool, value: float, bound: float) -> Selection:
     parameters: dict[str, Any] = {}
     if any(len(entry) > 1 for entry in mixture):
         parameters = {**pool.found[heaviest[0]].parameters, "mixture": mixture}
-    status: Status = "optimal" if bound < math.inf else "local"
     solver = "reweighing" if pool.complete else "column generation"
-    weights = shares @ pool.member_weights
-    return Selection(pool.kernel(shares), value, weights, bound, status, solver, parameters)
+    kernel, weights = pool.kernel(shares), shares @ pool.member_weights
+    # No gap is small beside a value of 0. Only there does rounding excuse one, and only up to tol.
+    slack = min(fit.rounding, tol) if abs(fit.value) <= fit.rounding else 0.0
+    return Selection(kernel, fit.value, weights, bound, "interior", solver, parameters, slack=slack)

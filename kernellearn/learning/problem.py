@@ -1,15 +1,14 @@
 """An objective on given data: the score that families search, and the way into the loop."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kernellearn.families.base import Family, Selection, Settings
+from kernellearn.families.base import Family, Score, Selection, Settings
 from kernellearn.families.definiteness import spot_check
 from kernellearn.families.scaling import scaled, scaled_members
-from kernellearn.families.score import Score
 from kernellearn.kernels.base import Kernel
 from kernellearn.learning.loop import best_mixture
 from kernellearn.learning.progress import Progress
@@ -53,6 +52,8 @@ class Problem(Score):
             DENSE_LIMIT,
         )
         best = self.best_in(family, settings, shrinkage)
+        promised = self._promised(family, best.upper_bound < math.inf)
+        self.objective.check_rounding(promised, self.sample, self.target, settings.tol)
         if not family.traits.members:
             best = replace(best, kernel=self._comparable(best.kernel))
             if not family.traits.depends_on_sample:
@@ -100,6 +101,16 @@ class Problem(Score):
 
     def on(self, columns: Sequence[int]) -> Score:
         return replace(self, sample=self.sample.select(columns), is_part=True)
+
+    def _promised(self, family: Family | Kernel, bounded: bool) -> Iterator[Kernel]:
+        """The kernels that the user listed and, if there is a bound, others that it speaks for."""
+        if isinstance(family, Kernel):
+            yield family
+        elif members := family.traits.members:
+            for member in members:
+                yield from self._promised(member, bounded)
+        elif bounded:
+            yield from family.representatives(self.sample, 1)
 
     def _report(self, value: float, bound: float) -> None:
         self.progress.record(value, math.inf if self.is_part else bound)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,21 @@ from kernellearn import plots
 from kernellearn.families.base import Status
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
+
+
+class Bars(NamedTuple):
+    """A picture of a kernel. Without a `title`, the `lengths` are the weights of its parts."""
+
+    labels: list[str]
+    lengths: Floats
+    title: str = ""
+    unit: str = ""
+
+    def draw(self, ax: Any) -> None:
+        """Draw on these axes."""
+        plots.kernel_weights(self.labels, self.lengths, ax=ax)
+        if self.title:
+            ax.set(title=self.title, xlabel=self.unit, xlim=(0, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +36,7 @@ class LearningResult:
         kernel: The kernel, on the columns of X. It includes any scaling of the members.
         weights: One for each member of a hull; a single 1 for other families.
         value: The objective at `kernel`.
-        bound: No kernel of the family has a larger value. Infinite if `status` is "local".
+        bound: No kernel of the family has a larger value. Infinite if none is proven.
         status: "optimal" if `bound` is proven and within `tol` of `value`, or "local". Under
             `MMD()` it may also be "boundary", as in `generalized_mmd`.
         solver: What ran.
@@ -37,12 +52,10 @@ class LearningResult:
     status: Status
     solver: str
     parameters: Mapping[str, Any]
-    _bars: tuple[list[str], Floats] = field(repr=False)
+    _bars: Bars = field(repr=False)
     _history: Floats = field(repr=False)
 
     def plot(self) -> "plots.Figure":
-        """Draw the weights, and how the gap closed. Needs the `plot` extra."""
+        """Draw the weights or parameters, and how the gap closed. Needs the `plot` extra."""
         values, bounds = np.vstack([self._history[:-1], [self.value, self.bound]]).T
-        return plots.draw(
-            [partial(plots.kernel_weights, *self._bars), partial(plots.closing_gap, values, bounds)]
-        )
+        return plots.draw([self._bars.draw, partial(plots.closing_gap, values, bounds)])

@@ -1,10 +1,9 @@
 """A hull of which a fixed share stays at equal weights."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kernellearn.families.base import Family, Selection, Settings, Status, Traits
+from kernellearn.families.base import Family, Selection, Settings, Traits
 from kernellearn.families.convex import ConvexHull
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import LinearFunctional
@@ -37,15 +36,13 @@ class Shrunk(Family):
 
         def shrunk(free: Selection) -> Selection:
             shares = (self.share, 1 - self.share)
-            bound = shares[0] * equal.upper_bound + shares[1] * free.upper_bound
-            status: Status = free.status if bound < math.inf else "local"
             return replace(
                 free,
                 kernel=Combination([equal.kernel, free.kernel], shares),
                 value=shares[0] * equal.value + shares[1] * free.value,
                 weights=shares[0] * equal.weights + shares[1] * free.weights,
-                upper_bound=bound,
-                status=status,
+                upper_bound=shares[0] * equal.upper_bound + shares[1] * free.upper_bound,
+                slack=max(equal.slack, free.slack),
                 alternatives=[shrunk(other) for other in free.alternatives],
             )
 

@@ -8,6 +8,7 @@ pool, it is one for the whole hull as soon as the mixture is nearly the best.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -17,15 +18,19 @@ from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.families.definiteness import RIDGE
+from kernellearn.kernels import span
+from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
-from kernellearn.pairs.stack import GramStack
-from kernellearn.samples import Floats
+from kernellearn.pairs.gram import gram_matrix
+from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.nearest import coordinates, nearest_in_cone, shortest_in_hull
 
-# If centring leaves less than this share of a kernel, what is left is mostly rounding error.
-_CONSTANT = 1e-11
+_EPSILON = float(np.finfo(np.float64).eps)
+# If centring leaves less than this share of a kernel, rounding error is a thousandth of the rest.
+_CONSTANT = 1e3 * _EPSILON
 _FAINT = 1e4 * RIDGE
 
 
@@ -60,6 +65,30 @@ class Alignment(Objective):
                 "Add rows, or use Alignment(diagonal=True)."
             )
 
+    def check_rounding(
+        self, kernels: Iterable[Kernel], points: Sample, target: Target, tol: float
+    ) -> None:
+        # Rounding errors are nearly orthogonal to the target, so a cosine feels little of them.
+        least, centring = (
+            max(_CONSTANT, _EPSILON / max(10 * tol, 1e-8)),
+            _Centring(target, self.diagonal),
+        )
+        some = points[pilot_rows(points, size=32)]
+        for kernel in kernels:
+            if np.abs(span.centred(few := kernel(some))).max() > 1e-6 * np.abs(few).max():
+                continue
+            gram = gram_matrix(kernel, points)
+            size = np.abs(gram.diagonal()).max() or 1.0
+            is_lost = np.linalg.norm(centring.centred(gram / size)) <= least
+            # Rounding can make a kernel exactly constant. Its form still tells that it is not.
+            varies = np.ptp(gram) > 16 * _EPSILON * size or kernel.function_basis(some).shape[1] > 1
+            if is_lost and varies:
+                raise InputError(
+                    f"{kernel!r} is so alike for all these points that float64 loses the "
+                    f"differences, so its alignment is not known to tol={tol:g}. Centre and scale "
+                    "the columns, or leave that kernel out."
+                )
+
     def value(self, gram: Floats, target: Target) -> float:
         return _Centring(target, self.diagonal).cosine(gram)[0]
 
@@ -73,9 +102,9 @@ class Alignment(Objective):
 
     def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
         centring = _Centring(target, self.diagonal)
-        vectors = pool.stack.remember(self, lambda: coordinates(centring.products(pool.stack)))
+        vectors = pool.stack.remember(self, lambda: centring.coordinates(pool))
         terms, aim = vectors[:-1], vectors[-1]
-        lengths = np.linalg.norm(pool.candidates @ terms, axis=1)
+        lengths = np.hypot.reduce(pool.candidates @ terms, axis=1)
         # An affine hull allows eigenvalues down to -τ. Where centring leaves little more than that,
         # the cosine would magnify them into a matrix that is no kernel.
         faint = lengths < _FAINT * pool.sizes() / len(target.weights)
@@ -152,15 +181,17 @@ class _Centring:
 
     def cosine(self, gram: Floats) -> tuple[float, Floats, float]:
         """The alignment, the centred matrix, and its length, which is infinite if that is lost."""
-        centred = self.centred(gram)
-        length = float(np.linalg.norm(centred))
-        if length <= _CONSTANT * abs(self.shares @ gram.diagonal()):
+        centred, size = self.centred(gram), abs(self.shares @ gram.diagonal()) or 1.0
+        length = float(size * np.linalg.norm(centred / size))
+        if length <= _CONSTANT * size:
             return 0.0, centred, math.inf
         product = np.vdot(self.outputs, centred @ self.outputs) / self.target_length
         return float(product / length), centred, length
 
-    def products(self, stack: GramStack) -> Floats:
-        """The inner products among the centred terms and, last, the target."""
+    def coordinates(self, pool: Pool) -> Floats:
+        """Short vectors with the inner products of the centred terms and, last, the target."""
+        stack, sizes = pool.stack, np.abs(pool.term_sizes())
+        sizes[sizes == 0] = 1
         means = stack.multiply(self.shares[None])[:, 0]
 
         def on_strip(rows: slice, block: Floats) -> tuple[Floats, Floats]:
@@ -169,12 +200,16 @@ class _Centring:
             centred[:, :, : len(target)] *= math.sqrt(0.5)
             target[:, : len(target)] *= math.sqrt(0.5)
             flat = centred.reshape(len(centred), -1)
+            # The squares of very large or small kernels would overflow or vanish.
+            flat /= sizes[:, None]
             return 2 * (flat @ flat.T), 2 * (flat @ target.ravel())
 
         among, with_target = np.zeros((len(stack), len(stack))), np.zeros(len(stack))
         for _, (first, second) in stack.map(on_strip):
             among += first
             with_target += second
-        seen = np.append(among.diagonal() > (_CONSTANT * means @ self.shares) ** 2, True)
+        seen = np.append(among.diagonal() > (_CONSTANT * (means @ self.shares) / sizes) ** 2, True)
         products = np.block([[among, with_target[:, None]], [with_target, np.ones(1)]])
-        return np.asarray(products * np.outer(seen, seen))
+        return np.asarray(
+            coordinates(products * np.outer(seen, seen)) * np.append(sizes, 1)[:, None]
+        )

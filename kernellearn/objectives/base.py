@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
+from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.functional import LinearFunctional
@@ -111,6 +112,11 @@ class Objective(ABC):
 
     def check(self, family: Family, target: Target) -> None:  # noqa: B027
         """Refuse a family or a target under which this objective has no meaning."""
+
+    def check_rounding(  # noqa: B027
+        self, kernels: Iterable[Kernel], points: Sample, target: Target, tol: float
+    ) -> None:
+        """Refuse kernels whose values, and so any bound on them, rounding has spoilt."""
 
     def as_functional(
         self, points: Sample, target: Target, runner: Runner

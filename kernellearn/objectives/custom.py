@@ -83,7 +83,7 @@ class Custom(Objective):
             grams = gram_matrices(members, points)
             return ConcaveProgram(lambda w: self.function(w, grams, target.y), len(members))
 
-        best = pool.stack.remember(id(self), prepare).maximize(pool.member_weights)
+        best = pool.stack.remember(id(self), prepare).maximize(pool.member_weights, tol)
         weights = best.shares @ pool.member_weights
         slope = ByMember.of(points, best.slope, pool.stack.runner)
         height = float(weights @ best.slope) - best.error

@@ -68,8 +68,7 @@ class Evidence(Objective):
 def _stopped_early(pool: Pool, target: Target, steps: int) -> Fit:
     """The fit after some steps. At first all members add the same variance, in whatever units."""
     outputs, weights = target.centred, target.weights / target.weights.mean()
-    diagonals = [term.diag(pool.stack.points).mean() for term in pool.stack.terms]
-    sizes = pool.candidates @ np.array(diagonals)
+    sizes = pool.candidates @ pool.term_sizes()
     # A wide kernel is mostly a constant, which adds no variance.
     means = pool.stack.inner(np.broadcast_to(len(outputs) ** -2.0, (len(outputs),) * 2))
     spreads = np.maximum(sizes - pool.candidates @ means, _LEAST_SPREAD * sizes)

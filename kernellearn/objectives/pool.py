@@ -17,8 +17,7 @@ from kernellearn.pairs.functional import diagonal_of
 from kernellearn.pairs.slope import Slope
 from kernellearn.pairs.stack import GramStack
 from kernellearn.pairs.tiles import identity
-from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Floats, Sample
+from kernellearn.samples import Floats
 
 
 class Pool:
@@ -38,12 +37,11 @@ class Pool:
     """
 
     def __init__(
-        self, hull: Traits, points: Sample, runner: Runner, report: Callable[[float, float], None]
+        self, hull: Traits, stack: GramStack, report: Callable[[float, float], None]
     ) -> None:
-        self.members, self._report = hull.members, report
+        self.members, self.stack, self._report = hull.members, stack, report
         self.finite = all(isinstance(member, Kernel) for member in hull.members)
         self.complete = self.finite and not (hull.signed or hull.capped or hull.constrained)
-        self.stack = GramStack(points, runner)
         self.found: list[Selection] = []
         self.candidates, self.shares = np.empty((0, 0)), np.empty(0)
 
@@ -56,11 +54,16 @@ class Pool:
         """Show one step of a solver: its value, and its bound on all mixtures of the candidates."""
         self._report(value, bound if self.complete else math.inf)
 
+    def term_sizes(self) -> Floats:
+        """Each term's mean diagonal entry."""
+        terms, points = self.stack.terms, self.stack.points
+        return self.stack.remember(
+            "sizes", lambda: np.array([diagonal_of(term, points).mean() for term in terms])
+        )
+
     def sizes(self) -> Floats:
         """Each candidate's mean diagonal entry; 1 where that is not positive."""
-        terms, points = self.stack.terms, self.stack.points
-        means = self.stack.remember("sizes", lambda: [diagonal_of(t, points).mean() for t in terms])
-        sizes = self.candidates @ means
+        sizes = self.candidates @ self.term_sizes()
         return np.where(sizes > 0, sizes, 1.0)
 
     def add(self, selections: Sequence[Selection]) -> int:

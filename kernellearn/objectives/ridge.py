@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from kernellearn import arguments
 from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.samples import Floats
 from kernellearn.solvers.ridge import RidgeFit, newton_steps
+from kernellearn.solvers.svm_problem import EPSILON
 
 # Newton's method doubles its digits in a step, so a gap far below `tol` costs next to nothing.
 _FINER = 1e-3
@@ -53,5 +56,9 @@ class Ridge(Objective):
             if step.gap <= max(_FINER * tol, 1e-12) * abs(step.value):
                 break
         slope = pool.functional(step.coefficients @ step.coefficients.T, step.slopes)
-        height = float(step.shares @ pool.candidates @ step.slopes)
-        return Fit.under_tangent(step.shares, step.value, slope, height, 1e-12 * abs(step.value))
+        weights = step.shares @ pool.candidates
+        # Rounding moves K's eigenvalues, which matters where alpha is hardly larger than they move.
+        moved = EPSILON * len(ridges) ** 0.5 * float(np.abs(weights) @ np.abs(pool.term_sizes()))
+        error = moved * float(np.sum(step.coefficients**2))
+        height, rounding = float(weights @ step.slopes), 1e-12 * abs(step.value) + 3 * error
+        return Fit.under_tangent(step.shares, step.value, slope, height - error, rounding)

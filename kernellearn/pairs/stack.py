@@ -7,6 +7,7 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.tiles import grams, identity
+from kernellearn.runtime.memory import available_bytes
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
@@ -19,9 +20,11 @@ _MOST_CACHED = 4096
 _STRIP_CELLS = 1 << 15
 
 
-def cache_bytes(rows: int) -> float:
-    """The most that a stack on this many rows holds."""
-    return max(CACHE_BYTES, _CACHED_SQUARES * 8.0 * rows**2)
+def cache_bytes(rows: int, reserved: int) -> float:
+    """The most that a stack on so many rows holds: half of what `reserved` matrices leave free."""
+    square = 8.0 * rows**2
+    spare = max(available_bytes() - reserved * square, 0)
+    return min(max(CACHE_BYTES, _CACHED_SQUARES * square), spare / 2)
 
 
 class GramStack:
@@ -30,9 +33,12 @@ class GramStack:
     The matrices are symmetric, so each is cut into strips: a few rows, from the diagonal
     rightwards. The first terms' strips are cached. Those that do not fit are computed again in
     every pass, one strip at a time.
+
+    Args:
+        reserved: How many whole matrices the caller will hold, for which the cache leaves room.
     """
 
-    def __init__(self, points: Sample, runner: Runner) -> None:
+    def __init__(self, points: Sample, runner: Runner, reserved: int = 0) -> None:
         self.points, self.runner = points, runner
         self.terms: list[Kernel] = []
         self._places: dict[Hashable, int] = {}
@@ -42,7 +48,7 @@ class GramStack:
         self._strips = [slice(start, min(start + height, count)) for start in starts.tolist()]
         sizes = np.minimum(height, count - starts) * (count - starts)
         self._offsets = np.concatenate([[0], np.cumsum(sizes)])
-        capacity = int(min(cache_bytes(count) // (8 * sizes.sum()), _MOST_CACHED))
+        capacity = int(min(cache_bytes(count, reserved) // (8 * sizes.sum()), _MOST_CACHED))
         # The system lends this memory only as it is written to.
         self._cache = np.empty((capacity, sizes.sum()))
         self._cached = 0

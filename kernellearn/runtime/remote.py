@@ -4,6 +4,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from kernellearn.errors import InputError
@@ -28,22 +29,37 @@ def count_workers(executor: Any) -> int:
     return int(getattr(executor, "_max_workers", 0))
 
 
+def in_order(
+    submit: Callable[[int], Any],
+    count: int,
+    workers: int,
+    collect: Callable[[int, Any], Any] = lambda _, future: future.result(),
+) -> Iterator[Any]:
+    """The results of `count` jobs, of which only a few are submitted ahead of the one awaited."""
+    futures = map(submit, range(count))
+    running = deque(islice(futures, 2 * workers))
+    try:
+        for at in range(count):
+            running.extend(islice(futures, 1))
+            yield collect(at, running.popleft())
+    finally:
+        for future in running:
+            future.cancel()
+
+
 def map_jobs(
     executor: Any, workers: int, function: Callable[..., Any], shared: Any, jobs: Sequence[Any]
 ) -> Iterator[Any]:
     """`function(shared, job)` for each job, in order."""
     channel = (_DaskChannel if _is_dask(executor) else _PoolChannel)(executor, function, shared)
-    running: deque[tuple[Any, Any]] = deque()
     try:
-        for at, job in enumerate(jobs):
-            running.append((job, channel.submit(job, with_shared=at < workers)))
-            if len(running) > 2 * workers:
-                yield channel.collect(*running.popleft())
-        while running:
-            yield channel.collect(*running.popleft())
+        yield from in_order(
+            lambda at: channel.submit(jobs[at], with_shared=at < workers),
+            len(jobs),
+            workers,
+            lambda at, future: channel.collect(jobs[at], future),
+        )
     finally:
-        for _, future in running:
-            future.cancel()
         # If the workers are threads, they have left the shared data in this very process.
         _held.clear()
 

@@ -1,22 +1,16 @@
 """Runs short jobs on threads or on a caller's executor, with a progress bar."""
 
-import math
-import os
 import sys
-import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from itertools import islice
 from typing import Any, TypeVar, cast
-
-import proclimits
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.runtime import remote
+from kernellearn.runtime.threads import available_cores, default_threads, serial_blas
 
 T = TypeVar("T")
 
@@ -49,7 +43,7 @@ class Runner:
             return count
         if self.n_jobs is not None and self.n_jobs > 0:
             return int(self.n_jobs)
-        return available_cores()
+        return available_cores() if self.n_jobs == -1 else default_threads()
 
     def local(self) -> "Runner":
         """This runner without its executor, for work that is not worth sending away."""
@@ -65,7 +59,7 @@ class Runner:
         elif len(jobs) < 2 or self.workers == 1:
             results = (function(shared, job) for job in jobs)
         else:
-            results = self._on_threads(function, shared, jobs)
+            results = _on_threads(self.workers, function, shared, jobs)
         return self.track(results, label, len(jobs))
 
     def track(
@@ -88,60 +82,24 @@ class Runner:
         bar = tqdm(steps, desc=label, total=total, leave=False, **asked)
         return iter(cast(Iterable[T], bar)) if note is None else _noted(bar, note)
 
-    def _on_threads(
-        self, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any]
-    ) -> Iterator[T]:
-        workers = self.workers
-        pool = ThreadPoolExecutor(workers)
-        running: deque[Future[T]] = deque()
-        try:
-            with serial_blas():
-                for job in jobs:
-                    running.append(pool.submit(function, shared, job))
-                    if len(running) > 2 * workers:
-                        yield running.popleft().result()
-                while running:
-                    yield running.popleft().result()
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
 
-
-def available_cores() -> int:
-    """The cores that this process may run on, or fewer if a container's or job's quota says so."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    return min(cores, math.ceil(_core_quota() or cores))
-
-
-# The quota is read from several files, which is too slow to repeat for every job.
-_core_quota = cache(proclimits.get_cpu_limit)
-
-
-@cache
-def _thread_pools() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
+def _on_threads(
+    workers: int, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any]
+) -> Iterator[T]:
+    # Some libraries are limited for each thread, and others only for the whole process.
+    serial, pool = serial_blas()(function), ThreadPoolExecutor(workers)
+    results = remote.in_order(lambda at: pool.submit(serial, shared, jobs[at]), len(jobs), workers)
+    try:
+        with serial_blas():
+            yield from islice(results, len(jobs) - 1)
+            last = next(results)
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+    # The limit is lifted first, since a caller need not ask for more after the last result.
+    yield last
 
 
 def _noted(bar: Any, note: Callable[[], str]) -> Iterator[Any]:
     for step in bar:
         yield step
         bar.set_postfix_str(note(), refresh=False)
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS to one thread."""
-    # The limit is the whole process's, so concurrent callers must undo theirs last in, first out.
-    with _blas_lock:
-        _blas_limits.append(_thread_pools().limit(limits=1, user_api="blas"))
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_limits.pop().restore_original_limits()

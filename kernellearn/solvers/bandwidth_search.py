@@ -28,11 +28,11 @@ _REACH = 340.0
 
 
 class Peak(NamedTuple):
-    """The best bandwidth, the sum there, and a bound on the sum over the whole range."""
+    """The best bandwidth, a bound on the sum over the whole range, and its largest size seen."""
 
     bandwidth: float
-    value: float
     upper_bound: float
+    size: float
 
 
 def maximize_over_bandwidths(
@@ -74,8 +74,8 @@ def maximize_over_bandwidths(
             heapq.heappush(queue, search.interval(middle, b))
     bound = max(bound, search.best[0], -queue[0][0] if queue else bound) + search.rounding
     hardly_better = search.best[0] - at_end[0] <= 0.01 * tol * search.size + search.rounding
-    value, bandwidth = at_end if hardly_better else search.best
-    return Peak(bandwidth, value, bound)
+    _, bandwidth = at_end if hardly_better else search.best
+    return Peak(bandwidth, bound, search.size)
 
 
 class _Search:

@@ -1,6 +1,7 @@
 """A user's concave cvxpy expression of a hull's weights, maximised over a pool's mixtures."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,8 @@ _LARGEST_CONE = 48
 # The solvers stop at about this error, relative to the expression's size.
 _SOLVER_ERROR = 1e-7
 # The tangent is checked at these parts of the way to each candidate.
-_PROBES = (0.5, 0.05, 0.005)
+_PROBES = (0.5, 0.05, 0.005, 5e-4)
+_REFINEMENTS = 3
 
 
 class ConcaveMaximum(NamedTuple):
@@ -24,6 +26,7 @@ class ConcaveMaximum(NamedTuple):
         value: The expression, evaluated at the mixture.
         slope: A supergradient there, with one entry for each weight.
         error: How far the tangent must be raised to lie above the expression.
+        gap: How far the raised tangent rises above `value` among the candidates.
         rounding: The gap that the solver cannot be expected to close.
     """
 
@@ -31,6 +34,7 @@ class ConcaveMaximum(NamedTuple):
     value: float
     slope: Floats
     error: float
+    gap: float
     rounding: float
 
 
@@ -64,14 +68,24 @@ class ConcaveProgram:
         ):
             raise InputError("Custom's expression is not concave: drop its integer variables.")
 
-    def maximize(self, candidates: Floats) -> ConcaveMaximum:
-        """The best mixture of the rows of `candidates`."""
+    def maximize(self, candidates: Floats, tol: float) -> ConcaveMaximum:
+        """The best mixture of the rows of `candidates`, if possible to the relative gap `tol`."""
         centre = candidates.mean(axis=0)
         typical = np.abs([self._value_at((centre + corner) / 2) for corner in candidates])
-        size = (
-            float(np.median(typical[np.isfinite(typical)])) if np.isfinite(typical).any() else 1.0
-        )
-        shares, reported, slope = self._solve(candidates, size or 1.0)
+        typical = typical[np.isfinite(typical) & (typical > 0)]
+        size = float(np.median(typical)) if len(typical) else 1.0
+        best = self._at_size(candidates, size)
+        # A steep penalty makes typical values far larger than the best, which their error swamps.
+        for _ in range(_REFINEMENTS):
+            if best.rounding <= tol * abs(best.value):
+                break
+            size = max(abs(best.value), 1e-4 * size)
+            with suppress(SolverError):
+                best = min(best, self._at_size(candidates, size), key=lambda found: found.gap)
+        return best
+
+    def _at_size(self, candidates: Floats, size: float) -> ConcaveMaximum:
+        shares, reported, slope = self._solve(candidates, size)
         best = shares @ candidates
         if not np.isfinite(value := self._value_at(best)):
             raise SolverError(
@@ -85,7 +99,8 @@ class ConcaveProgram:
             if above > excess and all(np.all(c.violation() <= 0) for c in self.expression.domain):
                 excess = float(above)
         error = _SOLVER_ERROR * max(size, abs(value))
-        return ConcaveMaximum(shares, value, slope, excess + error, 3 * error)
+        gap = float(np.max((candidates - best) @ slope)) + excess + error
+        return ConcaveMaximum(shares, value, slope, excess + error, gap, 3 * error)
 
     def _value_at(self, weights: Floats) -> float:
         """The expression at these weights; NaN if it cannot be evaluated there."""

@@ -5,14 +5,13 @@ covariance is half of aᵀDa - trace(PD): what D explains, less the degrees of f
 A step multiplies a parameter by a power of the ratio of the two, which needs no step length.
 """
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import SolverError
-from kernellearn.runtime.runner import serial_blas
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats
 
 # The noise spends the most degrees of freedom and so moves slowest. It gets a longer step.
@@ -39,7 +38,7 @@ def inverse_factor(gram: NDArray[Any], noises: Any) -> NDArray[Any] | None:
     potrf, trtri = get_lapack_funcs(("potrf", "trtri"), (gram,))
     matrix = np.array(gram, order="C")
     matrix.flat[:: len(gram) + 1] += noises
-    with serial_blas() if len(gram) > _MOST_THREADED_ROWS else nullcontext():
+    with serial_blas(len(gram) > _MOST_THREADED_ROWS):
         factor, failure = potrf(matrix.T, lower=True, overwrite_a=True)
     return None if failure else np.asarray(trtri(factor, lower=True, overwrite_c=True)[0])
 

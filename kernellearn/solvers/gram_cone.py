@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import SolverError
-from kernellearn.runtime.runner import serial_blas
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats
 from kernellearn.solvers import conic
 from kernellearn.solvers.cones import Cone, Proposal, Separation

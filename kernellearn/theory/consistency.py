@@ -1,7 +1,6 @@
 """Theorem 7: how far the generalized MMD of two samples can be from that of their distributions."""
 
 import math
-import warnings
 
 import numpy as np
 
@@ -56,24 +55,22 @@ def consistency_bound(
         y: n independent points.
         family: A family that does not depend on the samples, or one kernel.
         delta: The probability δ with which the bound may fail.
-        nu: ν, the largest k(z, z) of any kernel at any possible point z. By default it is taken
-            over the samples, with a warning unless k(z, z) is the same at all their points.
+        nu: ν, the largest k(z, z) of any kernel at any possible point z. It may be left out
+            only if k(z, z) is the same at all the samples' points.
         rng: A seed or a generator for the two chaos complexities U.
     """
     (points, m), family = pool(x, y), as_family(family)
     delta, rng = arguments.probability("delta", delta), arguments.generator(rng)
     if family.traits.depends_on_sample:
-        warnings.warn(
-            'The kernels of AffineHull(psd="sample") depend on the sample, so the bound is not '
-            'guaranteed. Use psd="everywhere" or a ConvexHull.',
-            stacklevel=2,
+        raise InputError(
+            'The kernels of AffineHull(psd="sample") depend on the sample, so the bound does not '
+            'hold for them. Use psd="everywhere" or a ConvexHull.'
         )
     seen, is_constant = _largest_diagonal(family, points)
     if nu is None and not is_constant:
-        warnings.warn(
-            f"k(z, z) varies, so the bound holds only if it nowhere exceeds {seen:.4g}, its "
-            "largest value on the samples. Pass its true supremum as nu.",
-            stacklevel=2,
+        raise InputError(
+            f"k(z, z) varies, and may exceed {seen:.4g}, its largest value on the samples. Pass "
+            "its supremum over all possible points as nu."
         )
     if nu is not None and arguments.non_negative("nu", nu) < seen * (1 - 1e-6):
         raise InputError(f"nu is {nu!r}, but k(z, z) reaches {seen:.6g} on the samples; raise it.")

@@ -167,9 +167,8 @@ def test_a_problem_too_big_for_memory_is_refused():
 
 
 @pytest.mark.parametrize("excess", [1, 1.5e-8])
-@pytest.mark.filterwarnings("ignore:gram is smaller on its diagonal")
 def test_an_indefinite_member_is_refused(excess):
-    member = kl.Precomputed([[1, 1 + excess], [1 + excess, 1]])
+    member = kl.Precomputed([[1, -1 - excess], [-1 - excess, 1]])
     with pytest.raises(kl.InputError, match=rf"Precomputed.*eigenvalue {-excess:g}"):
         kl.generalized_mmd([0], [1], kl.AffineHull([member, member]))
 

@@ -35,8 +35,9 @@ def test_a_few_close_pairs_do_not_hide_the_cause(estimator):
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
 def test_a_matrix_of_distances_is_named(metric):
     distances = cdist(*[np.vstack([X, Y + 2])] * 2, metric)
-    with pytest.warns(UserWarning, match="holds distances"):
-        kernel = kl.Precomputed(distances)
+    with pytest.raises(kl.InputError, match="holds distances"):
+        kl.Precomputed(distances)
+    kernel = kl.Custom(lambda a, b: distances[np.ix_(a[:, 0].astype(int), b[:, 0].astype(int))])
     with pytest.warns(UserWarning, match="a distance and not a kernel"):
         kl.two_sample_test(*ROWS, kernel, n_resamples=99, rng=0)
 

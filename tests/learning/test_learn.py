@@ -86,7 +86,7 @@ def test_whole_weights_are_copies_of_rows(objective):
 @pytest.mark.parametrize("objective", OBJECTIVES[1:], ids=str)
 def test_recomputed_gram_matrices_give_the_same_answer(objective, monkeypatch):
     held = kl.learn_kernel(X, Y, HULL, objective=objective)
-    monkeypatch.setattr(stack, "cache_bytes", lambda rows: 8 * rows**2)
+    monkeypatch.setattr(stack, "cache_bytes", lambda rows, _: 8 * rows**2)
     monkeypatch.setattr(stack, "_STRIP_CELLS", 1)
     np.testing.assert_allclose(
         kl.learn_kernel(X, Y, HULL, objective=objective).weights, held.weights, atol=1e-5
@@ -186,19 +186,49 @@ def test_bad_input_is_refused_by_name(changes, cause):
     [HULL, BANDWIDTHS, kl.ColumnSubsets(BANDWIDTHS), kl.Metrics()],
     ids=lambda f: type(f).__name__,
 )
-def test_equal_rows_give_a_finite_value(objective, family):
-    assert np.isfinite(
-        kl.learn_kernel(np.ones((6, 3)), [0, 1] * 3, family, objective=objective).value
-    )
+def test_equal_rows_give_the_value_of_a_constant_kernel(objective, family):
+    best = kl.learn_kernel(np.ones((6, 3)), [0, 1] * 3, family, objective=objective)
+    # Y's twelve entries are ±1/2, and all of that is noise. Every row lies inside the margin.
+    all_noise = -6 * (np.log(2 * np.pi / 4) + 1)
+    expected = {MMD: 0, Alignment: 0, Margin: -6, Ridge: -3 / 0.3, Evidence: all_noise}
+    assert best.value == pytest.approx(expected[type(objective)], rel=1e-6)
 
 
-@pytest.mark.parametrize(
-    "family", [HULL, kl.Metrics(), FAMILIES["parametric"]], ids=lambda f: type(f).__name__
-)
-def test_a_result_shows_progress_and_plots(family, capsys):
-    best = kl.learn_kernel(X, SIGNAL, family, objective=Ridge(), progress=True)
-    assert "learning steps" in capsys.readouterr().err
-    weights, gap = pickle.loads(pickle.dumps(best)).plot().axes
-    assert weights.patches
-    assert np.all(np.diff(gap.lines[0].get_ydata()) <= 1e-12)
+def bars_of(result):
+    axes = pickle.loads(pickle.dumps(result)).plot().axes
     plt.close("all")
+    labels = [label.get_text() for label in axes[0].get_yticklabels()]
+    return axes[0].get_title(), labels, [bar.get_width() for bar in axes[0].patches]
+
+
+def test_a_result_shows_progress_and_its_gap(capsys):
+    best = kl.learn_kernel(X, SIGNAL, HULL, objective=Ridge(), progress=True)
+    assert "learning steps" in capsys.readouterr().err
+    gaps = best.plot().axes[1].lines[0].get_ydata()
+    plt.close("all")
+    assert len(gaps) > 1
+    assert np.all(np.diff(gaps) <= 1e-12)
+
+
+def test_the_bars_of_views_name_their_columns():
+    frame = pd.DataFrame(X, columns=["age", "dose", "pulse"])
+    best = kl.learn_kernel(frame, SIGNAL, HULL)
+    title, labels, lengths = bars_of(best)
+    assert (title, lengths) == ("Kernel weights", pytest.approx(best.weights))
+    assert (labels[0], labels[3]) == ("dose: Gaussian(0.7)", "pulse: Laplacian(1.0)")
+    assert bars_of(kl.learn_kernel(X, SIGNAL, HULL))[1][0] == "columns [1]: Gaussian(0.7)"
+    views = kl.ConvexHull([kl.Bandwidths(kl.Gaussian().on([0, 2])), kl.Linear()])
+    labels = bars_of(kl.generalized_mmd(frame[Y == 0], frame[Y == 1], views))[1]
+    assert labels[0].startswith("age, pulse: Bandwidths(")
+
+
+def test_the_bars_of_other_families_are_not_called_weights():
+    family = kl.Parametric(kl.Gaussian, [(0.1, 10), (2, 2), (0.1, 10)], n_starts=1)
+    best = kl.learn_kernel(X, SIGNAL, family, objective=Ridge())
+    title, labels, places = bars_of(best)
+    assert (title, [label[:4] for label in labels]) == ("Parameters", ["p[0]", "p[2]"])
+    assert 0.1 * 100 ** np.array(places) == pytest.approx(best.parameters["values"][::2])
+    best = kl.learn_kernel(X, SIGNAL, kl.Metrics(), objective=Ridge())
+    title, _, shares = bars_of(best)
+    assert "Relevance" in title
+    assert shares == pytest.approx(best.parameters["relevance"])

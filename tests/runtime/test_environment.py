@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 import kernellearn as kl
-from kernellearn.runtime import memory, remote, runner
+from kernellearn.runtime import memory, remote, runner, threads
 
 
 def test_a_memory_quota_refuses_a_problem_that_would_not_fit(monkeypatch, rng):
@@ -33,8 +33,9 @@ def test_memory_in_use_counts_against_the_address_space(monkeypatch):
 @pytest.mark.parametrize(("quota", "workers"), [(None, 8), (0.5, 1), (2.5, 3), (64, 8)])
 def test_a_quota_of_cores_caps_the_threads(quota, workers, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
-    monkeypatch.setattr(runner, "_core_quota", lambda: quota)
-    assert runner.Runner().workers == workers
+    monkeypatch.setattr(threads, "_core_quota", lambda: quota)
+    assert runner.Runner(n_jobs=-1).workers == workers
+    assert runner.Runner().workers <= workers
     assert runner.Runner(n_jobs=5).workers == 5
 
 

@@ -80,13 +80,16 @@ def test_theorem_7_fails_for_an_unbounded_family():
     assert gammas[1] > 50 * gammas[0] > 500
 
 
-def test_theorem_7_warns_when_its_hypotheses_are_in_doubt():
+def test_theorem_7_is_refused_where_its_hypotheses_are_in_doubt():
     nested = kl.ConvexHull([kl.AffineHull(KERNELS[:2])])
-    with pytest.warns(UserWarning, match="depend on the sample"):
+    with pytest.raises(kl.InputError, match="depend on the sample"):
         kl.theory.consistency_bound(X[:4], Y[:4], nested, rng=0)
-    with pytest.warns(UserWarning, match="nowhere exceeds 9,"):
-        seen = kl.theory.consistency_bound([1, 2], [0, 3], kl.Linear(), rng=0)
-    assert kl.theory.consistency_bound([1, 2], [0, 3], kl.Linear(), nu=9, rng=0) == seen
+    with pytest.raises(kl.InputError, match="may exceed 9,"):
+        kl.theory.consistency_bound([1, 2], [0, 3], kl.Linear(), rng=0)
+    tight, loose = (
+        kl.theory.consistency_bound([1, 2], [0, 3], kl.Linear(), nu=nu, rng=0) for nu in (9, 36)
+    )
+    assert loose - tight == pytest.approx(72**0.5 + (324 * np.log(80)) ** 0.5)
     with pytest.raises(kl.InputError, match="reaches 9"):
         kl.theory.consistency_bound([1, 2], [0, 3], kl.Linear(), nu=1)
 

@@ -32,7 +32,8 @@ from kernellearn.inference.surprisal import surprisal
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.runtime.memory import require_memory
-from kernellearn.runtime.runner import Runner, serial_blas
+from kernellearn.runtime.runner import Runner
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats
 
 # Each subtest's weight on few columns and on many. On few, the Gaussians miss little. The slowest
