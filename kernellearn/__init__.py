@@ -60,6 +60,7 @@ from kernellearn.kernels.radial import Radial
 if TYPE_CHECKING:
     from kernellearn import graphs, objectives, theory
     from kernellearn.classifiers import HardMarginSVM, ParzenClassifier, SoftMarginSVM
+    from kernellearn.columns.reading import read_table
     from kernellearn.estimators.classifier import KernelClassifier
     from kernellearn.estimators.matrix import KernelMatrix
     from kernellearn.estimators.regressor import KernelRegressor
@@ -68,7 +69,6 @@ if TYPE_CHECKING:
     from kernellearn.families.metrics import Metrics
     from kernellearn.families.parametric import Parametric
     from kernellearn.families.subsets import ColumnSubsets
-    from kernellearn.io import read_table
     from kernellearn.learning.learn import learn_kernel
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
@@ -167,7 +167,7 @@ _LAZY_NAMES = {
     "SoftMarginSVM": "classifiers",
     "Comparison": "tables",
     "compare": "tables",
-    "read_table": "io",
+    "read_table": "columns.reading",
     "load": "storage",
 }
 

@@ -1,16 +1,23 @@
 """A caller's points as one NumPy array, in which no value is changed on the way."""
 
+import os
 import sys
 from collections.abc import Hashable, Sequence
 from numbers import Integral, Number, Real
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
-from kernellearn.frames import columns_of, unwrapped
 
+Floats: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+# Beyond these, squared distances overflow or vanish in float64.
+LARGEST_VALUE = 1e100
+SMALLEST_RANGE = 1e-100
 # About this many cells of each sample are looked at to judge its precision.
 _CELLS_PROBED = 1 << 15
 # float64 holds every whole number below this, and only some of those above.
@@ -21,32 +28,79 @@ class ExactNumbers(np.ndarray[Any, Any]):
     """Numbers that are kept as Python objects, because float64 would merge some long integers."""
 
 
-def as_array(data: Any, name: str) -> tuple[NDArray[Any], tuple[Hashable, ...] | None]:
-    """The points, and their columns' names if they have any."""
-    data = unwrapped(data)
+class Points(NamedTuple):
+    """Rows in one array, with what is known of its columns.
+
+    Attributes:
+        kinds: Each column's, if a schema has said them.
+        faults: For each column, why a kernel that needs all its values cannot have it, or None.
+    """
+
+    values: NDArray[Any]
+    names: tuple[Hashable, ...] | None = None
+    kinds: tuple[str, ...] | None = None
+    faults: tuple[str | None, ...] | None = None
+
+
+def is_table(data: Any) -> bool:
+    """Whether `data` names its columns: a frame, a dict, records, or the path of a file."""
+    if isinstance(data, str):
+        return data == "-" or os.path.exists(os.path.expanduser(data))
+    if isinstance(data, list | tuple):
+        return bool(data) and all(type(row) is dict for row in data)
+    # A lazy frame works out its columns when asked for them, so its class is asked first.
+    is_frame = (
+        hasattr(type(data), "columns") or hasattr(data, "columns") or hasattr(data, "data_vars")
+    )
+    is_dict = isinstance(data, dict) and not hasattr(data, "toarray")  # A sparse matrix may be one.
+    return is_frame or is_dict or isinstance(data, os.PathLike) or _needs_arrow(data)
+
+
+def _needs_arrow(data: Any) -> bool:
+    """Whether `data` is one column that NumPy would misread, as by filling its nulls."""
+    module = type(data).__module__
+    if module.startswith("polars"):
+        return str(data.dtype).startswith(("Struct", "Int128", "UInt128"))
+    is_dated = getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M")
+    return is_dated or (module.startswith("pyarrow") and bool(getattr(data, "null_count", True)))
+
+
+def plain_frame(data: Any) -> Points | None:
+    """A pandas frame of NumPy's numbers, which needs no schema; None for anything else."""
+    if not (pandas := sys.modules.get("pandas")) or not isinstance(data, pandas.DataFrame):
+        return None
+    types = set(data.dtypes)
+    if (
+        data.empty
+        or not data.columns.is_unique
+        or not all(isinstance(t, np.dtype) and t.kind in "biuf" for t in types)
+    ):
+        return None
+    parts = [data.to_numpy()] if len(types) == 1 else [c.to_numpy() for _, c in data.items()]
+    return Points(side_by_side(parts), tuple(data.columns))
+
+
+def as_array(data: Any, name: str) -> NDArray[Any]:
+    """Points that are no table of named columns, as one array."""
     if np.ma.is_masked(data):
         raise InputError(f"{name} has masked values; fill them in or drop their rows.")
-    if isinstance(data, np.ndarray) and data.ndim:
-        return np.asarray(data), None
     if (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(data):
         raise InputError(f"{name} is a sparse matrix; pass {name}.toarray().")
-    # A lazy frame works out its columns when asked for them, so its class is asked instead.
-    if hasattr(type(data), "columns") and (columns := columns_of(data, name)) is not None:
-        return _side_by_side(list(columns.values())), tuple(columns)
-    if hasattr(data, "__array__") and np.ndim(data):
-        return np.asarray(data), None
+    if hasattr(data, "__array__") and (array := np.asarray(data)).ndim:
+        return array
     if isinstance(data, str | bytes) or not isinstance(data, Sequence):
         raise InputError(
-            f"{name} must be an array, a data frame or a list of points, got one "
-            f"{type(data).__name__}. If that is a single point, put it in a list."
+            f"{name} must be an array, a table, a list of points or the path of a file that "
+            f"exists, got one {type(data).__name__}. If that is a single point, put it in a list."
         )
-    return _from_sequence(data), None
+    return _from_sequence(data)
 
 
-def _side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+def side_by_side(columns: list[NDArray[Any]]) -> NDArray[Any]:
+    """Columns as one array, in a type that holds every value."""
     if any(column.dtype.kind not in "biuf" for column in columns):
-        columns = [column.astype(object) for column in columns]
-    return np.column_stack(kept_exact(columns)) if columns else np.empty((1, 0))
+        return numeric_if_possible(np.column_stack([one.astype(object) for one in columns]))
+    return np.column_stack(kept_exact(columns))
 
 
 def _from_sequence(data: Sequence[Any]) -> NDArray[Any]:

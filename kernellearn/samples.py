@@ -1,35 +1,35 @@
 """The one place where a caller's input becomes a checked sample."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.arrays import (
-    ExactNumbers,
-    as_array,
-    at_common_precision,
-    kept_exact,
-    numeric_if_possible,
-)
+from kernellearn import arrays
+from kernellearn.arrays import ExactNumbers, Points, numeric_if_possible
+from kernellearn.columns.hints import Hints
 from kernellearn.errors import InputError
-from kernellearn.frames import Component
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.intp]
+Floats: TypeAlias = arrays.Floats
+Indices: TypeAlias = arrays.Indices
 SampleLike: TypeAlias = Any
-"""An (n, d) or 1-D array-like, a data frame, or a sequence of objects that the kernel knows."""
+"""An (n, d) or 1-D array-like, a table, or a sequence of objects that the kernel knows."""
 
 T = TypeVar("T")
 
-# Beyond these, squared distances overflow or vanish in float64.
-LARGEST_VALUE = 1e100
-SMALLEST_RANGE = 1e-100
+LARGEST_VALUE, SMALLEST_RANGE = arrays.LARGEST_VALUE, arrays.SMALLEST_RANGE
 _BLOCK_CELLS = 1 << 20
 _MOST_BYTES_COPIED = 32_000_000
+
+
+class Reader(Protocol):
+    """Has learned what a table's columns are, and reads later rows accordingly."""
+
+    def points(self, data: Any, name: str) -> Points:
+        """The rows of `data`, which messages call `name`."""
 
 
 class Sample:
@@ -42,9 +42,16 @@ class Sample:
         names: The columns' names, if the points came in a data frame.
         from_lists: Whether each row came as a list or tuple of text or whole numbers. Such rows
             may be sequences of tokens that only happen to be equally long.
+        kinds: Each column's kind, if the points came in a table that is not plain numbers.
+        faults: For each column, None or why its values are refused, such as a blank. That is an
+            error only for a kernel that looks at the column, and that takes no blanks.
+        reader: What read the table, and will read later rows in the same way.
     """
 
     from_lists = False
+    kinds: tuple[str, ...] | None = None
+    faults: tuple[str | None, ...] | None = None
+    reader: Reader | None = None
 
     def __init__(
         self,
@@ -57,6 +64,14 @@ class Sample:
         self.names = names
         self.from_lists = from_lists
         self._memo = {} if memo is None else memo
+
+    @classmethod
+    def of(cls, points: Points, reader: Reader | None = None) -> "Sample":
+        """The sample of rows that have been read."""
+        sample = cls(points.values, names=points.names)
+        sample.kinds, sample.reader = points.kinds, reader
+        sample.faults = points.faults if any(points.faults or ()) else None
+        return sample
 
     def __len__(self) -> int:
         return sum(map(len, self._parts))
@@ -71,7 +86,7 @@ class Sample:
     def __getitem__(self, rows: slice | NDArray[Any]) -> "Sample":
         """The points at a slice, at non-negative positions, or under a boolean mask."""
         if len(self._parts) == 1:
-            return self._like(self._parts[0][rows])
+            return self.like(self._parts[0][rows])
         if isinstance(rows, slice):
             rows = np.arange(*rows.indices(len(self)))
         elif rows.dtype == bool:
@@ -81,15 +96,18 @@ class Sample:
         for part in self._parts:
             inside = (rows >= start) & (rows < start + len(part))
             if inside.all():
-                return self._like(part[rows - start].astype(taken.dtype, copy=False))
+                return self.like(part[rows - start].astype(taken.dtype, copy=False))
             taken[inside] = part[rows[inside] - start]
             start += len(part)
-        return self._like(taken)
+        return self.like(taken)
 
-    def _like(self, *parts: NDArray[Any]) -> "Sample":
+    def like(self, *parts: NDArray[Any]) -> "Sample":
+        """Other rows with these columns."""
         if self.is_numeric:
             parts = tuple(one.view(ExactNumbers) if one.dtype == object else one for one in parts)
-        return Sample(*parts, names=self.names, memo=self._memo, from_lists=self.from_lists)
+        sample = Sample()
+        vars(sample).update(vars(self), _parts=parts)
+        return sample
 
     @property
     def has_columns(self) -> bool:
@@ -107,12 +125,53 @@ class Sample:
         return math.prod(self._parts[0].shape[1:])
 
     @property
-    def values(self) -> NDArray[Any]:
-        """All points in one read-only array: float64 of shape (n, d), or of objects."""
+    def cells(self) -> NDArray[Any]:
+        """All points in one read-only array, in which a blank is NaN or None."""
         joined = self._parts[0] if len(self._parts) == 1 else np.concatenate(self._parts)
         view = np.asarray(joined, np.float64 if self.is_numeric else object).view()
         view.flags.writeable = False
         return view
+
+    @property
+    def values(self) -> NDArray[Any]:
+        """All points in one read-only array: float64 of shape (n, d), or of objects."""
+        self._refuse_faults()
+        return self.cells
+
+    def _refuse_faults(self) -> None:
+        for fault in filter(None, self.faults or ()):
+            raise InputError(fault)
+
+    @property
+    def is_code(self) -> NDArray[np.bool_]:
+        """Which columns of `coded` hold categories."""
+        if self.kinds is None:
+            return np.array(
+                [
+                    not self.is_numeric and not self.select([at]).is_numeric
+                    for at in range(self.width)
+                ]
+            )
+        return np.isin(self.kinds, ["category", "text", "id"])
+
+    @property
+    def coded(self) -> Floats:
+        """All points as float64, with NaN for a blank and a code for each category.
+
+        A code depends on its label alone, so that any two samples agree on it.
+        """
+        if self.is_numeric:
+            return self.cells
+        from kernellearn.columns.for_kernels import coded
+
+        return coded(self.cells.reshape(len(self), -1), self.is_code, self.faults)
+
+    def read_by(self, reader: Reader) -> "Sample":
+        """These points as another `reader` makes them out, such as that of a learned kernel."""
+        from kernellearn.columns.for_kernels import as_table
+
+        table = as_table(Points(self.cells.reshape(len(self), -1), self.names, self.kinds))
+        return Sample.of(reader.points(table, "The points"), reader)
 
     @property
     def numbers(self) -> Floats:
@@ -130,13 +189,14 @@ class Sample:
             raise InputError(
                 f"Numbers are needed here, but column {self.column_label(column)!r} holds "
                 f"{repr(cell)[:40]}. Encode it as numbers, pick columns with .on(...), choose a "
-                "kernel for such points (Delta, Spectrum, graphs), or use compare() for tables."
+                "kernel for such points (Delta, Spectrum, graphs), or name no kernel."
             )
         return self.values
 
     @property
     def objects(self) -> list[Any]:
         """Each point as one Python object: its only cell, or else a tuple. Integers stay exact."""
+        self._refuse_faults()
         tables = (part.reshape(len(part), self.width).tolist() for part in self._parts)
         return [row[0] if len(row) == 1 else tuple(row) for table in tables for row in table]
 
@@ -150,6 +210,7 @@ class Sample:
 
     def take(self, rows: slice | Indices, columns: Indices) -> Floats:
         """Some rows of some columns, given in rising order, as float64."""
+        self._refuse_faults()
         window = Sample(*(part[:, columns[0] : columns[-1] + 1] for part in self._parts))
         values = window[rows].numbers
         return values if window.width == len(columns) else values[:, columns - columns[0]]
@@ -177,9 +238,15 @@ class Sample:
             positions = [at for column in columns for at in self._positions(column)]
         if not positions:
             raise InputError(f"{columns!r} selects none of the {self.width} columns; widen it.")
-        names = None if self.names is None else tuple(self.names[at] for at in positions)
+        return self._columns(positions)
+
+    def _columns(self, positions: list[int]) -> "Sample":
         parts = (numeric_if_possible(part[:, positions]) for part in self._parts)
-        return Sample(*parts, names=names, memo=self._memo)
+        some = Sample(*parts, memo=self._memo)
+        for attribute in "names", "kinds", "faults":
+            if (each := getattr(self, attribute)) is not None:
+                setattr(some, attribute, tuple(each[at] for at in positions))
+        return some
 
     def _positions(self, column: Hashable) -> list[int]:
         """Where a column is. An array or struct column of a frame is in several places."""
@@ -196,10 +263,12 @@ class Sample:
             )
         if column in self.names:
             return [self.names.index(column)]
-        wholes = [name.column if isinstance(name, Component) else name for name in self.names]
-        if column not in wholes:
+        starts = f"{column}[", f"{column}."
+        if not (
+            found := [at for at, name in enumerate(self.names) if str(name).startswith(starts)]
+        ):
             raise InputError(f"There is no column {column!r}; choose from {list(self.names)}.")
-        return [at for at, whole in enumerate(wholes) if whole == column]
+        return found
 
     def features(self, describe: Callable[[Any], T], key: Hashable = None) -> list[T]:
         """`describe(point)` for each object, computed once for this sample and its slices.
@@ -214,19 +283,22 @@ class Sample:
                 known[identity] = point, describe(point)
         return [known[identity][1] for identity in identities]
 
-    def match(self, other: SampleLike, name: str, own_name: str = "the sample") -> "Sample":
-        """`other` as a checked sample with these columns, in this order."""
+    def match(
+        self, other: SampleLike, name: str, own_name: str = "the sample", *, strict: bool = False
+    ) -> "Sample":
+        """`other` as a checked sample with these columns. If `strict`, it may have no others."""
+        if self.reader is not None and not isinstance(other, Sample):
+            return _checked(Sample.of(self.reader.points(other, name), self.reader), name)
         sample = as_sample(other, name)
         if self.may_differ_in_length(sample):
             return sample._as_sequences()
         if self.names is not None and sample.names is not None and sample.names != self.names:
-            if unshared := set(self.names) ^ set(sample.names):
+            if unshared := set(self.names) ^ {n for n in sample.names if strict or n in self.names}:
                 raise InputError(
                     f"{name} and {own_name} must have the same columns, but only one has "
                     f"{sorted(unshared, key=str)}. Select the same columns from both."
                 )
-            order = [sample.names.index(column) for column in self.names]
-            sample = Sample(*(part[:, order] for part in sample._parts))
+            sample = sample._columns([sample.names.index(column) for column in self.names])
         if sample.width != self.width:
             raise InputError(
                 f"{name} has {sample.width} columns but {own_name} has {self.width}. Give both "
@@ -235,8 +307,9 @@ class Sample:
         parts = [part.reshape(len(part), *self._parts[0].shape[1:]) for part in sample._parts]
         if not self.has_columns:
             parts = [np.asarray(part, object) for part in parts]
-        names = self.names or sample.names
-        return Sample(*parts, names=names, memo=sample._memo, from_lists=sample.from_lists)
+        matching = Sample()
+        vars(matching).update(vars(sample), _parts=tuple(parts), names=self.names or sample.names)
+        return matching
 
     def may_differ_in_length(self, other: "Sample") -> bool:
         """Whether both samples hold sequences, and not the rows of tables that should be alike."""
@@ -258,11 +331,37 @@ class Sample:
         return Sample(np.fromiter(rows, object, len(self)), memo=self._memo)
 
 
-def as_sample(data: SampleLike, name: str = "x") -> Sample:
+def as_sample(data: SampleLike, name: str = "x", hints: Hints | None = None) -> Sample:
     """Check a caller's points. `name` is what error messages call them."""
+    return as_samples({name: data}, hints)[0]
+
+
+def as_samples(named: Mapping[str, SampleLike], hints: Hints | None = None) -> list[Sample]:
+    """Some samples, checked, with the same columns in the same order. Messages use their keys."""
+    hints = hints or Hints()
+    plain = {name: arrays.plain_frame(data) or data for name, data in named.items()}
+    has_tables = hints.concern_numbers or any(map(arrays.is_table, plain.values()))
+    if has_tables and not any(isinstance(data, Sample) for data in plain.values()):
+        from kernellearn.columns.for_kernels import Verbatim
+
+        reader, tables = Verbatim.of(named, hints)
+        read = (Sample.of(reader.points(table, ""), reader) for table in tables)
+        return [_checked(sample, name) for name, sample in zip(named, read, strict=True)]
+    own_name, *others = plain
+    first, rest = _one_sample(plain[own_name], own_name), []
+    for name in others:
+        other = named[name] if first.reader else _one_sample(plain[name], name)
+        rest.append(first.match(other, name, own_name, strict=True))
+        first = rest[-1].match(first, own_name, name)
+    return [first, *rest]
+
+
+def _one_sample(data: SampleLike, name: str) -> Sample:
     if isinstance(data, Sample):
         return data
-    array, names = as_array(data, name)
+    if arrays.is_table(data):
+        return as_sample(data, name)
+    array, names = data[:2] if isinstance(data, Points) else (arrays.as_array(data, name), None)
     if array.dtype.kind in "cmMV":
         raise InputError(f"{name} holds {array.dtype} values; convert them to real numbers.")
     if array.dtype.kind in "USTO":
@@ -277,10 +376,8 @@ def as_sample(data: SampleLike, name: str = "x") -> Sample:
     if array.size == 0:
         missing = "columns" if len(array) else "rows"
         raise InputError(f"{name} has no {missing}; pass at least one point.")
-    listed = isinstance(data, Sequence) and is_sequence(data[0]) and array.ndim == 2
-    sample = Sample(array, names=names, from_lists=listed and array.dtype.kind != "f")
-    _check_cells(sample, name)
-    return sample
+    listed = isinstance(data, Sequence) and not names and is_sequence(data[0]) and array.ndim == 2
+    return _checked(Sample(array, names=names, from_lists=listed and array.dtype.kind != "f"), name)
 
 
 def snapshot(data: SampleLike) -> SampleLike:
@@ -293,41 +390,67 @@ def snapshot(data: SampleLike) -> SampleLike:
 
 def matched(x: SampleLike, y: SampleLike) -> tuple[Sample, Sample]:
     """Both samples checked, with the same columns in the same order."""
-    first = as_sample(x, "x")
-    second = first.match(y, "y", "x")
-    return second.match(first, "x", "y"), second
+    first, second = as_samples({"x": x, "y": y})
+    return first, second
 
 
 def pool(x: SampleLike, y: SampleLike) -> tuple[Sample, int]:
     """Both samples as one, x's points first, and the number of x's points."""
-    first, second = matched(snapshot(x), snapshot(y))
-    parts = kept_exact([*first._parts, *second._parts])
-    if len(parts) == 2:
-        parts = list(at_common_precision(*parts))
-    points = Sample(*parts, names=second.names, from_lists=first.from_lists and second.from_lists)
+    points, sizes = pool_all({"x": x, "y": y})
+    return points, sizes["x"]
+
+
+def pool_all(
+    named: Mapping[str, SampleLike], hints: Hints | None = None
+) -> tuple[Sample, dict[str, int]]:
+    """The samples as one, in order, and the size of each. Messages call them by their keys."""
+    samples = as_samples({name: snapshot(data) for name, data in named.items()}, hints)
+    if not samples[0].has_columns:
+        samples = [sample._as_sequences() for sample in samples]
+    parts = arrays.kept_exact([part for sample in samples for part in sample._parts])
+    for at in range(1, len(parts)):
+        parts[0], parts[at] = arrays.at_common_precision(parts[0], parts[at])
+    points, faults = Sample(), [sample.faults for sample in samples if sample.faults]
+    vars(points).update(
+        vars(samples[0]),
+        _parts=tuple(parts),
+        _memo={},
+        from_lists=all(sample.from_lists for sample in samples),
+        faults=tuple(next(filter(None, own), None) for own in zip(*faults, strict=True)) or None,
+    )
     if points.is_numeric:
-        sizes = (np.abs(block.numbers).max() for _, block in points.blocks())
+        sizes = (np.abs(block.cells).max() for _, block in points.blocks())
         if 0 < next((size for size in sizes if size), 0) < SMALLEST_RANGE:
-            raise InputError(f"The values of x and y are below {SMALLEST_RANGE:g}; scale them up.")
-    return points, len(first)
+            raise InputError(
+                f"The values of {' and '.join(named)} are below {SMALLEST_RANGE:g}; scale them up."
+            )
+    return points, dict(zip(named, map(len, samples), strict=True))
 
 
-def _check_cells(sample: Sample, name: str) -> None:
+def _checked(sample: Sample, name: str) -> Sample:
+    """`sample`, with a fault for each column that has a blank or a number out of range."""
+    faults = list(sample.faults or [None] * sample.width)
     for rows, block in sample.blocks():
-        cells = block.values.reshape(len(block), -1)
+        cells = block.cells.reshape(len(block), -1)
         if block.is_numeric:
             bad = ~(np.abs(cells) <= LARGEST_VALUE)
         else:
-            bad = np.vectorize(_is_unusable, otypes=[bool])(cells)
-        if bad.any():
-            row, column = np.argwhere(bad)[0]
-            shown = str(cells[row, column]).replace("nan", "NaN")
-            raise InputError(
-                f"{name} has {shown} at row {rows.start + row}, column "
-                f"{sample.column_label(int(column))!r}. Values must be present, finite and at "
-                f"most {LARGEST_VALUE:g} in size: fill it in or drop the row, or use compare(), "
-                "which takes missing values."
+            bad = np.reshape([*map(_is_unusable, cells.flat)], cells.shape)
+        for column in np.flatnonzero(bad.any(axis=0)).tolist() if bad.any() else ():
+            row = bad[:, column].argmax()
+            fault = (
+                f"{name} has {str(cells[row, column])[:40].replace('nan', 'NaN')} at row "
+                f"{rows.start + row}, column {sample.column_label(column)!r}. This kernel needs "
+                f"values that are present, finite and at most {LARGEST_VALUE:g} in size: fill it "
+                "in, drop the row, or name no kernel."
             )
+            if sample.reader is None and not (
+                sample.has_columns and is_missing(cells[row, column])
+            ):
+                raise InputError(fault)
+            faults[column] = faults[column] or fault
+    sample.faults = tuple(faults) if any(faults) else None
+    return sample
 
 
 def is_sequence(point: object) -> bool:

@@ -11,7 +11,12 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
-from kernellearn.classifiers.inputs import checked_labels, checked_points, class_factors
+from kernellearn.classifiers.inputs import (
+    checked_labels,
+    checked_points,
+    class_factors,
+    later_points,
+)
 from kernellearn.classifiers.parameters import KernelHolder
 from kernellearn.classifiers.rule import Pair, Rule, decisions
 from kernellearn.errors import InputError, NotSeparableError
@@ -50,7 +55,7 @@ class PairwiseClassifier(ClassifierMixin, KernelHolder, ABC):  # type: ignore[mi
     ) -> Self:
         kernel = Bandwidths(Gaussian()) if self.kernel is None else self.kernel
         as_family(kernel, "kernel")
-        points = checked_points(X)
+        points = checked_points(X, self._hints())
         classes, codes = checked_labels(y, len(points))
         weights = checked_weights(sample_weight, len(points))
         costs = weights * class_factors(class_weight, classes, codes, weights)[codes]
@@ -73,11 +78,7 @@ class PairwiseClassifier(ClassifierMixin, KernelHolder, ABC):  # type: ignore[mi
         self._training = points[np.arange(len(points))]
         self._rules = rules
         self.classes_ = classes[present]
-        self.n_features_in_ = points.width
-        if points.names and all(isinstance(name, str) for name in points.names):
-            self.feature_names_in_ = np.array(points.names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        self._describe_columns(points)
         self._describe(rules)
         return self
 
@@ -88,15 +89,7 @@ class PairwiseClassifier(ClassifierMixin, KernelHolder, ABC):  # type: ignore[mi
         grows with how clearly it does.
         """
         check_is_fitted(self)
-        points = checked_points(X)
-        ragged = self._training.may_differ_in_length(points)
-        if points.width != self.n_features_in_ and points.names is None and not ragged:
-            raise InputError(
-                f"X has {points.width} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input. Pass the columns it was fitted on, "
-                "and a single row as [row]."
-            )
-        points = self._training.match(points, "X", "the training data")
+        points = later_points(self._training, X, self)
         values = decisions(self._rules, self._training, points)
         return values[:, 0] if len(self._rules) == 1 else _votes(values, len(self.classes_))
 

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from kernellearn import arguments
+from kernellearn.arrays import is_table
+from kernellearn.columns.hints import Hints
 from kernellearn.errors import InputError
 from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample, is_missing
 
@@ -18,30 +20,50 @@ class _CellError(InputError, TypeError):
     """A table's cell holds a container."""
 
 
-def checked_points(X: SampleLike) -> Sample:
+def checked_points(X: SampleLike, hints: Hints | None = None) -> Sample:
     """X as a sample. A flat list may hold objects or whole numbers, such as row numbers."""
-    if hasattr(X, "__array__") and not hasattr(X, "columns"):
+    if hasattr(X, "__array__") and not is_table(X):
         X = np.asanyarray(X)
     shape: tuple[int, ...] = getattr(X, "shape", ())
     if len(shape) == 2 and shape[1] == 0:
         raise InputError(f"X has 0 feature(s) (shape={shape}) while a minimum of 1 is required.")
     if isinstance(X, np.ndarray) and X.dtype.kind == "c":
         raise InputError("Complex data not supported: give X's two parts a column each.")
-    points = as_sample(X, "X")
+    points = as_sample(X, "X", hints)
+    if points.reader or points is X:
+        return points
     if points.is_numeric:
-        if len(shape or np.shape(X)) == 1 and np.any(points.numbers % 1):
+        if len(shape or np.shape(X)) == 1 and np.any(points.cells % 1):
             raise InputError(
                 "X is 1-D, which could be one row or one column. Reshape your data with "
                 "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row."
             )
-    elif points.values.ndim == 2:
-        for (row, column), cell in np.ndenumerate(points.values):
+    elif points.cells.ndim == 2:
+        for (row, column), cell in np.ndenumerate(points.cells):
             if not isinstance(cell, Hashable | list | np.ndarray):
                 raise _CellError(
                     f"X has a {type(cell).__name__} at row {row}, column {column}. Each cell of "
                     "this argument must be a string or a number; pass objects as a flat list."
                 )
     return points
+
+
+def later_points(training: Sample, X: SampleLike, estimator: object) -> Sample:
+    """X, checked, with the columns of the `training` points."""
+    if training.reader is None:
+        X = checked_points(X)
+        if X.names is None and not training.may_differ_in_length(X):
+            require_width(X.width, training.width, estimator)
+    return training.match(X, "X", "the training data")
+
+
+def require_width(width: int, expected: int, estimator: object) -> None:
+    """Refuse an array with another number of columns than the estimator was fitted on."""
+    if width != expected:
+        raise InputError(
+            f"X has {width} features, but {type(estimator).__name__} is expecting {expected} "
+            "features as input. Pass the columns it was fitted on, and a single row as [row]."
+        )
 
 
 def checked_labels(y: Any, count: int) -> tuple[NDArray[Any], Indices]:

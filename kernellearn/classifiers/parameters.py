@@ -4,17 +4,46 @@ from collections import defaultdict
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
+from kernellearn.samples import Sample
 
 
 class KernelHolder(BaseEstimator):  # type: ignore[misc]
     """An estimator whose `kernel` has parameters of its own, as a step of a pipeline has."""
 
     kernel: Kernel | Family | None
+    types: Types = None
+    missing: Missing = None
+    dayfirst: bool | None = None
+
+    def _hints(self) -> Hints:
+        return Hints.of(self.types, self.missing, self.dayfirst)
+
+    def _describe_columns(self, points: Sample, schema: Any = None, notes: Any = None) -> None:
+        """Set the fitted attributes that say what X held."""
+        schema = schema or getattr(points.reader, "schema", None)
+        if schema is None:
+            labels = map(points.column_label, range(points.width))
+            kinds = (
+                np.where(points.is_code, "category", "number").tolist()
+                if points.has_columns
+                else []
+            )
+            self.columns_ = dict(zip(labels, kinds, strict=False))
+        else:
+            self.columns_ = schema.kinds
+        self.notes_ = list(getattr(points.reader, "notes", ()) if notes is None else notes)
+        self.n_features_in_ = len(self.columns_) or 1
+        if self.columns_ and all(isinstance(name, str) for name in self.columns_):
+            self.feature_names_in_ = np.array([*self.columns_], object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The arguments; if `deep`, the kernel's too, under names such as `kernel__bandwidth`."""

@@ -12,6 +12,7 @@ from kernellearn.classifiers.base import PairwiseClassifier, one_or_all
 from kernellearn.classifiers.machine import not_separable, require_room, train
 from kernellearn.classifiers.rule import Pair, Rule, coefficient_table
 from kernellearn.classifiers.selection import by_margin, by_mmd
+from kernellearn.columns.hints import Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
@@ -32,7 +33,7 @@ class _SVM(PairwiseClassifier):
         """Choose the kernel and train a machine, for each pair of classes.
 
         Args:
-            X: An (n, d) array, a data frame, or a list of objects that the kernel understands.
+            X: An (n, d) array, a table, or a list of objects that the kernel understands.
             y: A label for each row, of two or more classes.
             sample_weight: A weight for each row, which multiplies its C and counts in the choice
                 of the kernel. A row of weight 0 is left out.
@@ -82,10 +83,16 @@ class HardMarginSVM(_SVM):
         *,
         select: str = "mmd",
         fit_intercept: bool = False,
+        types: Types = None,
+        missing: Missing = None,
+        dayfirst: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.select = select
         self.fit_intercept = fit_intercept
+        self.types = types
+        self.missing = missing
+        self.dayfirst = dayfirst
 
     def _cost(self) -> float:
         return math.inf
@@ -105,6 +112,9 @@ class SoftMarginSVM(_SVM):
         fit_intercept: Whether to add a free constant to f.
         class_weight: A factor on C for each class: a dict by label, or "balanced", which gives
             all classes the same total weight.
+        types: As in `compare`: the kind of any column, in place of a guess.
+        missing: As in `compare`: further codes for a missing value.
+        dayfirst: Whether 01/02/2024 is in February, where no date shows that.
 
     Attributes:
         classes_: The sorted labels.
@@ -118,6 +128,8 @@ class SoftMarginSVM(_SVM):
         intercept_: Of shape (pairs,).
         duality_gap_: After `select="margin"` over a hull, how far the objective may be above the
             hull's least, as a share of it. Otherwise None.
+        columns_: The kind of each column of X.
+        notes_: What was guessed in reading X.
     """
 
     def __init__(
@@ -128,12 +140,18 @@ class SoftMarginSVM(_SVM):
         select: str = "mmd",
         fit_intercept: bool = True,
         class_weight: Any = None,
+        types: Types = None,
+        missing: Missing = None,
+        dayfirst: bool | None = None,
     ) -> None:
         self.class_weight = class_weight
         self.kernel = kernel
         self.C = C
         self.select = select
         self.fit_intercept = fit_intercept
+        self.types = types
+        self.missing = missing
+        self.dayfirst = dayfirst
 
     def _cost(self) -> float:
         cost = arguments.non_negative("C", self.C, allow_infinity=True)

@@ -74,16 +74,20 @@ def run(options: argparse.Namespace) -> bool:
 
 
 def _compare(paths: list[str], options: argparse.Namespace) -> "Comparison | PairwiseComparison":
-    from kernellearn.io.frames import _codes, _typed
-    from kernellearn.io.table import find_name
+    from kernellearn.columns.hints import Hints
+    from kernellearn.columns.names import find_name
+    from kernellearn.columns.table import Table
     from kernellearn.tables import compare
     from kernellearn.tables.many import compare_parts
     from kernellearn.tables.partition import split_by
     from kernellearn.tables.settings import Settings
 
-    tables = [_typed(cells, _codes(options.missing)) for cells in flags.read_files(paths, options)]
+    tables = [Table.of(cells, "") for cells in flags.read_files(paths, options)]
     if options.by is not None:
-        tables = split_by(tables[0], options.by, options.values, options.control)
+        hints = Hints.of(
+            flags.column_arguments(options)["types"], options.missing, options.dayfirst
+        )
+        tables = split_by(tables[0], options.by, hints, options.values, options.control)
         # The column of --by is gone from the parts, so what was said of it is not passed on.
         options.missing, options.type = (
             [word for word in words or () if not find_name(word.rpartition("=")[0], [options.by])]

@@ -50,6 +50,7 @@ def add_column_flags(command: argparse.ArgumentParser) -> None:
     add("--only", metavar="COLUMN", **SEVERAL, help="use just these, even IDs or dates")
     add("--type", metavar="NAME=KIND", **SEVERAL, help="number, category, text, id or date")
     add("--missing", metavar="CODE", **SEVERAL, help="further codes for no value, or COLUMN=CODE")
+    add("--dayfirst", action=argparse.BooleanOptionalAction, help="is 01/02/2024 in February?")
 
 
 def column_arguments(options: argparse.Namespace) -> dict[str, Any]:
@@ -58,7 +59,9 @@ def column_arguments(options: argparse.Namespace) -> dict[str, Any]:
     if stray := [word for word in words if "=" not in word]:
         raise InputError(f"--type takes NAME=KIND, as in postcode=category, not {stray[0]!r}.")
     types = {name: kind.strip().lower() for name, _, kind in (w.rpartition("=") for w in words)}
-    return {key: getattr(options, key) for key in ("ignore", "only", "missing")} | {"types": types}
+    return {key: getattr(options, key) for key in ("ignore", "only", "missing", "dayfirst")} | {
+        "types": types
+    }
 
 
 def add_machine_flags(command: argparse.ArgumentParser) -> None:

@@ -11,14 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from kernellearn import arguments
 from kernellearn.classifiers.parameters import KernelHolder
 from kernellearn.errors import InputError
-from kernellearn.estimators.cells import Table
 from kernellearn.estimators.choice import Choice, choose
-from kernellearn.estimators.encoding import Encoded
 from kernellearn.estimators.importance import Importances
 from kernellearn.estimators.nystroem import nystroem_fit
 from kernellearn.estimators.ridge import LeftOut, exact_fit
-from kernellearn.estimators.training import Training, checked_input, prepare
+from kernellearn.estimators.training import Given, Training, checked_input, prepare
 from kernellearn.families.single import as_family
+from kernellearn.kernels.encoded import Encoded
 from kernellearn.learning.learn import checked_objective
 from kernellearn.objectives.base import Objective
 from kernellearn.runtime.threads import serial_blas
@@ -36,29 +35,24 @@ class KernelLearner(KernelHolder):
     objective: Objective | None
     random_state: Any
 
-    def _checked(self, X: SampleLike) -> Table | Sample:
+    def _checked(self, X: SampleLike) -> Given:
         """X, checked, once the arguments have been."""
         if self.kernel is not None:
             as_family(self.kernel, "kernel")
         checked_objective(self.objective)
-        return checked_input(X, self.kernel is None)
+        return checked_input(X, self.kernel is None, self._hints())
 
-    def _learn(
-        self, given: Table | Sample, y: NDArray[Any], weights: Floats
-    ) -> tuple[Choice, Training]:
+    def _learn(self, given: Given, y: NDArray[Any], weights: Floats) -> tuple[Choice, Training]:
         """Learn the kernel for the codes of classes, or for columns of numbers."""
         rng = self._generator()
-        reader, training = prepare(given, y, weights, rng)
+        reader, training = prepare(given, y, weights, self._hints(), rng)
         with _blas_for(training):
             choice = choose(self.kernel, self.objective, training, rng)
         self._reader = reader
         self.kernel_ = Encoded(choice.kernel, reader.encoding) if reader.encoding else choice.kernel
         self.weights_ = choice.weights
-        self.n_features_in_ = given.width
-        if given.names and all(isinstance(name, str) for name in given.names):
-            self.feature_names_in_ = np.array(given.names, object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
+        schema = reader.encoding.encoding.schema if reader.encoding else None
+        self._describe_columns(reader.examples, schema, reader.notes)
         return choice, training
 
     def _points(self, X: SampleLike) -> Sample:
@@ -74,7 +68,7 @@ class KernelLearner(KernelHolder):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.kernel is None
+        tags.input_tags.allow_nan = tags.input_tags.string = self.kernel is None
         return tags
 
 
@@ -83,9 +77,7 @@ class KernelPredictor(KernelLearner):
 
     max_rank: int | str | None
 
-    def _fit(
-        self, given: Table | Sample, y: NDArray[Any], weights: Floats
-    ) -> tuple[LeftOut, Training]:
+    def _fit(self, given: Given, y: NDArray[Any], weights: Floats) -> tuple[LeftOut, Training]:
         """Learn the kernel and fit under it. Gives predictions at rows that were left out."""
         exact_rows, rank = self._rank_limits()
         choice, training = self._learn(given, y, weights)

@@ -1,12 +1,12 @@
 """The two ways in which the default kernel sees a column: by its values, and by its ranks."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from kernellearn.estimators.cells import UNSEEN, Schema, Table
-from kernellearn.kernels.base import Kernel, Mapped
+from kernellearn.columns.encoding import Encoding
+from kernellearn.columns.for_models import UNSEEN
 from kernellearn.samples import Floats, Indices, Sample
 
 # The commonest categories of a column get a column each. The others are only told apart.
@@ -70,32 +70,34 @@ _Feature = _Numbers | _Indicator | _Codes
 
 
 @dataclass(frozen=True, eq=False)
-class Encoding:
+class Scores:
     """Turns raw rows into features: first all their standardised values, then all their ranks."""
 
-    schema: Schema
+    encoding: Encoding
     features: tuple[_Feature, ...]
     means: Floats
     spreads: Floats
 
     @classmethod
-    def of(cls, schema: Schema, numbers: Floats) -> "Encoding":
-        """Fit it to the training rows, as `schema.numbers` gave them."""
+    def of(cls, encoding: Encoding, numbers: Floats) -> "Scores":
+        """Fit it to the training rows, as the `encoding` gave them."""
         features: list[_Feature] = []
-        for at, is_code in enumerate(schema.is_code):
+        for at, kind in enumerate(encoding.kinds):
             present = numbers[~np.isnan(numbers[:, at]), at]
             if 0 < len(present) < len(numbers):
                 features.append(_Indicator(at, np.nan))
             if len(present) and present.min() < present.max():
-                features += _categories(at, present) if is_code else [_Numbers.of(at, present)]
+                features += (
+                    _categories(at, present) if kind == "category" else [_Numbers.of(at, present)]
+                )
         # If every column is constant, one feature that is always 0 stands for them.
         features = features or [_Indicator(0, np.inf)]
         values = (feature.look(numbers[:, feature.source])[0] for feature in features)
         means, spreads = np.array([(column.mean(), column.std()) for column in values]).T
-        return cls(schema, tuple(features), means, np.where(spreads > 0, spreads, 1.0))
+        return cls(encoding, tuple(features), means, np.where(spreads > 0, spreads, 1.0))
 
     def encode(self, numbers: Floats) -> Sample:
-        """The features of rows that `schema.numbers` gave."""
+        """The features of rows that the `encoding` gave."""
         encoded = np.empty((len(numbers), 2, len(self.features)))
         for at, feature in enumerate(self.features):
             encoded[:, 0, at], encoded[:, 1, at] = feature.look(numbers[:, feature.source])
@@ -104,8 +106,7 @@ class Encoding:
         return Sample(encoded.reshape(len(numbers), -1))
 
     def __call__(self, points: Sample) -> Sample:
-        columns = list(points.values.reshape(len(points), -1).T)
-        return self.encode(self.schema.numbers(Table(columns, points.names)))
+        return self.encode(points.read_by(self.encoding).cells)
 
 
 def _categories(source: int, present: Floats) -> list[_Feature]:
@@ -117,11 +118,3 @@ def _categories(source: int, present: Floats) -> list[_Feature]:
     if len(repeated) > _MOST_LEVELS:
         features.append(_Codes(source, levels[repeated]))
     return features
-
-
-@dataclass(frozen=True)
-class Encoded(Mapped):
-    """A kernel on features, as a kernel on the raw columns."""
-
-    kernel: Kernel
-    view: Encoding = field(repr=False)

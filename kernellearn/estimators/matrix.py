@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from kernellearn import arguments
+from kernellearn.columns.hints import Missing, Types
 from kernellearn.estimators.base import KernelLearner
 from kernellearn.estimators.regressor import standardised
 from kernellearn.families.base import Family
@@ -24,14 +25,19 @@ class KernelMatrix(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelLear
 
     Args:
         kernel: A kernel or a family. None learns one for a table, which may hold numbers,
-            categories, dates and blanks.
+            categories, dates, free text, embeddings and blanks.
         objective: What the kernel is learned by. None is the evidence, stopped early.
         target: "classes" or "numbers". "auto" takes floating point for numbers.
         random_state: The seed for subsamples.
+        types: As in `compare`: the kind of any column, in place of a guess.
+        missing: As in `compare`: further codes for a missing value.
+        dayfirst: Whether 01/02/2024 is in February, where no date shows that.
 
     Attributes:
         kernel_: The kernel, on the columns of X as they came.
         weights_: One for each member of the hull; a single 1 for other families.
+        columns_: The kind of each column of X.
+        notes_: What was guessed in reading X.
     """
 
     def __init__(
@@ -41,11 +47,17 @@ class KernelMatrix(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelLear
         objective: Objective | None = None,
         target: str = "auto",
         random_state: Any = 0,
+        types: Types = None,
+        missing: Missing = None,
+        dayfirst: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.objective = objective
         self.target = target
         self.random_state = random_state
+        self.types = types
+        self.missing = missing
+        self.dayfirst = dayfirst
 
     def fit(self, X: SampleLike, y: Any = None) -> Self:
         """Learn the kernel for `y`. Without `y`, a hull's members get equal weights."""
@@ -53,7 +65,7 @@ class KernelMatrix(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelLear
         choice, _ = self._learn(given, self._coded(y, len(given)), np.ones(len(given)))
         self._kernel = choice.kernel
         # A copy, so that the caller may go on to change X.
-        self._training = self._reader.points(given[np.arange(len(given))])
+        self._training = self._points(given)[np.arange(len(given))]
         self._n_features_out = len(given)
         return self
 

@@ -7,6 +7,7 @@ from scipy.special import ndtri
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array
 
+from kernellearn.columns.hints import Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.estimators.base import KernelPredictor
 from kernellearn.families.base import Family
@@ -23,16 +24,21 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
 
     Args:
         kernel: A kernel or a family. None learns one for a table, which may hold numbers,
-            categories, dates and blanks.
+            categories, dates, free text, embeddings and blanks.
         objective: What the kernel is learned by. None is the evidence, stopped early.
         max_rank: With more rows than this, the fit is approximated at this rank. "auto" is exact
             up to 5,000 rows and has rank 3,000 beyond. None is always exact.
         random_state: The seed for subsamples.
+        types: As in `compare`: the kind of any column, in place of a guess.
+        missing: As in `compare`: further codes for a missing value.
+        dayfirst: Whether 01/02/2024 is in February, where no date shows that.
 
     Attributes:
         kernel_: The kernel, on the columns of X as they came.
         weights_: One for each member of the hull; a single 1 for other families.
         rank_: The rank of the approximation, or None if the fit is exact.
+        columns_: The kind of each column of X.
+        notes_: What was guessed in reading X.
     """
 
     def __init__(
@@ -42,17 +48,23 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         objective: Objective | None = None,
         max_rank: int | str | None = "auto",
         random_state: Any = 0,
+        types: Types = None,
+        missing: Missing = None,
+        dayfirst: bool | None = None,
     ) -> None:
         self.kernel = kernel
         self.objective = objective
         self.max_rank = max_rank
         self.random_state = random_state
+        self.types = types
+        self.missing = missing
+        self.dayfirst = dayfirst
 
     def fit(self, X: SampleLike, y: Any, sample_weight: Any = None) -> Self:
         """Learn the kernel, the ridge and the size of the errors.
 
         Args:
-            X: An (n, d) array, a data frame, or a list of objects that the kernel understands.
+            X: An (n, d) array, a table, or a list of objects that the kernel understands.
             y: A number for each row, or several, which then share one kernel.
             sample_weight: A weight for each row. A row of weight 0 is left out.
         """

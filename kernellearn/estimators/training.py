@@ -1,19 +1,23 @@
 """A caller's X, made ready for the default kernel or for the caller's own."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.classifiers.inputs import checked_points
+from kernellearn import arrays
+from kernellearn.classifiers.inputs import checked_points, later_points, require_width
+from kernellearn.columns.for_models import encoding_for_models
+from kernellearn.columns.hints import Hints
+from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
-from kernellearn.estimators.cells import Schema, Table, as_table
-from kernellearn.estimators.encoding import Encoding
+from kernellearn.estimators.encoding import Scores
 from kernellearn.estimators.repeats import without_copies
-from kernellearn.samples import Floats, Indices, Sample, SampleLike
+from kernellearn.samples import LARGEST_VALUE, Floats, Indices, Sample, SampleLike
 
+Given = Table | NDArray[Any] | Sample
+"""X as the default kernel takes it, or else as a sample."""
 _EXAMPLES = 256
 
 
@@ -65,81 +69,94 @@ class Reader:
 
     Attributes:
         encoding: That of the default kernel, or None under the caller's own.
-        examples: Some of the training rows, as they came.
+        examples: Some of the training rows, as the schema read them.
+        notes: What was guessed in reading them.
     """
 
-    encoding: Encoding | None
-    examples: Table | Sample
-
-    @property
-    def width(self) -> int:
-        """The number of columns of X."""
-        return self.examples.width
-
-    @property
-    def names(self) -> tuple[Hashable, ...] | None:
-        """Their names, if X was a frame."""
-        return self.examples.names
+    encoding: Scores | None
+    examples: Sample
+    notes: tuple[str, ...] = ()
 
     def read(self, X: SampleLike, estimator: object) -> Sample:
         """X, checked, as points for the kernel."""
-        given, known = checked_input(X, self.encoding is not None), self.examples
-        is_ragged = (
-            isinstance(known, Sample)
-            and isinstance(given, Sample)
-            and known.may_differ_in_length(given)
-        )
-        if given.width != self.width and not (is_ragged or (given.names and self.names)):
-            raise InputError(
-                f"X has {given.width} features, but {type(estimator).__name__} is expecting "
-                f"{self.width} features as input. Pass the columns it was fitted on, and a single "
-                "row as [row]."
-            )
-        return self.points(given)
+        if self.encoding is None:
+            return later_points(self.examples, X, estimator)
+        columns = self.encoding.encoding
+        if not arrays.is_table(X) and not isinstance(X, Table):
+            X = _checked_array(X)
+            require_width(X.shape[1], len(columns.schema.fields), estimator)
+        return self.points(_finite(Sample.of(columns.points(X, "X"))))
 
-    def points(self, given: Table | Sample) -> Sample:
-        """Checked input as points for the kernel."""
-        if isinstance(self.examples, Sample):
-            return self.examples.match(given, "X", "the training data")
-        assert self.encoding is not None
-        assert isinstance(given, Table)
-        return self.encoding.encode(self.encoding.schema.numbers(given))
+    def points(self, rows: Sample) -> Sample:
+        """Rows like the `examples` as points for the kernel."""
+        return rows if self.encoding is None else self.encoding.encode(rows.cells)
 
 
-def checked_input(X: SampleLike, is_default: bool) -> Table | Sample:
+def checked_input(X: SampleLike, is_default: bool, hints: Hints) -> Given:
     """X as the default kernel takes it, or as all others do."""
-    return as_table(X) if is_default else checked_points(X)
+    if not is_default:
+        return checked_points(X, hints)
+    return Table.of(X, "X") if arrays.is_table(X) else _checked_array(X)
+
+
+def _checked_array(X: SampleLike) -> NDArray[Any]:
+    """scikit-learn's checks fix some of these messages' words."""
+    array = arrays.as_array(X, "X")
+    if array.dtype.kind == "c":
+        raise InputError("Complex data not supported: give X's two parts a column each.")
+    if array.ndim == 1:
+        raise InputError(
+            "X is 1-D, but the default kernel needs a table. Reshape your data with "
+            "X.reshape(-1, 1) for one column, or X.reshape(1, -1) for one row. For strings or "
+            "graphs, pass a kernel such as Spectrum()."
+        )
+    if array.ndim > 2:
+        raise InputError(f"X has shape {array.shape}; flatten it with X.reshape(len(X), -1).")
+    if array.size == 0:
+        missing = "feature(s)" if len(array) else "sample(s)"
+        raise InputError(
+            f"X has 0 {missing} (shape={array.shape}) while a minimum of 1 is required."
+        )
+    return array
+
+
+def _finite(rows: Sample) -> Sample:
+    if (bad := np.abs(rows.cells) > LARGEST_VALUE).any():
+        row, column = np.argwhere(bad)[0].tolist()
+        raise InputError(
+            f"X has '{rows.cells[row, column]}' at row {row}, column "
+            f"{rows.column_label(column)!r}, where a finite number is due. Correct the cell, or "
+            "leave it blank."
+        )
+    return rows
 
 
 def prepare(
-    given: Table | Sample, y: NDArray[Any], weights: Floats, rng: np.random.Generator
+    given: Given, y: NDArray[Any], weights: Floats, hints: Hints, rng: np.random.Generator
 ) -> tuple[Reader, Training]:
-    """Leave out the rows without weight, merge copies, and shuffle."""
-    rows = np.flatnonzero(weights)
-    numbers: Floats | None = None
-    if isinstance(given, Table):
-        weighted = given if len(rows) == len(weights) else given[rows]
-        schema = Schema.of(weighted)
-        numbers = schema.numbers(weighted)
-    elif given.is_numeric:
-        numbers = given[rows].numbers
-    kept, weights = np.arange(len(rows)), weights[rows]
-    if numbers is not None:
-        is_code = isinstance(given, Table) and schema.is_code
-        kept, weights = without_copies(numbers, y[rows].reshape(len(rows), -1), weights, is_code)
-    shuffle = rng.permutation(len(kept))
-    kept, weights, encoding = kept[shuffle], weights[shuffle], None
-    if isinstance(given, Table):
-        assert numbers is not None
-        numbers = np.asfortranarray(numbers[kept])
-        encoding = Encoding.of(schema, numbers)
-        points = encoding.encode(numbers)
+    """Leave out the rows without weight, read the others, merge copies, and shuffle."""
+    if len(rows := np.flatnonzero(weights)) < len(weights):
+        given = given.take(rows, "X") if isinstance(given, Table) else given[rows]
+        y, weights = y[rows], weights[rows]
+    if isinstance(given, Sample):
+        encoding, points, notes = None, given, getattr(given.reader, "notes", ())
     else:
-        points = given[rows[kept]]
-    y = y[rows[kept]]
+        encoding, matrix, notes = encoding_for_models(given, hints)
+        points = _finite(Sample.of(encoding.of_matrix(matrix)))
+    kept = np.arange(len(y))
+    if points.is_numeric:
+        kept, weights = without_copies(points.cells, y.reshape(len(y), -1), weights, points.is_code)
+    shuffle = rng.permutation(len(kept))
+    kept, weights = kept[shuffle], weights[shuffle]
+    examples, points, scores = points[kept[:_EXAMPLES]], points[kept], None
+    if encoding is not None:
+        scores = Scores.of(encoding, numbers := np.asfortranarray(points.cells))
+        points = scores.encode(numbers)
     # A weight that is next to nothing must still be something to divide by.
-    training = Training(points, y, (weights / weights.mean()).clip(1e-12), _priority(y))
-    return Reader(encoding, given[rows[kept[:_EXAMPLES]]]), training
+    weights = (weights / weights.mean()).clip(1e-12)
+    return Reader(scores, examples, tuple(notes)), Training(
+        points, y[kept], weights, _priority(y[kept])
+    )
 
 
 def _priority(y: NDArray[Any]) -> Indices:

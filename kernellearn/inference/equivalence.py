@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from kernellearn import arguments, plots
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate
 from kernellearn.discrepancy.variance import LEAST_POINTS, MMD2
 from kernellearn.errors import InputError
@@ -13,13 +14,14 @@ from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.inference.clusters import Clusters
 from kernellearn.inference.driver import Options
+from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.printing import paragraph
 from kernellearn.inference.pvalues import SMALLEST_PVALUE
 from kernellearn.inference.representatives import few_representatives
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.resampling.blocks import Blocks, Study
-from kernellearn.samples import Floats, SampleLike, pool
+from kernellearn.samples import Floats, SampleLike
 
 _REPRESENTATIVES = 8
 # The estimate's third moment would overflow under a larger margin.
@@ -85,6 +87,9 @@ def equivalence_test(
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
+    types: Types = None,
+    missing: Missing = None,
+    dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -105,6 +110,9 @@ def equivalence_test(
         groups: As in `two_sample_test`.
         strata: A label for each pooled row. The samples are compared at one mix of the strata.
         blocks: As in `two_sample_test`.
+        types: As in `compare`.
+        missing: As in `compare`.
+        dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: As in `two_sample_test`.
         progress: As in `two_sample_test`.
@@ -112,11 +120,14 @@ def equivalence_test(
     family, margin = as_family(kernel, "kernel"), arguments.positive("margin", margin)
     if margin > _LARGEST_MARGIN:
         raise InputError(f"margin must be at most {_LARGEST_MARGIN:g}; scale the kernel down.")
-    points, m = pool(x, y)
+    given = read_samples(
+        {"x": x, "y": y}, family, Hints.of(types, missing, dayfirst), groups, strata
+    )
+    points, m = given.points, given.sizes["x"]
     options = Options.of(
         len(points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    study = Study.of(points, {"x": m, "y": len(points) - m}, groups, strata, blocks, family)
+    study = Study.of(points, given.sizes, given.groups, given.strata, blocks, family)
     if isinstance(kernel, Kernel):
         clusters, kernels, notes = Clusters.of(study), [kernel], study.notes
     else:
@@ -132,4 +143,5 @@ def equivalence_test(
     worst, estimate = max(enumerate(estimates), key=lambda entry: entry[1].below(margin**2))
     pvalue = max(estimate.below(margin**2), SMALLEST_PVALUE)
     null = estimate.draws(margin**2, options.n_resamples, options.rng)
+    notes = (*given.notes, *notes)
     return EquivalenceResult(pvalue, estimate.value, margin, kernels[worst], null, notes, estimate)

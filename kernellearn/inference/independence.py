@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments, plots
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.inference.blindness import warn_if_blind
@@ -16,6 +17,7 @@ from kernellearn.inference.hsic.features import clearest_pair
 from kernellearn.inference.hsic.statistic import HSIC, HSICEvaluation
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.hsic.whole import MOST_ROWS, WholeHSIC
+from kernellearn.inference.inputs import Inputs, read_variables
 from kernellearn.inference.printing import paragraph
 from kernellearn.kernels.base import Kernel
 from kernellearn.resampling.blocks import Blocks, Study, refuse_both
@@ -73,6 +75,9 @@ def independence_test(
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
+    types: Types = None,
+    missing: Missing = None,
+    dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -83,7 +88,8 @@ def independence_test(
     Time and memory are linear in the rows.
 
     Args:
-        x: One variable: an (n, d) or 1-D array-like, a data frame, or a list of objects.
+        x: One variable: an (n, d) or 1-D array-like, a table as in `compare`, or a list of
+            objects.
         y: The other, with as many rows and any columns.
         family: The kernels on x, which are fused. Without one, numbers get Gaussians of several
             widths and kernels on single columns, and a column of text labels gets `Delta`.
@@ -94,11 +100,21 @@ def independence_test(
         strata: A label for each row. The test is then of independence given this category.
         blocks: For rows in time order: how many neighbouring rows move as one, or "auto". The
             p-value is then approximate.
+        types: As in `compare`.
+        missing: As in `compare`.
+        dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: The number of threads; by default one for each available core.
         progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
     """
-    variables = Variable.of("x", x, family, "family"), Variable.of("y", y, family_y, "family_y")
+    given = read_variables(
+        x, y, family, family_y, Hints.of(types, missing, dayfirst), groups, strata
+    )
+    groups, strata = given[0].groups, given[0].strata
+    variables = (
+        Variable.of("x", given[0].points, family, "family"),
+        Variable.of("y", given[1].points, family_y, "family_y"),
+    )
     rows, rows_y = (len(variable.points) for variable in variables)
     if rows != rows_y or rows < 2:
         raise InputError(
@@ -125,7 +141,12 @@ def independence_test(
         statistic = HSIC(of_x, of_y, row_strata, near_x, near_y)
     outcome = run_test(first.points, resampler, statistic, options)
 
-    found, kernels, scatter, notes = outcome.evaluation, [], [], list(study.notes)
+    found, kernels, scatter, notes = (
+        outcome.evaluation,
+        [],
+        [],
+        [*given[0].notes, *given[1].notes, *study.notes],
+    )
     drawn = slice(None, None, math.ceil(len(study.rows) / _MOST_POINTS_DRAWN))
     for variable, features, kernel, feature in zip(
         (first, second), (of_x, of_y), found.kernels, clearest_pair(of_x, of_y), strict=True
@@ -136,7 +157,8 @@ def independence_test(
         notes += variable.notes(features, used=not whole)
         if variable.family is not None:
             warn_if_blind(variable.family, kernels[-1], variable.points, found.values)
+    kernel_x, kernel_y = map(Inputs.on_raw_data, given, kernels)
     return IndependenceResult(
-        float(found.values[0]), outcome.pvalue, kernels[0], kernels[1], outcome.null_distribution,
+        float(found.values[0]), outcome.pvalue, kernel_x, kernel_y, outcome.null_distribution,
         tuple(notes), tuple(scatter),
     )  # fmt: skip

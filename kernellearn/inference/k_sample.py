@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments, plots
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.inference.against_rest import AgainstRest
+from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options, run_test
+from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.pairwise import adjust_over_pairs, pairs_of
-from kernellearn.inference.pooling import pool_all
 from kernellearn.inference.printing import aligned, paragraph
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.scaling import multiscale_gaussian
@@ -106,6 +108,9 @@ def k_sample_test(
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
+    types: Types = None,
+    missing: Missing = None,
+    dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
     max_pairs: int | None = None,
@@ -127,6 +132,9 @@ def k_sample_test(
         groups: A label for each pooled row, one sample after another. A group counts as one point.
         strata: The same. Rows change samples only within their stratum.
         blocks: As in `two_sample_test`.
+        types: As in `compare`.
+        missing: As in `compare`.
+        dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: As in `two_sample_test`.
         max_pairs: A budget of pairs of rows for each comparison.
@@ -140,8 +148,11 @@ def k_sample_test(
             f"{len(keys):,} samples make {len(pairs):,} pairs, and the limit is {_MOST_PAIRS:,}. "
             "Name a control, or test the rows against their labels with independence_test."
         )
-    points, sizes = pool_all({f"samples[{key!r}]": data for key, data in named.items()})
-    study = Study.of(points, sizes, groups, strata, blocks, family)
+    called = {f"samples[{key!r}]": data for key, data in named.items()}
+    given = read_samples(called, family, Hints.of(types, missing, dayfirst), groups, strata)
+    points, sizes = given.points, given.sizes
+    study = Study.of(points, sizes, given.groups, given.strata, blocks, family)
+    statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress,
@@ -153,7 +164,7 @@ def k_sample_test(
     tests, mmd2 = [], []
     for pair in options.runner.track(pairs, "pairs of samples"):
         both = study.pair(*map(keys.index, pair))
-        tests.append(permutation_test(both, statistic, options, family=family))
+        tests.append(given.explained(permutation_test(both, statistic, options, family=family)))
         is_supremum = family is not None and method != "fused"
         mmd2.append(tests[-1].statistic if is_supremum else _mmd2(both, yardstick, options))
 
@@ -169,7 +180,7 @@ def k_sample_test(
     alike = math.comb(len(keys) - 1, 2) if control is None else len(keys) - 2
     adjusted = adjust_over_pairs(tests, alike if strata is None else None).clip(overall[1])
     results = dict(zip(pairs, map(PairResult, mmd2, adjusted.tolist(), tests), strict=True))
-    return KSampleResult(overall[0], overall[1], results, overall[2], study.notes)
+    return KSampleResult(overall[0], overall[1], results, overall[2], (*given.notes, *study.notes))
 
 
 def _by_key(samples: object) -> dict[Any, SampleLike]:

@@ -12,13 +12,14 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments, plots
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.discrepancy.interval import ConfidenceInterval, Estimate, degrees_of_freedom
 from kernellearn.discrepancy.variance import LEAST_POINTS, Moments
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.inference.clusters import Clusters
 from kernellearn.inference.driver import Options
-from kernellearn.inference.pooling import pool_all
+from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.printing import paragraph
 from kernellearn.inference.pvalues import SMALLEST_PVALUE
 from kernellearn.inference.representatives import few_representatives
@@ -92,6 +93,9 @@ def relative_test(
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
+    types: Types = None,
+    missing: Missing = None,
+    dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -112,17 +116,22 @@ def relative_test(
         groups: A label for each pooled row: those of the reference, then of a, then of b.
         strata: The same. The samples are compared at one mix of the strata.
         blocks: As in `two_sample_test`.
+        types: As in `compare`.
+        missing: As in `compare`.
+        dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: As in `two_sample_test`.
         progress: As in `two_sample_test`.
     """
     from scipy.special import stdtr
 
-    points, sizes = pool_all({"reference": reference, "a": a, "b": b})
+    named = {"reference": reference, "a": a, "b": b}
+    given = read_samples(named, family, Hints.of(types, missing, dayfirst), groups, strata)
+    points = given.points
     options = Options.of(
         len(points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    study = Study.of(points, sizes, groups, strata, blocks, family)
+    study = Study.of(points, given.sizes, given.groups, given.strata, blocks, family)
     if family is None or isinstance(family, Kernel):
         clusters = Clusters.of(study)
         kernel = multiscale_gaussian(points) if family is None else family
@@ -137,8 +146,9 @@ def relative_test(
     pvalue = max(float(stdtr(freedom, -statistic / error)), SMALLEST_PVALUE)
     null = error * options.rng.standard_t(freedom, options.n_resamples)
     intervals = to_a.interval(0.95), to_b.interval(0.95)
+    kernel, notes = given.on_raw_data(kernel), (*given.notes, *clusters.study.notes)
     return RelativeResult(
-        statistic, pvalue, to_a.value, to_b.value, kernel, *intervals, null, clusters.study.notes
+        statistic, pvalue, to_a.value, to_b.value, kernel, *intervals, null, notes
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.errors import InputError
 from kernellearn.families.bandwidths import Bandwidths
@@ -17,6 +18,7 @@ from kernellearn.inference.blindness import warn_if_blind, warn_if_blurred
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.fused import TOLERANCE, Fused
+from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.learned import learn_on_part
 from kernellearn.inference.mmd_statistic import MMDEvaluation
 from kernellearn.inference.pvalues import adjusted_pvalues
@@ -27,7 +29,7 @@ from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.resampling.permutations import Permutations
-from kernellearn.samples import SampleLike, pool
+from kernellearn.samples import SampleLike
 
 
 def two_sample_test(
@@ -43,6 +45,9 @@ def two_sample_test(
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
+    types: Types = None,
+    missing: Missing = None,
+    dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
     max_pairs: int | None = None,
@@ -52,7 +57,7 @@ def two_sample_test(
     """Test whether `x` and `y` come from one distribution. The permutation p-value is exact.
 
     Args:
-        x: A sample: an (n, d) or 1-D array-like, a data frame, or a list of objects.
+        x: A sample: an (n, d) or 1-D array-like, a table as in `compare`, or a list of objects.
         y: Another, of any size, with the same columns.
         family: The kernels to use, chosen among anew in every resample. Without one, the default
             test scales the columns and fuses kernels of its own.
@@ -65,11 +70,14 @@ def two_sample_test(
         n_resamples: The number of random splits. If there are no more splits than that, all are
             enumerated.
         alpha: The result's `subsets` are those with an adjusted p-value of at most this.
-        groups: A label for each pooled row, x's first. A group counts as one point.
-        strata: A label for each pooled row. Rows change sides only within their stratum; a pair
-            is a stratum of two.
+        groups: A label for each pooled row, x's first, or a column's name. A group counts as one
+            point.
+        strata: The same. Rows change sides only within their stratum; a pair is a stratum of two.
         blocks: For rows in time order: how many neighbouring rows move as one, or "auto". The
             p-value is then approximate.
+        types: As in `compare`.
+        missing: As in `compare`.
+        dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: The number of threads; by default one for each available core.
         max_pairs: Visit at most this many pairs of rows, which makes the cost linear in the rows.
@@ -80,8 +88,12 @@ def two_sample_test(
     learns = arguments.one_of("method", method, ("auto", "sup", "fused", "learned")) == "learned"
     statistic = choose_statistic(family, "sup" if learns else method, estimator)
     alpha = arguments.probability("alpha", alpha)
-    points, m = pool(x, y)
-    study = Study.of(points, {"x": m, "y": len(points) - m}, groups, strata, blocks, family)
+    given = read_samples(
+        {"x": x, "y": y}, family, Hints.of(types, missing, dayfirst), groups, strata
+    )
+    study = Study.of(given.points, given.sizes, given.groups, given.strata, blocks, family)
+    study = study._replace(notes=(*given.notes, *study.notes))
+    statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress,
@@ -90,7 +102,7 @@ def two_sample_test(
         kernel = _fixed_kernel(
             family, method, groups=groups, strata=strata, blocks=blocks, max_pairs=max_pairs
         )
-        result = asymptotic_test(study.points, m, kernel, estimator, options)
+        result = asymptotic_test(study.points, given.sizes["x"], kernel, estimator, options)
         if result.pvalue > 0.05:
             warn_if_blind(kernel, kernel, study.points, np.array([result.statistic]))
         return replace(result, notes=study.notes)
@@ -101,7 +113,7 @@ def two_sample_test(
     study.design.warn_of_weaknesses()
     result = permutation_test(study, statistic, options, alpha, family)
     study.design.warn_if_starved(result.fraction_of_pairs)
-    return result
+    return given.explained(result)
 
 
 def permutation_test(

@@ -1,5 +1,6 @@
 """The cells of a table, before anything is known of what they mean."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -84,3 +85,12 @@ def check_width(width: int, table: str) -> None:
             f"{table} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. If its rows and "
             "columns are swapped, transpose it; otherwise keep fewer columns."
         )
+
+
+def caseless(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def skeleton(name: str) -> str:
+    """What is left of a name without case, spaces and the punctuation between words."""
+    return re.sub(r"[\s_.()\[\]]+|(?<=\w)-", "", caseless(name))

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from kernellearn.arrays import Indices
 from kernellearn.errors import InputError
 from kernellearn.io import limits
 from kernellearn.io.cells import Cells, check_width, unique_names
@@ -20,7 +21,6 @@ from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
 from kernellearn.messages import counted, option
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Indices
 
 # Guesses rest on this many records, or as many as fit in this many characters.
 _HEAD_RECORDS, _HEAD_CHARACTERS = 200, 1 << 18

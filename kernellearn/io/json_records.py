@@ -11,11 +11,10 @@ import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
-from kernellearn.io.cells import Cells
+from kernellearn.io.cells import Cells, skeleton
 from kernellearn.io.containers import cells_of
 from kernellearn.io.failures import unreadable
 from kernellearn.io.options import Overrides
-from kernellearn.io.table import skeleton
 from kernellearn.messages import listed
 
 # What Python's objects take, for a value that was parsed and for its place in a column.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.arrays import Indices
 from kernellearn.io.layout import Layout, Record
-from kernellearn.io.numerals import is_missing_number, is_number, number, numbers
+from kernellearn.io.numerals import is_missing_number, is_number, number
 from kernellearn.messages import counted
-from kernellearn.samples import Indices
 
 _MOST_FOOTER_LINES = 30
 # In 1, 2, 3 the last number is the sum of the others by chance.
@@ -148,7 +148,9 @@ def _adds_up(texts: NDArray[Any]) -> bool:
 
 def _ends_in_its_sum(cells: NDArray[Any]) -> bool:
     for mark in [mark for mark in ".," if abs(number(cells[-1], mark)) > 0]:
-        values = np.nan_to_num(numbers(cells, mark), nan=0, posinf=0, neginf=0)
+        values = np.nan_to_num(
+            np.array([number(cell, mark) for cell in cells.tolist()]), nan=0, posinf=0, neginf=0
+        )
         with np.errstate(over="ignore", invalid="ignore"):
             is_sum = math.isclose(values[:-1].sum(), values[-1], rel_tol=1e-6)
         if is_sum and np.count_nonzero(values[:-1]) >= _FEWEST_ADDED:

@@ -2,24 +2,19 @@
 
 import re
 import unicodedata
-from contextlib import suppress
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
-from kernellearn.samples import Floats
 
 MISSING_CODES = frozenset(
     ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "<NA>", "#N/A", "\\N", "?", "."]
 )
 # These could be labels in a column of text, but not among numbers.
-_MISSING_NUMBER = re.compile(
+MISSING_NUMBER = re.compile(
     r"n[./]?a\.?|[+-]?nan|null|none|nil|missing|[-–—]+|#(n/a|div/0!|value!|ref!|num!|name\?|null!)",
     re.IGNORECASE,
 )
-UNIT = re.compile(r"[$€£¥₹%]")
-_WITH_UNIT = re.compile(rf"([+-]?){UNIT.pattern} ?(.+)|(.+?) ?{UNIT.pattern}")
+_UNIT = re.compile(r"[$€£¥₹%]")
+_WITH_UNIT = re.compile(rf"([+-]?){_UNIT.pattern} ?(.+)|(.+?) ?{_UNIT.pattern}")
 
 # Accountants write -5 as (5) or 5-.
 _DEBIT = re.compile(r"\((.+)\)|(.*\d)-")
@@ -33,7 +28,7 @@ def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[+-]?(?:{number}|inf|infinity)", re.IGNORECASE | re.ASCII)
 
 
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _TO_PYTHON = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 
 
@@ -43,9 +38,9 @@ def number(text: str, decimal: str) -> float:
         text = unicodedata.normalize("NFKC", text).replace("−", "-")
     if debit := _DEBIT.fullmatch(text):
         text = "-" + "".join(debit.groups(""))
-    if UNIT.search(text) and (parts := _WITH_UNIT.fullmatch(text)):
+    if _UNIT.search(text) and (parts := _WITH_UNIT.fullmatch(text)):
         text = "".join(parts.groups(""))
-    if _GRAMMARS[decimal].fullmatch(text):
+    if GRAMMARS[decimal].fullmatch(text):
         return float(text.translate(_TO_PYTHON[decimal]))
     return np.nan
 
@@ -57,21 +52,4 @@ def is_number(text: str) -> bool:
 
 def is_missing_number(text: str) -> bool:
     """Whether `text` says that a number is missing."""
-    return text in MISSING_CODES or bool(_MISSING_NUMBER.fullmatch(text))
-
-
-def numbers(texts: NDArray[Any], decimal: str) -> Floats:
-    """`number` for each of an array of strings; plain ones are converted in bulk."""
-    if decimal == "." and not (np.strings.find(texts, "_") >= 0).any():
-        # Underscores aside, whatever Python takes for a float is in the grammar.
-        with suppress(ValueError), np.errstate(over="ignore"):
-            return texts.astype(np.float64)
-    digits = np.strings.replace(np.strings.replace(texts, decimal, "", 1), "-", "", 1)
-    plain = np.strings.isdecimal(digits) & (np.strings.find(texts, "-") <= 0)
-    values = np.empty(len(texts))
-    with np.errstate(over="ignore"):
-        values[plain] = np.strings.replace(texts[plain], decimal, ".").astype(np.float64)
-    others = texts[~plain].tolist()
-    known = {text: number(text, decimal) for text in set(others)}
-    values[~plain] = [known[text] for text in others]
-    return values
+    return text in MISSING_CODES or bool(MISSING_NUMBER.fullmatch(text))

@@ -9,7 +9,6 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.frames import Component
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.counting import Codes, Counting, Counts, label_code
 from kernellearn.kernels.support import Scope, Support
@@ -51,7 +50,7 @@ class Spectrum(Counting):
 
     def _counts(self, points: Sample) -> list[Counts]:
         names = points.names or ()
-        if len({name.column if isinstance(name, Component) else name for name in names}) > 1:
+        if len({str(name).partition("[")[0] for name in names}) > 1:
             raise InputError(
                 f"{self!r} takes one column of text or of tokens, but the points have the columns "
                 f"{list(names)}. Pick one with .on(...)."

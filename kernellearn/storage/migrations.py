@@ -14,6 +14,8 @@ tests/release/ opens the releases' pickles, and compares what they give with wha
 from collections.abc import Callable
 from typing import Any
 
+from kernellearn.storage import old_columns
+
 
 class Fields:
     """An old object's fields as attributes, or an old named tuple's `items`."""
@@ -24,6 +26,13 @@ class Fields:
 
 MOVED: dict[str, str] = {
     "kernellearn.pairs.runner.Runner": "kernellearn.runtime.runner.Runner",
+    "kernellearn.estimators.encoding.Encoded": "kernellearn.kernels.encoded.Encoded",
+    "kernellearn.frames.Component": "builtins.str",
 }
 
-CHANGED: dict[str, Callable[..., Any]] = {}
+CHANGED: dict[str, Callable[..., Any]] = {
+    "kernellearn.estimators.cells.Table": Fields,
+    "kernellearn.estimators.cells.Schema": old_columns.encoding,
+    "kernellearn.estimators.encoding.Encoding": old_columns.scores,
+    "kernellearn.estimators.training.Reader": old_columns.reader,
+}

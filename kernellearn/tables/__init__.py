@@ -1,7 +1,6 @@
-"""Whole tables: matching and encoding their columns, and comparing them."""
+"""Comparing whole tables: the verdict, the effect size, and where the difference lies."""
 
-from kernellearn.io.frames import read_table
 from kernellearn.tables.comparison import compare
 from kernellearn.tables.result import Comparison
 
-__all__ = ["Comparison", "compare", "read_table"]
+__all__ = ["Comparison", "compare"]

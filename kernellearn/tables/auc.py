@@ -12,7 +12,7 @@ from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.holdout import Halves, hold_out
 from kernellearn.samples import Floats, Indices
-from kernellearn.tables.encoding import Encoded
+from kernellearn.tables.preparation import Encoded
 
 LEVEL = 0.95
 _EQUAL_BY_CHANCE = 5

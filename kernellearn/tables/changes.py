@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernellearn.columns.column import Column
+from kernellearn.columns.precision import grids
 from kernellearn.inference.wording import apart, beyond, exactly, percentages
-from kernellearn.io.table import Column
 from kernellearn.messages import listed, quoted
 from kernellearn.ranks import mid_ranks
 from kernellearn.samples import Floats, Indices
-from kernellearn.tables.precision import grids
 
 # A change is clear from this many standard errors on.
 _CLEAR = 3.0
@@ -83,7 +83,7 @@ class Contingency(NamedTuple):
     @classmethod
     def by_label(cls, column: Column, weights: Floats) -> tuple[Any, "Contingency"]:
         """The column's labels in sorted order, and a region for each."""
-        codes, labels = pd.factorize(column.as_text().values, sort=True)
+        codes, labels = pd.factorize(column.as_categories().values, sort=True)
         return labels, cls.of(np.where(codes < 0, len(labels), codes), weights, len(labels))
 
     @classmethod
@@ -140,10 +140,10 @@ def describe(column: Column, balance: Balance) -> tuple[str, float]:
     absent, weights = column.missing, balance.weights
     changes = [Contingency.of(absent, weights).change(1, "missing")] if absent.any() else []
     if not absent[weights > 0].all() and not absent[weights < 0].all():
-        finders = {"numbers": _of_numbers, "dates": _of_dates, "vectors": _of_vectors}
+        finders = {"number": _of_numbers, "date": _of_dates, "embedding": _of_vectors}
         # Infinities, and numbers near the end of float64's range, have no differences or means.
         with np.errstate(invalid="ignore", over="ignore"):
-            find = (finders | {"free text": _of_prose}).get(column.kind, _of_labels)
+            find = (finders | {"text": _of_prose}).get(column.kind, _of_labels)
             changes += find(column, balance)
     first, *others = sorted((c for c in changes if c.words), key=lambda change: -change.size)
     # A second change must be clear, and either half as large or confined to some rows.

@@ -1,12 +1,12 @@
 """`compare`: do two tables differ, by how much, and where?"""
 
-from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from kernellearn import arguments
+from kernellearn.columns.hints import Missing, Types
+from kernellearn.columns.schema import Names
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.tables.explanation import compare_pairs
-from kernellearn.tables.pooling import Names
 from kernellearn.tables.preparation import prepare
 from kernellearn.tables.result import Comparison
 from kernellearn.tables.settings import Settings
@@ -18,8 +18,9 @@ def compare(
     *,
     ignore: Names = (),
     only: Names | None = None,
-    types: Mapping[Any, str] | None = None,
-    missing: Mapping[Any, Any] | Iterable[str | float] = (),
+    types: Types = None,
+    missing: Missing = (),
+    dayfirst: bool | None = None,
     groups: str | int | None = None,
     strata: str | int | None = None,
     blocks: Blocks = None,
@@ -40,14 +41,16 @@ def compare(
     share of missing values is a difference, and no row is dropped.
 
     Args:
-        x: A pandas, polars or Arrow frame, an array, or the path of a file for `read_table`.
+        x: A pandas, polars or Arrow frame, a dict, records, an array, or the path of a file
+            for `read_table`.
         y: The other table.
         ignore: Columns to leave out.
         only: The columns to compare, even if they would otherwise be left out.
-        types: For any column, its kind in place of a guess: "number", "category", "text", "id" or
-            "date". The last two are left out, unless `only` names them.
+        types: For any column, its kind in place of a guess: "number", "category", "text",
+            "embedding", "id" or "date". The last two are left out, unless `only` names them.
         missing: Further codes for a missing value: a list for all columns, or a dict from a
-            column to its own.
+            column to its own. An empty list there switches the usual codes, such as NA, off.
+        dayfirst: Whether 01/02/2024 is in February. It is needed only where no date shows that.
         groups: A column that marks dependent rows, such as one patient's. A group counts once.
         strata: A column within whose values the tables are compared. A pair is a stratum of two.
         blocks: For rows in time order: how many neighbouring rows move as one, or "auto".
@@ -73,6 +76,6 @@ def compare(
         ignore=ignore, only=only, types=types, missing=missing, groups=groups, strata=strata,
         blocks=blocks, alpha=alpha, min_auc=min_auc, min_share=min_share, strict=strict,
         n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs, executor=executor,
-        progress=progress,
+        progress=progress, dayfirst=dayfirst,
     )  # fmt: skip
     return compare_pairs([prepare([x, y], settings)], settings)[0]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernellearn.io.table import Column
+from kernellearn.columns.column import Column
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.auc import Half, split
-from kernellearn.tables.encoding import Encoded
 from kernellearn.tables.parzen import ParzenWindows, Scored
+from kernellearn.tables.preparation import Encoded
 
 # The most rows a side in each half.
 MOST_ROWS = 4000
@@ -97,7 +97,7 @@ def _one_fold(
     fitted: list[Scored] = []
     alone: dict[str, Floats] = {}
     for name, positions in encoded.positions.items():
-        if columns[name].kind in ("vectors", "free text"):
+        if columns[name].kind in ("embedding", "text"):
             alone[name] = windows.on_many(points[:, positions], runner).round(12)
         else:
             fitted.append(windows.on_column(columns[name].take(rows)))

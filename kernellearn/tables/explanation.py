@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.columns.column import Column
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options
 from kernellearn.inference.pairwise import adjust_over_pairs
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.two_sample import permutation_test
-from kernellearn.io.table import Column
 from kernellearn.messages import counted, option
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
@@ -64,12 +64,7 @@ def _test(
         len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
         max_pairs=budget, executor=settings.executor, progress=settings.progress,
     )  # fmt: skip
-    # The matrix's columns that encode one value share a source, and are not searched together.
-    sources = np.arange(matrix.shape[1])
-    for name, positions in pair.encoded.positions.items():
-        if pair.columns[name].kind not in ("vectors", "free text"):
-            sources[positions] = positions[0]
-    test = permutation_test(study, Default(sources.tolist()), options, settings.alpha)
+    test = permutation_test(study, Default(pair.encoded.sources), options, settings.alpha)
     spread_out = matrix.shape[1] > len(pair.columns)
     remark = " Each category's indicator, and each entry of a list, counts as a column here."
     pair.notes.extend(note + remark * (spread_out and "of columns" in note) for note in test.notes)

@@ -6,28 +6,36 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kernellearn.columns.hints import Hints
+from kernellearn.columns.names import find_name
+from kernellearn.columns.schema import Pool
+from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import number
-from kernellearn.io.table import Table, find_name
 from kernellearn.messages import counted, listed, printable, quoted
 
 _MOST_VALUES = 200
 
 
 def split_by(
-    table: Table, by: str, values: Sequence[str] | None = None, control: str | None = None
+    table: Table,
+    by: str,
+    hints: Hints,
+    values: Sequence[str] | None = None,
+    control: str | None = None,
 ) -> list[Table]:
     """The rows where column `by` has each of `values`, by default all; the `control`'s first."""
-    name = find_name(by, table.columns)
-    if name is None or table.columns[name].kind == "vectors":
+    name, pool = find_name(by, table.columns), Pool([("", table)], hints)
+    if name is None or pool.guess(name).field.kind == "embedding":
         raise InputError(
             f"--by names {quoted(by)}, which is not a column of labels in {table.name}. Choose "
             f"from {listed(table.columns, 20)}."
         )
     if len(table.columns) == 1:
         raise InputError(f"{table.name} has no column to compare beside {quoted(name)}; add one.")
-    column = table.columns[name]
-    labels, absent = column.as_text().values, column.as_text().missing
+    column = pool.column(name)
+    column = pool.column(name, "category") if column.flaw or column.kind == "date" else column
+    labels, absent = column.as_categories().values, column.missing
     present = pd.unique(labels[~absent][np.argsort(column.values[~absent], kind="stable")]).tolist()
     present = [level for level in column.levels or () if level in present] or present
     chosen = _choose(present, name, values, control)
@@ -47,7 +55,7 @@ def split_by(
     # Long values are cut short, unless that would make two of them look alike.
     limit = 40 if len({printable(label, 40) for label in chosen}) == len(chosen) else None
     return [
-        table.take(mask, f"{printable(name, 40)} = {printable(label, limit)}")
+        table.take(np.flatnonzero(mask), f"{printable(name, 40)} = {printable(label, limit)}")
         for mask, label in zip(masks, chosen, strict=True)
     ]
 

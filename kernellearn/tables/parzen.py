@@ -12,7 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist
 
-from kernellearn.io.table import Column
+from kernellearn.columns.column import Column
+from kernellearn.columns.for_tests import places
+from kernellearn.columns.precision import grids
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.gram import gram_product
@@ -21,8 +23,6 @@ from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.tables.auc import Half
-from kernellearn.tables.encoding import places
-from kernellearn.tables.precision import grids
 
 _FOLDS, _LEVELS = 5, 40
 # The windows' widths in levels of rank, from wide to narrow, on one column and on two.
@@ -64,13 +64,13 @@ class ParzenWindows:
 
     def on_column(self, column: Column) -> Scored:
         """The simplest of a few rules that no other clearly beats on the training rows."""
-        values = places(column) if column.kind == "text" else column.values
+        values = places(column) if column.kind == "category" else column.values
         distinct, codes = np.unique(values, return_inverse=True)
         best = self._best(self._smooth_rules(values), _GAIN)
         if len(distinct) == len(values):
             return best
         groupings = [codes]
-        if column.kind == "numbers" and (found := grids(distinct)):
+        if column.kind == "number" and (found := grids(distinct)):
             # Values that lie on the same grids, such as the multiples of 5, form a group.
             groupings.append(
                 pd.factorize(2 ** np.arange(len(found)) @ [on for _, on in found])[0][codes]

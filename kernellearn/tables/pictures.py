@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from kernellearn import plots
+from kernellearn.columns.column import Column
 from kernellearn.inference.balance import side_means
-from kernellearn.io.table import Column
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import Contingency
 from kernellearn.tables.effect import Effect
@@ -91,7 +91,9 @@ class Pictures:
         """A place on an axis for each of the most changed categories, and one for all others."""
         labels = self._most_changed(name)[0]
         places = {label: at for at, label in enumerate(labels[:_CATEGORIES_DRAWN])}
-        values = [places.get(cell, len(places)) for cell in self.columns[name].as_text().values]
+        values = [
+            places.get(cell, len(places)) for cell in self.columns[name].as_categories().values
+        ]
         others = ["(other)"] * (len(labels) > len(places))
         ticks = [*(label or "(missing)" for label in places), *others]
         return plots.Coordinate(name, np.array(values, float), ticks)
@@ -99,16 +101,16 @@ class Pictures:
     def _as_line(self, name: str) -> plots.Coordinate | None:
         """An axis label and a number for each row, unless the column holds categories."""
         column = self.columns[name]
-        if column.kind == "dates":
+        if column.kind == "date":
             return plots.Coordinate(f"{name} (year)", 1970 + column.values / _SECONDS_A_YEAR)
-        if column.kind == "free text":
+        if column.kind == "text":
             lengths = [np.nan if text is None else len(text) for text in column.values]
             return plots.Coordinate(f"{name} (characters)", np.array(lengths, float))
-        if column.kind not in ("numbers", "vectors"):
+        if column.kind not in ("number", "embedding"):
             return None
         # Beyond this size, the arithmetic of drawing overflows.
         values = np.where(np.isinf(column.values), column.values, column.values.clip(-1e150, 1e150))
-        if column.kind == "numbers":
+        if column.kind == "number":
             return plots.Coordinate(name, values)
         filled = np.nan_to_num(values, posinf=0, neginf=0)
         entry = int(np.argmax(np.abs(self.weights @ filled) / (filled.std(axis=0) + 1e-300)))

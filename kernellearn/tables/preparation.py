@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.arrays import Floats, Indices
+from kernellearn.columns.column import Column
+from kernellearn.columns.for_tests import encoding_for_tests
+from kernellearn.columns.schema import Pool
+from kernellearn.columns.selection import Selection
+from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
-from kernellearn.io.frames import _codes, load
-from kernellearn.io.table import Column, Table
-from kernellearn.messages import option, quoted
-from kernellearn.tables.encoding import Encoded, encode
-from kernellearn.tables.matching import match_columns
-from kernellearn.tables.pooling import Pool
-from kernellearn.tables.selection import Selection
+from kernellearn.messages import option
 from kernellearn.tables.settings import Settings
+
+
+class Encoded(NamedTuple):
+    """The matrix, with the `positions` and `sources` of its encoding."""
+
+    matrix: Floats
+    positions: dict[str, Indices]
+    sources: list[int] | None = None
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,7 @@ class Prepared:
         labels: The rows' "groups" and "strata", where the caller named such columns.
         left_out: The reason for each column that is not compared.
         changes: What became of each column that was lost, new, emptied, filled or retyped.
+        ids: The rows' labels in each column that was left out as IDs.
     """
 
     tables: Sequence[Table]
@@ -36,6 +45,7 @@ class Prepared:
     left_out: dict[str, str]
     changes: dict[str, str]
     notes: list[str]
+    ids: dict[str, NDArray[Any]]
 
     def pair(self, first: int, second: int) -> "Prepared":
         """Two of several parts of one table, without the notes that concern all."""
@@ -43,7 +53,7 @@ class Prepared:
         rows = np.r_[ends[first] : ends[first + 1], ends[second] : ends[second + 1]]
         x, y = self.tables[first], self.tables[second]
         # Parts of one table have the same columns and types, but a part may lack all values.
-        empty = {name: [t.columns[name].missing.all() for t in (x, y)] for name in self.changes}
+        empty = {n: [t.columns[n].blanks((), True).all() for t in (x, y)] for n in self.changes}
         return replace(
             self,
             tables=[x, y],
@@ -54,38 +64,35 @@ class Prepared:
             encoded=self.encoded._replace(matrix=self.encoded.matrix[rows]),
             labels={argument: labels[rows] for argument, labels in self.labels.items()},
             notes=[],
+            ids={name: labels[rows] for name, labels in self.ids.items()},
         )
 
 
 def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
     """Read, match, type and encode two tables, or any number of parts of one."""
-    tables = [
-        load(source, "y" if at else "x", None, settings.progress, _codes(settings.missing))
-        for at, source in enumerate(sources)
-    ]
-    if len(short := min(tables, key=len)) < 2:
+    named = (("y" if at else "x", source) for at, source in enumerate(sources))
+    pool = Pool(named, settings.hints, progress=settings.progress)
+    if len(short := min(pool.tables, key=len)) < 2:
         raise InputError(f"{short.name} has only one row; a comparison needs at least two.")
-    notes = list(dict.fromkeys(note for table in tables for note in table.notes))
-    pool = Pool(match_columns(tables[0], tables[1], notes) if len(tables) == 2 else tables, notes)
-    _check_missing(pool, _codes(settings.missing))
     design = {
         argument: pool.resolve(argument, name, shared=True)[0]
         for argument, name in (("groups", settings.groups), ("strata", settings.strata))
         if name is not None
     }
     labels = {argument: _labels(pool, argument, name) for argument, name in design.items()}
-    chosen = Selection(pool, settings.ignore, settings.only, settings.types, [*design.values()])
-    encoded = encode(chosen.columns, notes)
+    chosen = Selection(pool, [*design.values()], settings.ignore, settings.only)
+    encoding = encoding_for_tests(pool.schema(chosen.columns), chosen.columns, chosen.notes)
+    encoded = Encoded(encoding.matrix(chosen.columns), encoding.positions, encoding.sources)
     return Prepared(
-        pool.tables, chosen.columns, encoded, labels, chosen.left_out, chosen.changes, notes
+        pool.tables,
+        chosen.columns,
+        encoded,
+        labels,
+        chosen.left_out,
+        chosen.changes,
+        chosen.notes,
+        chosen.ids,
     )
-
-
-def _check_missing(pool: Pool, codes: Sequence[str]) -> None:
-    """Refuse COLUMN=CODE for a column that does not exist, unless cells held that whole text."""
-    for code in codes:
-        if (name := code.rpartition("=")[0]) and not any(quoted(code) in n for n in pool.notes):
-            pool.resolve("missing", name, shared=False)
 
 
 def _labels(pool: Pool, argument: str, name: str) -> NDArray[Any]:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.columns.column import Column
 from kernellearn.inference.subsets import Subset
 from kernellearn.inference.wording import NamedColumn, region_words, with_shares
-from kernellearn.io.table import Column
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import is_concentrated
-from kernellearn.tables.encoding import Encoded
+from kernellearn.tables.preparation import Encoded
 
 
 class Region(NamedTuple):
@@ -46,11 +46,11 @@ def regions(
 
     def source_of(at: Hashable) -> NamedColumn:
         name, column = owners[at], columns[owners[at]]
-        if column.kind in ("vectors", "free text"):
+        if column.kind in ("embedding", "text"):
             return NamedColumn(name, np.where(column.missing, np.nan, 0))
-        is_amount = column.kind in ("numbers", "dates")
+        is_amount = column.kind in ("number", "date")
         return NamedColumn(
-            name, (column if is_amount else column.as_text()).values, column.kind == "dates"
+            name, (column if is_amount else column.as_categories()).values, column.kind == "date"
         )
 
     def region(subset: Subset) -> Region:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from kernellearn import arguments
+from kernellearn.columns.hints import Hints
+from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
 from kernellearn.resampling.blocks import Blocks
-from kernellearn.tables.pooling import Names
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Settings:
     only: Names | None = None
     types: Any = None
     missing: Any = ()
+    dayfirst: bool | None = None
     groups: str | int | None = None
     strata: str | int | None = None
     blocks: Blocks = None
@@ -30,6 +32,11 @@ class Settings:
     max_pairs: int | Literal["auto"] | None = "auto"
     executor: Any = None
     progress: bool | None = None
+
+    @property
+    def hints(self) -> Hints:
+        """What the caller says of the columns."""
+        return Hints.of(self.types, self.missing, self.dayfirst)
 
     def __post_init__(self) -> None:
         self.__dict__.update(

@@ -60,7 +60,7 @@ def test_views_go_by_name_in_frames(estimator, frame):
     model = estimator(VIEWS).fit(frame(columns), NAMES)
     assert model.feature_names_in_.tolist() == ["note", "u", "v"]
     assert model.score(frame(dict(reversed(columns.items()))), NAMES) == 1
-    with pytest.raises(kl.InputError, match="only one has"):
+    with pytest.raises(kl.InputError, match="lacks the column 'note'"):
         model.predict(frame({"u": X[:, 0], "v": X[:, 1]}))
     assert not hasattr(model.set_params(kernel=None).fit(X, Y), "feature_names_in_")
 

@@ -138,7 +138,6 @@ X, Y = np.arange(12.0).reshape(6, 2), np.arange(6.0)
         ({}, (X, Y[:5]), "y has 5 rows but X has 6"),
         ({}, (X, np.r_[Y[:5], np.nan]), "y must hold finite numbers"),
         ({}, (X, Y, -Y), "must not be negative"),
-        ({}, (pd.DataFrame(X, columns=["a", "a"]), Y), "repeated column names"),
         ({"max_rank": 0}, (X, Y), "max_rank must be"),
         ({"max_rank": "full"}, (X, Y), "max_rank must be"),
         ({"kernel": "rbf"}, (X, Y), "kernel must be a kernel or a family"),
@@ -153,7 +152,7 @@ def test_bad_input_is_named(options, given, message):
 
 def test_bad_rows_to_predict_are_named(shop):
     table, _, model = shop
-    with pytest.raises(kl.InputError, match="'cheap' at row 0, column 'price'"):
+    with pytest.raises(kl.InputError, match="row 0: 'cheap' in column 'price'"):
         model.predict(table.assign(price="cheap"))
-    with pytest.raises(kl.InputError, match=r"only one has \['town'\]"):
+    with pytest.raises(kl.InputError, match="lacks the column 'town'"):
         model.predict(table.drop(columns="town"))

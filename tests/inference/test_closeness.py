@@ -138,8 +138,11 @@ def test_strings_and_graphs_are_taken(draw, kernel, rng):
     assert kl.equivalence_test(real, a, kernel, far.low**0.5).pvalue < 0.05
     assert kl.relative_test(real, a, b, kernel).pvalue < 0.01
     assert kl.relative_test(real, a, b, kl.ConvexHull([kernel, 2 * kernel]), rng=0).pvalue < 0.01
-    with pytest.raises(kl.InputError, match="Numbers are needed"):
-        kl.relative_test(real, a, b)
+    if isinstance(real[0], str):
+        assert kl.relative_test(real, a, b).pvalue < 0.01
+    else:
+        with pytest.raises(kl.InputError, match="Numbers are needed"):
+            kl.relative_test(real, a, b)
 
 
 def test_samples_that_cannot_be_told_apart_favour_neither(rng):
@@ -176,7 +179,7 @@ X = np.arange(12.0)
         (lambda: kl.equivalence_test(X, X[:7], ALL_WIDTHS, 0.1), "at least 8 rows"),
         (lambda: kl.equivalence_test(X, X, GAUSSIAN, 1, groups=np.arange(24) // 4), "4 groups"),
         (lambda: kl.equivalence_test(X, X, GAUSSIAN, 1, strata=np.arange(24) // 6), "Each stratum"),
-        (lambda: kl.relative_test(X, X, [1, math.nan]), "b has NaN at row 1"),
+        (lambda: kl.relative_test(X, X, [1, math.inf]), "b has inf at row 1"),
         (lambda: kl.relative_test(X, np.ones((9, 2)), X), "a has 2 columns but reference has 1"),
         (lambda: kl.relative_test(X, X, X, "rbf"), "family must be a kernel"),
         (lambda: kl.relative_test(X, X, X, groups=[1]), "reference's 12 rows and then a's 12"),

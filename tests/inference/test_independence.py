@@ -139,8 +139,7 @@ def test_labels_strings_and_families_are_taken(rng):
     assert pvalue(numbers, labels) <= 0.01
     assert pvalue(texts, labels, kl.Spectrum(2)) <= 0.01
     assert pvalue(numbers, texts, kl.Bandwidths(GAUSSIAN), kl.Spectrum(2)) <= 0.01
-    with pytest.raises(kl.InputError, match="Numbers are needed"):
-        pvalue(texts, numbers)
+    assert pvalue(texts, numbers) <= 0.01
 
 
 def test_a_family_names_the_member_that_sees_the_dependence(rng):

@@ -154,7 +154,7 @@ X = np.arange(12.0)
     [
         ([X], {}, "at least two samples"),
         (np.ones((5, 3)), {}, "list or a dict"),
-        ({"a": X, "b": [1, np.nan]}, {}, r"samples\['b'\] has NaN at row 1"),
+        ({"a": X, "b": [1, np.inf]}, {}, r"samples\['b'\] has inf at row 1"),
         ([X, X, np.ones((5, 2))], {}, r"samples\[2\] has 2 columns but samples\[0\] has 1"),
         ([X, X, [1.0]], {}, r"samples\[2\] has only one row"),
         ([X, X, X], {"control": "a"}, r"choose from \[0, 1, 2\]"),

@@ -276,7 +276,7 @@ def test_the_saddlepoint_tail_is_that_of_a_chi_square(degrees, tail):
         ({"max_pairs": 3}, "Allow at least 20"),
         ({"executor": "dask"}, "executor must be"),
         ({"groups": [1, 2]}, "10 labels.*got 2"),
-        ({"strata": "site"}, "10 labels.*got 'site'"),
+        ({"strata": "site"}, "'site', which is not a column"),
         ({"strata": np.ones((10, 2))}, "flat list"),
         ({"groups": [0, 1, 2, 3, "m", "m", 6, 7, 8, 9]}, "Group 'm' has rows in both x and y"),
         ({"groups": [0, 0, *range(1, 9)], "strata": [0, 1] * 5}, "Group 0 .* several strata"),

@@ -347,6 +347,6 @@ def test_arff_with_dates_tabs_and_sparse_rows(read):
     np.testing.assert_equal(frame["wind speed"].tolist(), [1.5, 0, np.nan])
     assert frame["class"].dtype == "category"
     assert frame["class"].tolist() == ["2", "1", "1"]
-    assert frame["day"].tolist()[:2] == ["2024-01-31", "2024-02-01"]
+    assert frame["day"].tolist()[:2] == [*pd.date_range("2024-01-31", periods=2)]
     with pytest.raises(kl.InputError, match=r"not valid ARFF: .*line 11"):
         read(ARFF + "1,3,?\n", "t.arff")

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kernellearn.columns.column import Column
 from kernellearn.inference.wording import beyond
-from kernellearn.io.table import Column
 from kernellearn.tables import changes
 
 X, Y = np.random.default_rng(0).normal(50, 10, (2, 2000)).round(1)
@@ -46,7 +46,7 @@ def first(share, new, old=Y):
     ],
 )
 def test_the_description_names_the_change(x, y, words, share):
-    found = describe(Column("text" if x.dtype == object else "numbers", np.r_[x, y]), len(x))
+    found = describe(Column("category" if x.dtype == object else "number", np.r_[x, y]), len(x))
     assert re.fullmatch(words, found[0])
     assert share is None or found[1] == pytest.approx(share, rel=0.3)
 
@@ -54,21 +54,24 @@ def test_the_description_names_the_change(x, y, words, share):
 def test_larger_values_with_equally_many_digits_have_lost_no_precision(rng):
     values = [float(f"{value:.3g}") for value in rng.normal([[85], [120]], 12, (2, 500)).ravel()]
     assert re.fullmatch(
-        r"median [\d.]+ → \d+", describe(Column("numbers", np.array(values)), 500)[0]
+        r"median [\d.]+ → \d+", describe(Column("number", np.array(values)), 500)[0]
     )
 
 
 def test_ordered_categories_shift_as_a_whole():
     cells = np.array([*"aaabbbcd" * 20, *"abcccddd" * 20], object)
-    assert describe(Column("text", cells, levels=tuple("abcd")), 160)[0] == "'c' or above 25% → 75%"
+    assert (
+        describe(Column("category", cells, levels=tuple("abcd")), 160)[0]
+        == "'c' or above 25% → 75%"
+    )
 
 
 def test_chance_is_not_described_as_a_fault(rng):
     draws = [rng.normal(size=600).round(1) for _ in range(20)] + [
         rng.zipf(2, 600) * 1.0 for _ in range(20)
     ]
-    columns = [Column("numbers", values) for values in draws]
-    found = [describe(column, 300) for column in columns + [c.as_text() for c in columns]]
+    columns = [Column("number", values) for values in draws]
+    found = [describe(column, 300) for column in columns + [c.as_categories() for c in columns]]
     assert (
         sum(bool(share or re.search("spike|tail|new|lost|gained", words)) for words, share in found)
         <= 2

@@ -333,7 +333,7 @@ def test_an_executor_changes_nothing(taller):
         (None, {}, "NoneType"),
         (np.ones((2, 2, 2)), {}, r"shape \(2, 2, 2\)"),
         ([[1, 2], [3]], {}, "differ in length"),
-        (np.ones((5, 2)), {}, "x has 2 and y has 4"),
+        (np.ones((5, 2)), {}, "y has 4 and x has 2"),
         (X.assign(height=1j), {}, "complex"),
         (X.add_prefix("other "), {}, "no column in common"),
         (X, {"ignore": "weight"}, "ignore.*'weight'"),

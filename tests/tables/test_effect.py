@@ -7,19 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from kernellearn.io.table import Column
+from kernellearn.columns.column import Column
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
 from kernellearn.tables import effect
 from kernellearn.tables.auc import split
-from kernellearn.tables.encoding import Encoded, encode
+from kernellearn.tables.preparation import Encoded
 
 
 def held_out_effect(matrix, rng, groups=None, notes=None, learn=False):
     design = Design.of(len(matrix) // 2, len(matrix) // 2, groups)
-    columns = {str(at): Column("numbers", values) for at, values in enumerate(matrix.T)}
+    columns = {str(at): Column("number", values) for at, values in enumerate(matrix.T)}
     notes = [] if notes is None else notes
-    encoded = encode(columns, notes)
+    encoded = Encoded(matrix, {name: np.array([int(name)]) for name in columns})
     return effect.held_out_effect(columns, encoded, design, rng, Runner(1), notes, learn=learn)
 
 

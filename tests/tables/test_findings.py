@@ -71,8 +71,9 @@ def test_many_categories_get_their_full_auc(rng):
 
 def test_free_text_is_compared(rng):
     words = ["the", "parcel", "came", "late", "early", "today", "was", "fine", "broken", "thanks"]
-    x, y, z = ([" ".join(rng.choice(words, 7)) for _ in range(80)] for _ in range(3))
-    assert not compare({"note": x}, {"note": y}).different
+    x, z, *others = ([" ".join(rng.choice(words, 7)) for _ in range(80)] for _ in range(10))
+    pairs = zip(others[::2], others[1::2], strict=True)
+    assert sum(compare({"note": a}, {"note": b}).different for a, b in pairs) <= 1
     result = compare({"note": x}, {"note": [text.replace("fine", "refund") for text in z]})
     assert result.different
     assert result.auc > 0.65

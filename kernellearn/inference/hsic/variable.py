@@ -15,7 +15,7 @@ from kernellearn.inference.representatives import few_representatives
 from kernellearn.inference.scaling import gaussians_for
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.delta import Delta
-from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample
+from kernellearn.samples import Floats, Indices, Sample
 
 # From wide to narrow.
 _GAUSSIAN_SHARES = np.array([0.1, 0.12, 0.14, 0.05])
@@ -35,9 +35,8 @@ class Variable:
     family: Family | None
 
     @classmethod
-    def of(cls, name: str, data: SampleLike, family: object, argument: str) -> "Variable":
-        """Check a caller's `data`, and the `family` that was passed as `argument`."""
-        points = as_sample(data, name)
+    def of(cls, name: str, points: Sample, family: object, argument: str) -> "Variable":
+        """Check the `family` that was passed as `argument`."""
         if family is not None:
             return cls(name, points, as_family(family, argument))
         return cls(name, points, Single(Delta()) if _are_labels(points) else None)
@@ -100,8 +99,6 @@ class Variable:
 
 
 def _are_labels(points: Sample) -> bool:
-    """Whether the points are one column of text in which values repeat."""
-    if points.is_numeric or points.width > 1:
-        return False
-    cells = points.values.ravel().tolist()
-    return all(isinstance(cell, str) for cell in cells) and 2 * len(set(cells)) <= len(cells)
+    """Whether the points are the indicators of one column of categories."""
+    schema = getattr(points.reader, "schema", None)
+    return schema is not None and [*schema.kinds.values()] == ["category"]

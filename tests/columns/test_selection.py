@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernellearn as kl
-from kernellearn.tables.precision import at_precision
+from kernellearn.columns.precision import at_precision
 from kernellearn.tables.preparation import prepare
 from kernellearn.tables.settings import Settings
 
@@ -95,19 +95,19 @@ def test_columns_that_are_left_out(name, make, reason):
 @pytest.mark.parametrize(
     ("name", "make", "kind"),
     [
-        *[(name, scattered, "numbers") for name in ("NO2", "Reynolds number", "lipid", "key")],
-        *[(name, scattered, "numbers") for name in ("ID (mm)", "cell no.", "time", "heat index")],
-        ("sales to date", lambda offset: scattered(offset) + 20_000, "numbers"),
-        ("sorted", lambda offset: np.sort(scattered(offset)), "numbers"),
-        ("dose", lambda offset: 10 * np.arange(ROWS) + offset, "numbers"),
-        ("Unnamed: 0", lambda offset: NOISE + offset, "numbers"),
-        ("lap", lambda offset: [f"{at % 7}:{at:02}" for at in range(ROWS)], "numbers"),
-        ("shop_id", lambda offset: [1, 2, 3] * 20, "text"),
-        ("version", lambda offset: ["1.2.10", "1.3.11"] * 30, "text"),
-        ("card", lambda offset: scattered(offset) + 10**18, "text"),
-        ("Comments", lambda offset: [f"Call back {offset}", None, None] * 20, "text"),
-        ("token", lambda offset: [f"k{at:x}" for at in scattered(offset)], "free text"),
-        ("reply", lambda offset: [f"I waited {at} hours" for at in scattered(offset)], "free text"),
+        *[(name, scattered, "number") for name in ("NO2", "Reynolds number", "lipid", "key")],
+        *[(name, scattered, "number") for name in ("ID (mm)", "cell no.", "time", "heat index")],
+        ("sales to date", lambda offset: scattered(offset) + 20_000, "number"),
+        ("sorted", lambda offset: np.sort(scattered(offset)), "number"),
+        ("dose", lambda offset: 10 * np.arange(ROWS) + offset, "number"),
+        ("Unnamed: 0", lambda offset: NOISE + offset, "number"),
+        ("lap", lambda offset: [f"{at % 7}:{at:02}" for at in range(ROWS)], "number"),
+        ("shop_id", lambda offset: [1, 2, 3] * 20, "category"),
+        ("version", lambda offset: ["1.2.10", "1.3.11"] * 30, "category"),
+        ("card", lambda offset: scattered(offset) + 10**18, "category"),
+        ("Comments", lambda offset: [f"Call back {offset}", None, None] * 20, "category"),
+        ("token", lambda offset: [f"k{at:x}" for at in scattered(offset)], "text"),
+        ("reply", lambda offset: [f"I waited {at} hours" for at in scattered(offset)], "text"),
     ],
 )
 def test_a_column_in_doubt_is_compared(name, make, kind):
@@ -123,13 +123,13 @@ def test_an_index_that_one_table_lacks_is_no_lost_column():
 @pytest.mark.parametrize(
     ("name", "cells", "declared", "outcome"),
     [
-        ("id", scattered(0), "number", "numbers"),
-        ("c", ["007", "07", "8"] * 20, "number", "numbers"),
-        ("c", days(0).astype(str), "number", "dates"),
-        ("c", days(0), "category", "text"),
-        ("c", scattered(0), "category", "text"),
-        ("c", [f"k{at:x}" for at in scattered(0)], "category", "text"),
-        ("c", ["red", "dark red"] * 30, "text", "free text"),
+        ("id", scattered(0), "number", "number"),
+        ("c", ["007", "07", "8"] * 20, "number", "number"),
+        ("c", days(0).astype(str), "number", "date"),
+        ("c", days(0), "category", "category"),
+        ("c", scattered(0), "category", "category"),
+        ("c", [f"k{at:x}" for at in scattered(0)], "category", "category"),
+        ("c", ["red", "dark red"] * 30, "text", "text"),
         ("c", NOISE, "id", "IDs"),
         ("c", NOISE, "date", "dates or times"),
     ],
@@ -142,7 +142,7 @@ def test_types_overrule_every_guess(name, cells, declared, outcome):
 @pytest.mark.parametrize(
     ("types", "message"),
     [
-        ({"c": "number"}, "row 1: .*'many' is not one"),
+        ({"c": "number"}, "row 1: .*'many' in column 'c' is not one"),
         ({"c": "colour"}, "type of 'c' must be"),
         ({"d": "id"}, "names 'd'"),
         ("number", "must map"),
@@ -163,7 +163,7 @@ def test_codes_with_leading_zeros_are_categories(tmp_path):
     files = saved(tmp_path, "agent,v\n007,0.5\n07,00.5\n7,1\n", "agent,v\n7,0\n10,1\n")
     found = prepare(files, Settings())
     assert found.columns["agent"].values.tolist() == ["007", "07", "7", "7", "10"]
-    assert (found.columns["v"].kind, found.changes) == ("numbers", {})
+    assert (found.columns["v"].kind, found.changes) == ("number", {})
     assert "leading zeros" in found.notes[0]
 
 
@@ -191,8 +191,13 @@ def test_numbers_that_spell_the_other_tables_dates_are_dates(numbers):
     assert prepared(days(0).astype(str), NOISE).left_out == {"c": "changed type"}
 
 
-def test_an_ambiguous_date_is_noted():
-    assert "month first" in prepared(["1/2/2024", "3/4/2024"] * 30, days(0), only="c").notes[-1]
+def test_an_ambiguous_date_is_refused_until_it_is_settled():
+    doubtful = ["1/2/2024", "3/4/2024"] * 30
+    with pytest.raises(kl.InputError, match=r"row 0: '1/2/2024' .*dayfirst="):
+        prepared(doubtful, days(0), only="c")
+    for dayfirst, first in (True, "2024-02-01"), (False, "2024-01-02"):
+        column = prepared(doubtful, days(0), only="c", dayfirst=dayfirst).columns["c"]
+        assert column.cell(0).startswith(first)
 
 
 @pytest.mark.parametrize(
@@ -317,7 +322,7 @@ def test_a_code_can_hold_for_one_column(tmp_path, missing):
     frame = pd.read_csv(path).astype({"a": "f4"})
     found = prepare([path, frame], Settings(missing=missing, only=list("abc"))).columns
     assert [(c.kind, int(c.missing.sum())) for c in found.values()] == [
-        ("numbers", n) for n in (2, 0, 2)
+        ("number", n) for n in (2, 0, 2)
     ]
 
 

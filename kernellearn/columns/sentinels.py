@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
+from kernellearn.arrays import Floats
 from kernellearn.messages import counted, quoted
-from kernellearn.samples import Floats
 
 # Runs of nines, eights or sevens, the ends of integer types, and the fill values of netCDF.
 _CUSTOMARY = re.compile(

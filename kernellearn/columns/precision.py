@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.samples import Floats
+from kernellearn.arrays import Floats
 
 # Arithmetic, or a program that writes 15 digits, leaves errors of up to this share of a value.
 _LAST_DIGITS, _ACCUMULATED = 5e-15, 1e-12

@@ -1,0 +1,98 @@
+"""The encoding for models, in which a category is a code, and a blank stays NaN."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernellearn.arrays import Floats
+from kernellearn.columns.column import Column
+from kernellearn.columns.dates import DAY
+from kernellearn.columns.encoding import Encoding, Step, is_plain, numbered
+from kernellearn.columns.field import Field
+from kernellearn.columns.hints import Hints
+from kernellearn.columns.schema import Pool, Schema
+from kernellearn.columns.text import TextFeatures
+from kernellearn.errors import InputError
+from kernellearn.messages import listed
+
+UNSEEN = -1.0
+"""The code of a category that the training rows did not have."""
+CYCLES = ("time of day", "day of week", "day of year")
+_TEXT_COMPONENTS = 24
+
+
+@dataclass(frozen=True, eq=False)
+class Codes:
+    """A category's place among the `levels`."""
+
+    levels: pd.Index
+
+    def __call__(self, column: Column) -> Column:
+        known = self.levels.get_indexer(column.as_categories().values)
+        return Column(
+            "number", np.where(column.missing, np.nan, np.where(known < 0, UNSEEN, known))
+        )
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """A date as days since 1970, and its place in each of the `CYCLES`."""
+
+    def __call__(self, column: Column) -> Column:
+        days = column.values / DAY
+        # Time is counted from a Thursday, and the week is to start on a Monday.
+        cycles = column.values % DAY / DAY, (days // 1 + 3) % 7, days % 365.2425
+        return Column("embedding", np.column_stack([days, *cycles]))
+
+
+def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[str]]:
+    """The encoding that is fitted to a table, that table's matrix, and the notes."""
+    if is_plain(X) and not hints.concern_numbers:
+        fields = {str(at): Field(str(at), "number") for at in range(X.shape[1])}
+        schema, named = (
+            Schema(fields, (*range(len(fields)),), False),
+            {name: (int(name),) for name in fields},
+        )
+        encoding = Encoding(schema, dict.fromkeys(fields, ()), named, ("number",) * len(fields))
+        return encoding, np.asarray(X, np.float64), []
+    pool = Pool([("X", X)], hints)
+    schema, columns, labels, kinds = pool.schema(), {}, dict[str, Any](), list[str]()
+    steps: dict[str, tuple[Step, ...]] = {}
+    unused: dict[str, list[str]] = {"they are empty": [], "they only name the rows": []}
+    for (name, field), key in zip(schema.fields.items(), schema.keys, strict=True):
+        column, width = pool.column(name), field.width
+        levels = column.as_categories().values[~column.missing] if field.is_id else ()
+        # An ID that repeats, as a shop's does, is a category. One that does not teaches nothing.
+        names_rows = field.is_id and (name in pool.declared or len(set(levels)) == len(levels))
+        if column.missing.all() or names_rows:
+            unused["they are empty" if column.missing.all() else "they only name the rows"].append(
+                name
+            )
+            continue
+        columns[name], steps[name], labels[name] = column, (), (key,)
+        if field.is_id or field.kind in ("category", "nested"):
+            seen = (
+                field.levels
+                if field.is_ordered
+                else sorted({*column.as_categories().values} - {None})
+            )
+            steps[name] = (Codes(pd.Index(seen, object)),)
+        elif field.kind == "date":
+            steps[name], labels[name] = (Calendar(),), (key, *(f"{key}, {c}" for c in CYCLES))
+        elif field.kind == "text":
+            text = TextFeatures.of(column, _TEXT_COMPONENTS)
+            steps[name], labels[name] = (text,), numbered(key, 1 + text.axes.shape[1])
+        elif field.kind == "embedding":
+            labels[name] = numbered(key, width)
+        first = "category" if steps[name] and isinstance(steps[name][0], Codes) else field.kind
+        kinds += [first if first in ("category", "date") else "number"]
+        kinds += ["number"] * (len(labels[name]) - 1)
+    notes = [f"Not used, as {why}: {listed(names)}." for why, names in unused.items() if names]
+    if not columns:
+        raise InputError(
+            f"X has no column to learn from. {' '.join(notes)} Add one, or use types=."
+        )
+    encoding = Encoding(schema, steps, labels, tuple(kinds))
+    return encoding, encoding.matrix(columns), [*pool.notes, *pool.notes_on(columns), *notes]

@@ -1,0 +1,110 @@
+"""Which columns a comparison leaves out unless they are asked for.
+
+An ID or a date alone makes any two files differ. But a column that is wrongly left out lets a real
+change pass, so every rule here asks for clear evidence, and a column in doubt is compared.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from kernellearn.arrays import Floats, Indices, Points
+from kernellearn.columns.column import Column
+from kernellearn.columns.dates import TIME_WORDS
+from kernellearn.columns.field import Field
+from kernellearn.columns.guess import FEW
+from kernellearn.columns.names import has_id_name, is_index, words
+from kernellearn.columns.numerals import CLOCK
+
+_ROW_NAMES = {"index", "idx", "level", "row", "rownames"}
+_DATE_WORDS = {*TIME_WORDS, "date", "datetime"}
+_NUMBERED = re.compile(r"(\D*(?:\d+\D+)*?)(\d{1,15})(\D*)")
+
+
+class Omission(NamedTuple):
+    """Why a column is left out. A tentative reason gives way if no other column remains."""
+
+    reason: str
+    tentative: bool = False
+
+
+IDS, DATES, INDEX = Omission("IDs"), Omission("dates or times"), Omission("an index")
+NESTED = Omission("nested values, or lists of unequal length")
+
+
+def may_be_left_out(plain: Points) -> bool:
+    """Whether plain numbers have a column that is worth a closer look. Few have."""
+    values = plain.values.astype(np.float64, copy=False)
+    whole = values[:, (values[:FEW] == values[:FEW].round()).all(axis=0)]
+    is_unique = (np.diff(np.sort(whole, axis=0), axis=0) > 0).all(axis=0)
+    names = (str(name) for name in plain.names or ())
+    return bool(is_unique.any()) or any(
+        has_id_name(name) or is_index(name) or _DATE_WORDS & {*words(name)} for name in names
+    )
+
+
+def omission(field: Field, column: Column, rows: Sequence[Indices]) -> Omission | None:
+    """Why a pooled column should be left out, if it should.
+
+    Args:
+        field: What it holds.
+        column: Its values in all tables, one table after another.
+        rows: For each table, where its rows stood in the file or frame.
+    """
+    name, absent = field.name, column.missing
+    if absent.all():
+        return Omission("empty", tentative=True)
+    if column.kind in ("nested", "embedding"):
+        return NESTED if column.kind == "nested" else None
+    distinct = pd.unique(column.values[~absent])
+    is_label = distinct.dtype == object or bool((distinct == distinct.round()).all())
+    if is_index(name) and (is_label or name.startswith("__")):
+        return INDEX
+    if column.kind == "date" or (field.unit == CLOCK and set(words(name)) <= TIME_WORDS):
+        return DATES
+    if len(distinct) == 1:
+        return None if absent.any() or column.flaw else Omission("constant", tentative=True)
+    return _naming_rows(field, column, rows) if is_label and not field.unit else None
+
+
+def _naming_rows(field: Field, column: Column, rows: Sequence[Indices]) -> Omission | None:
+    """Whether text or whole numbers only name the rows."""
+    sides = np.split(column.values, np.cumsum([len(own) for own in rows[:-1]]))
+    if has_id_name(field.name):
+        # A few values that the tables share, as of shop_id, are categories.
+        first, *others = (set(side[pd.notna(side)]) for side in sides)
+        if field.is_id or (others and all(map(first.isdisjoint, others))):
+            return IDS
+    if any(pd.Series(side).dropna().duplicated().any() for side in sides):
+        return None
+    if column.kind == "number" and " ".join(words(field.name)) in _ROW_NAMES:
+        return Omission("row numbers")
+    return Omission("row numbers", tentative=True) if _counts_rows(column, rows) else None
+
+
+def _counts_rows(column: Column, rows: Sequence[Indices]) -> bool:
+    """Whether whole numbers without repeats, or labels such as A001, leave hardly a gap."""
+    numbers = column.values
+    if numbers.dtype == object:
+        parts = [_NUMBERED.fullmatch(text[-60:]) for text in numbers[~column.missing]]
+        found = [part for part in parts if part]
+        if len(found) < len(numbers) or len({(part[1], part[3]) for part in found}) > len(rows):
+            return False
+        numbers = np.array([float(part[2]) for part in found])
+    sides = np.split(numbers, np.cumsum([len(own) for own in rows[:-1]]))
+    if len(numbers) >= 2 * FEW and _is_gapless(numbers):
+        return True
+    # A part of a file has gaps, but its numbers still keep step with the file's rows.
+    return max(map(len, sides)) >= FEW and all(
+        _is_gapless(side) or len(np.unique(side - own)) == 1
+        for side, own in zip(sides, rows, strict=True)
+    )
+
+
+def _is_gapless(numbers: Floats) -> bool:
+    numbers = numbers[np.isfinite(numbers)]
+    count = len(np.unique(numbers))
+    return bool(count == len(numbers) > 1 and numbers.max() < numbers.min() + 1.25 * count)

@@ -1,0 +1,169 @@
+"""A test's samples, read together: plain numbers as they are, and tables through one schema."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernellearn import arrays
+from kernellearn.columns.hints import Hints
+from kernellearn.inference.result import TwoSampleResult
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.encoded import Encoded, ReadBy
+from kernellearn.samples import Indices, Sample, SampleLike, pool_all
+
+if TYPE_CHECKING:
+    from kernellearn.columns.column import Column
+    from kernellearn.columns.encoding import Encoding
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """Pooled samples, one after another.
+
+    Attributes:
+        sizes: Each sample's rows, under what messages call it.
+        groups: The caller's labels, or those of the column that the caller named.
+        strata: The same.
+        ids: Each row's label, or None, in the columns that were left out as IDs.
+        encoding: What made the `points` of the tables' `columns`, if they needed one.
+    """
+
+    points: Sample
+    sizes: dict[str, int]
+    groups: Any = None
+    strata: Any = None
+    notes: tuple[str, ...] = ()
+    ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    encoding: "Encoding | None" = None
+    columns: "Mapping[str, Column]" = field(default_factory=dict)
+
+    def on_raw_data(self, kernel: Kernel) -> Kernel:
+        """A kernel on the `points` as one that takes rows as the caller has them."""
+        return kernel if self.encoding is None else Encoded(kernel, ReadBy(self.encoding))
+
+    def explained(self, result: TwoSampleResult) -> TwoSampleResult:
+        """A result on the `points`, in terms of the caller's own columns."""
+        if self.encoding is None:
+            return result
+        names, owners = (
+            self.points.names or (),
+            zip(self.encoding.schema.keys, self.positions, strict=True),
+        )
+        owner = {names[at]: key for key, positions in owners for at in positions}
+        subsets = (
+            replace(s, columns=tuple(dict.fromkeys(map(owner.get, s.columns))))
+            for s in result.subsets
+        )
+        result = replace(result, kernel=self.on_raw_data(result.kernel), subsets=tuple(subsets))
+        if result.column_pvalues is None or result.column_evidence is None:
+            return result
+        pvalues = [result.column_pvalues[at].min(initial=1) for at in self.positions]
+        evidence = [result.column_evidence[at].max(initial=0) for at in self.positions]
+        return replace(result, column_pvalues=np.array(pvalues), column_evidence=np.array(evidence))
+
+    @property
+    def positions(self) -> list[Indices]:
+        """For each of the caller's columns, those of the `points` that stand for it."""
+        if self.encoding is None:
+            return list(np.arange(self.points.width)[:, None])
+        nowhere = np.empty(0, np.intp)
+        return [self.encoding.positions.get(name, nowhere) for name in self.encoding.schema.fields]
+
+    @property
+    def sources(self) -> list[int] | None:
+        """A number for each column of the `points`. Those that encode one value share theirs."""
+        return None if self.encoding is None else self.encoding.sources
+
+
+def read_samples(
+    named: Mapping[str, SampleLike],
+    family: object,
+    hints: Hints,
+    groups: Any = None,
+    strata: Any = None,
+    *,
+    is_comparison: bool = True,
+) -> Inputs:
+    """The samples as the kernels of `family` take them or, if that is None, the default ones.
+
+    `groups` and `strata` may name columns. A comparison leaves out dates and row numbers, which
+    would make any two exports differ.
+    """
+    design = {"groups": groups, "strata": strata}
+    by_column = {argument: name for argument, name in design.items() if isinstance(name, str)}
+    needs_schema = family is None and (hints.concern_numbers or any(map(_is_mixed, named.values())))
+    if not (by_column or needs_schema) or any(isinstance(one, Sample) for one in named.values()):
+        points, sizes = pool_all(named, hints)
+        return Inputs(points, sizes, groups, strata, getattr(points.reader, "notes", ()))
+
+    from kernellearn.columns.for_tests import encoding_for_tests
+    from kernellearn.columns.names import is_index
+    from kernellearn.columns.schema import Pool
+    from kernellearn.columns.selection import Selection
+
+    pool = Pool(named.items(), hints)
+    pool.require_same_columns(but_for=filter(is_index, pool.names))
+    by_column = {key: pool.resolve(key, name)[0] for key, name in by_column.items()}
+    groups, strata = (pool.labels(k, by_column[k]) if k in by_column else design[k] for k in design)
+    if family is not None:
+        points, sizes = pool_all(dict(zip(named, pool.tables, strict=True)), hints)
+        others = [
+            at for at, name in enumerate(points.names or ()) if name not in by_column.values()
+        ]
+        return Inputs(points.select(others), sizes, groups, strata, tuple(pool.notes))
+    chosen = Selection(pool, [*by_column.values()], is_comparison=is_comparison)
+    encoding = encoding_for_tests(pool.schema(), chosen.columns, chosen.notes)
+    points = Sample.of(encoding.of_matrix(encoding.matrix(chosen.columns)), encoding)
+    sizes = dict(zip(named, map(len, pool.tables), strict=True))
+    return Inputs(
+        points, sizes, groups, strata, (*chosen.notes,), chosen.ids, encoding, chosen.columns
+    )
+
+
+def read_variables(
+    x: SampleLike, y: SampleLike, family: object, family_y: object, hints: Hints, *design: Any
+) -> list[Inputs]:
+    """Two variables with columns of their own. The `design` may name columns of x."""
+    named, own = {"x": x, "y": y}, dict.fromkeys("xy", hints)
+    if hints.kinds or hints.own_codes:
+        from kernellearn.columns.names import find_name
+        from kernellearn.columns.table import Table
+
+        # A hint that names no column of x is y's. So one that names none at all is refused.
+        named = {key: Table.of(data, key) for key, data in named.items()}
+        own["x"] = hints.about(lambda name: bool(find_name(name, named["x"].columns)))
+        own["y"] = hints.about(
+            lambda name: (
+                bool(find_name(name, named["y"].columns)) or not find_name(name, named["x"].columns)
+            )
+        )
+    return [
+        read_samples({"x": named["x"]}, family, own["x"], *design, is_comparison=False),
+        read_samples({"y": named["y"]}, family_y, own["y"], is_comparison=False),
+    ]
+
+
+def _is_mixed(data: SampleLike) -> bool:
+    """Whether `data` has text, blanks or dates, or a column that may name or count its rows."""
+    if plain := arrays.plain_frame(data):
+        from kernellearn.columns.omissions import may_be_left_out
+
+        return bool(np.isnan(plain.values.astype(float)).any()) or may_be_left_out(plain)
+    if arrays.is_table(data):
+        return True
+    if isinstance(data, Sample) or np.ma.isMaskedArray(data):
+        return False
+    cells = arrays.numeric_if_possible(arrays.as_array(data, "A sample"))
+    if cells.dtype.kind == "f":
+        # A sum needs no second array, which matters for a memory map.
+        with np.errstate(all="ignore"):
+            return bool(np.isnan(cells.sum())) and bool(np.isnan(cells).any())
+    is_objects = cells.dtype == object and not isinstance(cells, arrays.ExactNumbers)
+    return cells.dtype.kind in "UT" or (is_objects and all(map(_is_cell, cells.flat[:100])))
+
+
+def _is_cell(value: object) -> bool:
+    return not hasattr(value, "__len__") or isinstance(value, str)
