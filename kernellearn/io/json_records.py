@@ -1,4 +1,4 @@
-"""Reading JSON lines, or one JSON list of records, into a table."""
+"""Reading JSON lines, or one JSON list of records."""
 
 import json
 import re
@@ -7,14 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
 from kernellearn.io.cells import Cells, skeleton
-from kernellearn.io.containers import cells_of
-from kernellearn.io.failures import unreadable
-from kernellearn.io.options import Overrides
+from kernellearn.io.containers import cells_from
 from kernellearn.messages import listed
 
 # What Python's objects take, for a value that was parsed and for its place in a column.
@@ -22,23 +19,22 @@ _VALUE_BYTES, _CELL_BYTES = 100, 24
 _VISIBLE = re.compile(r"[^\s\ufeff]")
 
 
-def read_json(text: str, name: str, overrides: Overrides, notes: list[str]) -> Cells:
+def read_json(text: str, name: str, first_line: int, notes: list[str]) -> Cells:
     """The table whose rows are the objects in `text`. Nested objects give columns such as a.b."""
-    values = text.count(",") + (rows := text.count("\n") + 1)
-    limits.check_shape(name, rows, 0, values * _VALUE_BYTES)
-    with unreadable(name, "JSON file"):
-        found = list(_documents(text, name, overrides.skip))
-        lines = np.array([line for line, _ in found], np.intp)
+    limits.check_shape(
+        name, rows := text.count("\n") + 1, 0, (text.count(",") + rows) * _VALUE_BYTES
+    )
+    with limits.unreadable(name, "JSON file"):
+        found = list(_documents(text, name, first_line))
         records = _rows_of(found[0][1], name) if len(found) == 1 else [row for _, row in found]
-        frame = _as_frame([dict(_flattened(record)) for record in records], name, notes)
-    table = cells_of(frame, name)
-    return replace(table, lines=lines) if len(found) > 1 else table
+        columns = _columns([dict(_flattened(record)) for record in records], name, notes)
+    cells = cells_from(list(columns), columns.values(), name, notes)
+    return replace(cells, lines=np.array([line for line, _ in found])) if len(found) > 1 else cells
 
 
-def _documents(text: str, name: str, skip: int) -> Iterator[tuple[int, Any]]:
+def _documents(text: str, name: str, first_line: int) -> Iterator[tuple[int, Any]]:
     """Each value at the top level, with the line on which it starts."""
-    text = text.split("\n", skip)[-1]
-    decoder, line, last, end = json.JSONDecoder(), skip + 1, 0, 0
+    decoder, line, last, end = json.JSONDecoder(), first_line, 0, 0
     while visible := _VISIBLE.search(text, end):
         line, last = line + text.count("\n", last, visible.start()), visible.start()
         try:
@@ -46,8 +42,8 @@ def _documents(text: str, name: str, skip: int) -> Iterator[tuple[int, Any]]:
         except json.JSONDecodeError as error:
             raise InputError(
                 f"{name}, line {line}: the record that starts here is not JSON ({error.msg}: line "
-                f"{skip + error.lineno}, column {error.colno}). Correct or delete it; --skip "
-                "passes over lines above the records."
+                f"{first_line + error.lineno - 1}, column {error.colno}). Correct or delete it; "
+                "--skip passes over lines above the records."
             ) from None
         if not isinstance(value, dict | list):
             raise InputError(
@@ -92,23 +88,20 @@ def _flattened(record: Any, prefix: str = "") -> Iterator[tuple[str | int, Any]]
             yield f"{prefix}{key}", value
 
 
-def _as_frame(records: list[dict[Any, Any]], name: str, notes: list[str]) -> Any:
+def _columns(records: list[dict[Any, Any]], name: str, notes: list[str]) -> dict[Any, list[Any]]:
+    """Each key's cells. Keys that differ only in case or spacing are one, unless a row has both."""
     keys = dict.fromkeys(key for record in records for key in record)
     limits.check_shape(name, len(records), len(keys), len(records) * len(keys) * _CELL_BYTES)
-    columns: dict[Any, Any] = {}
+    columns: dict[Any, list[Any]] = {}
     spellings: dict[str, Any] = {}
-    respelled = []
     for key in keys:
-        # Objects keep whole numbers exact, where pandas' own readers make floats of them.
-        cells = pd.Series([record.get(key) for record in records], dtype=object)
         first = spellings.setdefault(skeleton(str(key)), key)
-        if first != key and not (cells.notna() & columns[first].notna()).any():
-            columns[first] = columns[first].where(cells.isna(), cells)
-            respelled.append(key)
+        if first == key or any(first in record and key in record for record in records):
+            columns[key] = [record.get(key) for record in records]
         else:
-            columns[key] = cells
-    if respelled:
+            columns[first] = [
+                r.get(key, cell) for r, cell in zip(records, columns[first], strict=True)
+            ]
+    if respelled := [key for key in keys if key not in columns]:
         notes.append(f"In {name}, {listed(respelled)} was read as another spelling of a key.")
-    frame = pd.DataFrame(columns, copy=False)
-    frame.attrs["notes"] = notes
-    return frame
+    return columns

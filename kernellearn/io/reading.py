@@ -1,11 +1,13 @@
 """`read_cells`: a file as people save it, in; its cells, out."""
 
 import io
+import json
 import os
 import re
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+import charset_normalizer
 import numpy as np
 
 from kernellearn.errors import InputError
@@ -16,63 +18,82 @@ from kernellearn.io.containers import cells_of
 from kernellearn.io.delimited import read_delimited
 from kernellearn.io.json_records import read_json
 from kernellearn.io.options import Overrides
-from kernellearn.io.text import decode
 from kernellearn.io.unpacking import read_bytes
 from kernellearn.io.workbook import read_workbook
-from kernellearn.messages import printable
+from kernellearn.messages import option, printable
 from kernellearn.runtime.runner import Runner
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Header: TypeAlias = Literal["auto"] | bool | int | None
-
-_ARROW_STARTS = (b"ARROW1\0\0", b"\xff\xff\xff\xff")
-_OLD_WORKBOOK_START = b"\xd0\xcf\x11\xe0"
-_MARKUP = re.compile(r"\s*<(!doctype html|html|\?xml|table)\b", re.IGNORECASE)
-_ARFF = re.compile(r"^\s?@relation\s", re.IGNORECASE | re.MULTILINE)
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
-_LOOKED_AT = 1 << 16
 
 
 def read_cells(
     path: PathLike, overrides: Overrides | None = None, progress: bool | None = None
 ) -> Cells:
     """The cells of a file, of a folder of Parquet files, or for "-" of standard input."""
-    overrides = overrides or Overrides()
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"path must be a file's path, got one {type(path).__name__}.")
     file = None if path == "-" else Path(os.path.expanduser(path))
     name = "standard input" if file is None else printable(os.fspath(path))
     # Path("") is the current folder, but an empty name is more likely a variable that was not set.
     if file is not None and name and os.path.isdir(file):
-        content = read_folder(file, name)
-    else:
-        content = _read(*read_bytes(file, name), name, overrides, Runner(progress=progress))
-    return content.unless_empty()
+        return read_folder(file, name).unless_empty()
+    return _read(file, name, overrides or Overrides(), Runner(progress=progress)).unless_empty()
 
 
-def _read(data: bytes, suffix: str, name: str, overrides: Overrides, runner: Runner) -> Cells:
-    """A file's content. Its format is known by its first bytes, or else by its suffix."""
+def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) -> Cells:
+    """A file's format is known by its first bytes, or else by its suffix."""
+    data, suffix = read_bytes(file, name)
     if data.startswith(b"\x93NUMPY") or suffix == ".npy":
         return _read_npy(data, name)
     if (data.startswith(b"PAR1") and data.endswith(b"PAR1")) or suffix in PARQUET_SUFFIXES:
         return read_parquet(data, name)
-    if data.startswith(_ARROW_STARTS) or suffix in (".feather", ".arrow"):
+    if data.startswith((b"ARROW1\0\0", b"\xff\xff\xff\xff")) or suffix in (".feather", ".arrow"):
         return read_feather(data, name)
     # Many a program calls its tab-separated export .xls, so that suffix is not believed.
-    if data.startswith(_OLD_WORKBOOK_START) or suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
-        return read_workbook(data, name, overrides, runner)
+    if data.startswith(b"\xd0\xcf\x11\xe0") or suffix in (".xlsx", ".xlsm", ".xlsb", ".ods"):
+        return read_workbook(data, name, overrides)
 
     notes: list[str] = []
-    text = decode(data, name, overrides.encoding, notes)
-    if _MARKUP.match(text):
+    data = _decoded(data, name, overrides.encoding, notes).encode(errors="replace")
+    start = data[: 1 << 16]
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > len(start) / 50:
+        raise InputError(
+            f"{name} is binary, and in no format that is read. Save it as CSV or Parquet. If it "
+            f"is text, name its encoding, such as utf-16-le, with {option('encoding')}."
+        )
+    if re.match(rb"(?i)\s*<(!doctype html|html|\?xml|table)\b", start):
         raise InputError(f"{name} is a web page or XML, and not a table. Save the table as CSV.")
-    if suffix == ".arff" or _ARFF.search(text[:_LOOKED_AT]):
-        return read_arff(text, name, notes)
-    if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and _JSON.match(text)):
-        return read_json(text, name, overrides, notes)
-    # Text takes less memory in UTF-8, and the original is not needed any more.
-    data, text = text.encode(errors="replace"), ""
+    if suffix == ".arff" or re.search(rb"(?im)^\s?@relation\s", start):
+        return read_arff(data.decode(), name, notes)
+    data = b"".join(data.split(b"\n", overrides.skip)[overrides.skip :]) if overrides.skip else data
+    is_json = suffix != ".csv" and re.match(rb'\s*(\[\s*)?\{\s*"', data)
+    if is_json or suffix in (".json", ".jsonl", ".ndjson"):
+        return read_json(data.decode(), name, overrides.skip + 1, notes)
     return read_delimited(data, name, overrides, notes, runner)
+
+
+def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
+    """The text, with Unix's line ends. By default it is in UTF-8, 16 or 32, or else cp1252."""
+    # The first of these that fits is taken, since letters' frequencies mislead in short files.
+    allowed = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
+    try:
+        if encoding is None:
+            fits = charset_normalizer.from_bytes(
+                data, cp_isolation=allowed, threshold=np.inf, preemptive_behaviour=False
+            )
+            encoding = min((fit.encoding for fit in fits), key=lambda e: (e[:3] != "utf", e))
+            if encoding in allowed[1:]:
+                notes.append(
+                    f"{name} is not UTF-8, and was read as {encoding}; --encoding overrides that."
+                )
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, ValueError) as error:
+        raise InputError(
+            f"encoding must name the text encoding of {name}, such as 'utf-8' or 'cp1251', got "
+            f"{encoding!r} ({error})."
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _read_npy(data: bytes, name: str) -> Cells:

@@ -5,13 +5,12 @@ judged by the table that it gives.
 """
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 from kernellearn.errors import InputError
-from kernellearn.io.grid import Grid
-from kernellearn.io.layout import Record
 from kernellearn.io.numerals import is_number
+from kernellearn.io.records import Record
 
 ONE_COLUMN = "\x1f"
 """Stands in as the separator of a file that has none."""
@@ -20,24 +19,27 @@ ALIGNED = "  "
 _SEPARATORS = "\t;|,"
 
 
-def find_separator(file: Grid) -> str:
-    """The separator that cuts the first lines into the most even rows of the cleanest cells."""
-    heads = {mark: _head(replace(file, separator=mark)) for mark in [*_SEPARATORS, " ", ALIGNED]}
+def find_separator(head_at: Callable[[str], Iterable[Record]], is_quoted: bool) -> str:
+    """The separator that cuts the first lines into the most even rows of the cleanest cells.
+
+    `head_at` gives the first records under a separator.
+    """
+    heads = {mark: _without_comments(head_at(mark)) for mark in [*_SEPARATORS, " ", ALIGNED]}
     rows = {mark: [record.fields for record in head] for mark, head in heads.items()}
     fits = {mark: _fit(rows[mark], mark) for mark in _SEPARATORS}
     spaces = ALIGNED if _is_aligned(rows[ALIGNED], rows[" "]) else " "
-    fits[spaces] = _fit_of_spaces(rows[spaces], replace(file, separator=" ").has_quoted_cells())
+    fits[spaces] = _fit_of_spaces(rows[spaces], is_quoted)
     best = max(fits, key=fits.__getitem__)
     if best == "\t" and fits[spaces] and _tabs_only_align(heads["\t"], heads[spaces]):
         return spaces
     return best if fits[best] else ONE_COLUMN
 
 
-def _head(file: Grid) -> list[Record]:
+def _without_comments(records: Iterable[Record]) -> list[Record]:
     head: list[Record] = []
     # The wrong separator trips over quotes. If the right one does, that is reported later.
     with suppress(InputError):
-        head.extend(file.head())
+        head.extend(records)
     return [record for record in head if record.text[:2] not in ("#", "# ", "##")] or head
 
 
@@ -54,7 +56,7 @@ def _usual_width(rows: list[list[str]], separator: str) -> tuple[int, float]:
 
 def _fit(rows: list[list[str]], separator: str) -> float:
     _, evenness = _usual_width(rows, separator)
-    cells = [cell.strip() for row in rows[:30] + rows[-5:] if len(row) > 1 for cell in row[:50]]
+    cells = [cell for row in rows[:30] + rows[-5:] if len(row) > 1 for cell in row[:50]]
     clean = sum(not set(cell) & set(_SEPARATORS) or is_number(cell) for cell in cells)
     return (clean + 1) / (len(cells) + 1) * evenness
 
@@ -92,10 +94,10 @@ def _tabs_only_align(by_tabs: list[Record], by_spaces: list[Record]) -> bool:
 
 
 def _has_runs_of_numbers(rows: list[list[str]]) -> bool:
-    spaced = (cell.strip() for row in rows[:30] for cell in row[:50] if " " in cell.strip())
+    spaced = (cell for row in rows[:30] for cell in row[:50] if " " in cell)
     return any(not is_number(cell) and all(map(is_number, cell.split())) for cell in spaced)
 
 
 def _is_one_column(rows: list[list[str]], separator: str) -> bool:
     """Whether cutting only breaks up numbers, such as 1,5 under a single name."""
-    return all(len(row) == 1 or is_number(separator.join(row).strip()) for row in rows)
+    return all(len(row) == 1 or is_number(separator.join(row)) for row in rows)

@@ -1,77 +1,99 @@
-"""A program that reads a workbook from standard input, and prints one of its sheets as JSON.
+"""A program that reads a workbook from standard input, and answers with one of its sheets.
 
 calamine ends its whole process when memory runs out, and a workbook of a few kilobytes can ask for
 gigabytes. So `workbook.py` runs this file by itself under a cap. It imports nothing from the
-package, and therefore starts at once.
+package, and therefore starts at once. Only what these two files pickle passes between them.
 """
 
 import datetime
 import io
-import json
+import pickle
 import sys
+import zipfile
+from collections.abc import Iterator
 from typing import Any
+from xml.etree import ElementTree
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
-def answer(book: CalamineWorkbook, wanted: str | None) -> dict[str, Any]:
-    """The sheets' names and, unless `wanted` is none of them, the chosen sheet and its cells."""
+
+def answer(data: bytes, wanted: str | None) -> tuple[list[str], str | None, int, list[list[Any]]]:
+    """The sheets' names; the chosen one, unless `wanted` is none; its first line; and its rows."""
+    book = CalamineWorkbook.from_filelike(_repacked(data))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets]
     visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    name = _first_table(book, visible or names) if wanted is None else _named(wanted, names)
+    known = {str(number): name for number, name in enumerate(names, 1)}
+    known |= {name.strip().casefold(): name for name in names}
+    name = (
+        _first_table(book, visible or names)
+        if wanted is None
+        else known.get(wanted.strip().casefold())
+    )
     if name is None:
-        return {"names": names}
+        return names, None, 0, []
     sheet = book.get_sheet_by_name(name)
-    rows = sheet.to_python()
-    top, left = sheet.start or (0, 0)
+    rows, (top, left) = [[*map(_plain, row)] for row in sheet.to_python()], sheet.start or (0, 0)
+    merged = sheet.merged_cell_ranges
     # A cell that is merged downwards is stored once, but labels all of its rows.
-    for (first, column), (last, _) in sheet.merged_cell_ranges or ():
+    for (first, column), (last, _) in _merged_in_ods(data, name) if merged is None else merged:
         if top <= first < top + len(rows) and 0 <= column - left < len(rows[0]):
             for row in rows[first - top : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
-    fractional = {at for row in rows for at, cell in enumerate(row) if _is_fraction(cell)}
-    return {
-        "names": names,
-        "name": name,
-        "first_line": top + 1,
-        "fractional": sorted(fractional),
-        "rows": [[_as_text(cell) for cell in row] for row in rows],
-    }
+    return names, name, top + 1, rows
 
 
-def _named(wanted: str, names: list[str]) -> str | None:
-    numbered = {str(number): name for number, name in enumerate(names, 1)}
-    spelled = {name.strip().casefold(): name for name in names}
-    return (numbered | spelled).get(wanted.strip().casefold())
+def _repacked(data: bytes) -> io.BytesIO:
+    """A zip archive without its entries' times, since calamine refuses some forms of them."""
+    if not data.startswith(b"PK"):
+        return io.BytesIO(data)
+    packed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(packed, "w") as new:
+        for member in old.namelist():
+            new.writestr(member, old.read(member))
+    packed.seek(0)
+    return packed
+
+
+def _merged_in_ods(data: bytes, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
+    """The merged cells of an OpenDocument sheet, which calamine does not tell."""
+    archive, line, sheet = zipfile.ZipFile(io.BytesIO(data)), 0, None
+    if "content.xml" not in archive.namelist():
+        return
+    for event, element in ElementTree.iterparse(archive.open("content.xml"), ("start", "end")):
+        if (event, element.tag) == ("start", f"{_ODS}table"):
+            line, sheet = 0, element.get(f"{_ODS}name")
+        elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+            column = 0
+            for cell in element if sheet == name else ():
+                if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                    yield (line, column), (line + height - 1, column)
+                column += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+            line += int(element.get(f"{_ODS}number-rows-repeated", 1))
+            element.clear()
 
 
 def _first_table(book: CalamineWorkbook, names: list[str]) -> str | None:
     """The first sheet that is more than a cover of a few words, or else the longest."""
-    heights = {}
     for name in names:
         sheet = book.get_sheet_by_name(name)
-        cells = [cell for row in sheet.to_python(nrows=50) for cell in row]
-        numbers = sum(type(cell) in (int, float) for cell in cells)
+        numbers = sum(type(c) in (int, float) for row in sheet.to_python(nrows=50) for c in row)
         if numbers > 2 or (sheet.width > 2 and sheet.height > 2):
             return name
-        heights[name] = sheet.height
-    return max(heights, key=heights.__getitem__, default=None)
+    return max(names, key=lambda name: book.get_sheet_by_name(name).height, default=None)
 
 
-def _is_fraction(cell: object) -> bool:
-    return isinstance(cell, float) and not cell.is_integer()
-
-
-def _as_text(cell: object) -> str:
-    """A cell as a CSV file would spell it, with every digit."""
-    if isinstance(cell, datetime.timedelta):
-        cell = cell.total_seconds()
-    if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
-        cell = cell.date()
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+def _plain(cell: Any) -> Any:
+    """A day as its midnight, a duration in seconds, and a whole number without a fraction."""
+    if type(cell) is datetime.date:
+        return datetime.datetime.combine(cell, datetime.time())
+    cell = cell.total_seconds() if isinstance(cell, datetime.timedelta) else cell
+    return (
+        int(cell) if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53 else cell
+    )
 
 
 if __name__ == "__main__":
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
-    print(json.dumps(answer(workbook, json.loads(sys.argv[1]))))
+    pickle.dump(answer(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)

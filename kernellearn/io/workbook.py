@@ -1,84 +1,100 @@
-"""Reading a sheet of an Excel or OpenDocument workbook into a table, through calamine."""
+"""Reading a sheet of an Excel or OpenDocument workbook, through calamine."""
 
-import json
+import os
+import pickle
 import subprocess
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
 import psutil
+import pyarrow as pa
 
 from kernellearn.errors import InputError
 from kernellearn.io import limits
 from kernellearn.io.cells import Cells
-from kernellearn.io.failures import require_extra, unreadable
-from kernellearn.io.grid import Grid, read_grid
-from kernellearn.io.layout import Record
+from kernellearn.io.containers import cells_from
+from kernellearn.io.layout import Layout
 from kernellearn.io.options import Overrides
+from kernellearn.io.records import Record, head_of
+from kernellearn.io.rows import Rows
 from kernellearn.messages import listed, option, quoted
 from kernellearn.runtime.memory import available_bytes
-from kernellearn.runtime.runner import Runner
 
 # A sheet's cells take up to this many times the bytes of the XML that they are stored in.
 _MEMORY_PER_BYTE = 6
 
 
-@dataclass(frozen=True)
-class Sheet(Grid):
-    """A sheet's cells as text. Its rows are numbered as the spreadsheet shows them."""
-
-    rows: list[list[str]]
-    first_line: int
-
-    def records(self) -> Iterator[Record]:
-        """Every row after those that are skipped."""
-        numbered = enumerate(self.rows, self.first_line)
-        return (Record(line, cells) for line, cells in numbered if line > self.skip)
-
-    def most_rows(self) -> int:
-        """The number of rows, blank ones too."""
-        return len(self.rows)
-
-
-def read_workbook(data: bytes, name: str, overrides: Overrides, runner: Runner) -> Cells:
+def read_workbook(data: bytes, name: str, overrides: Overrides) -> Cells:
     """The table on the sheet that `overrides` names, or else on the first sheet that has one."""
-    require_extra(name, "a workbook", "excel", "python_calamine")
-    with unreadable(name, "workbook"):
-        found = _read_in_own_process(data, name, overrides.sheet)
-    if "rows" not in found:
+    limits.from_extra("excel", "python_calamine", name)
+    with limits.unreadable(name, "workbook"):
+        names, sheet, first_line, rows = _read_in_own_process(data, name, overrides.sheet)
+    if sheet is None:
         raise InputError(
             f"{name} has no sheet {quoted(overrides.sheet or 1)}. With {option('sheet')}, give a "
-            f"number from 1 or one of {listed(found['names'], 20)}."
+            f"number from 1 or one of {listed(names, 20)}."
         )
     notes = []
-    if others := [sheet for sheet in found["names"] if sheet != found["name"]]:
+    if others := [other for other in names if other != sheet]:
         if overrides.sheet is None:
             notes.append(
-                f"In {name}, sheet {quoted(found['name'])} was read, and not {listed(others)}; "
-                "--sheet overrides that."
+                f"In {name}, sheet {quoted(sheet)} was read, and not {listed(others)}; --sheet "
+                "overrides that."
             )
-        name = f"{name}, sheet {quoted(found['name'])}"
-    sheet = Sheet(name, overrides.skip, ",", found["rows"], found["first_line"])
-    return read_grid(sheet, overrides, notes, runner, with_points=found["fractional"])
+        name = f"{name}, sheet {quoted(sheet)}"
+
+    # The table is found in the cells' text, as in a CSV file.
+    numbered = [(line, row) for line, row in enumerate(rows, first_line) if line > overrides.skip]
+    layout = Layout(list(head_of(starmap(_record, numbered))), name, overrides, ",", False)
+    text, positions = Rows(name, layout, overrides.keep_empty).cells(
+        starmap(_record, numbered), notes
+    )
+    body = [] if text.lines is None else [rows[line - first_line] for line in text.lines]
+    values = ([None if row[at] == "" else row[at] for row in body] for at in positions)
+    stored = cells_from(list(text.columns), values, name, [])
+    mixed = {
+        k: text.columns[k]
+        for k, c in stored.columns.items()
+        if c.type in (pa.string(), pa.large_string(), pa.null())
+    }
+    return replace(
+        text,
+        columns=stored.columns | mixed,
+        separator=",",
+        decimal=overrides.decimal,
+        with_points=stored.with_points,
+    )
+
+
+def _record(line: int, row: list[Any]) -> Record:
+    """A row as a CSV file would spell it, with every digit."""
+    return Record(
+        line,
+        [
+            cell.strip() if isinstance(cell, str) else str(cell).removesuffix(" 00:00:00")
+            for cell in row
+        ],
+    )
 
 
 def _read_in_own_process(data: bytes, name: str, sheet: str | None) -> Any:
-    """What `sheet_process.py` prints. On Linux, its memory is capped."""
-    cap = int(min(available_bytes() / 2, _MEMORY_PER_BYTE * limits.most_unpacked(len(data))))
-    program = Path(__file__).with_name("sheet_process.py")
-    command = [sys.executable, "-P", str(program), json.dumps(sheet)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+    """What `sheet_process.py` answers. On Linux, its memory is capped."""
+    cap = int(min(available_bytes() / 2, _MEMORY_PER_BYTE * limits.most_bytes(len(data))))
+    command = [sys.executable, "-P", str(Path(__file__).with_name("sheet_process.py"))]
+    # The library may be on a path that the caller added.
+    env, pipe = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}, subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=env) as process:
         if psutil.LINUX:
             # The program waits for its input, so the cap is in place before any is read.
             with suppress(psutil.Error):
                 psutil.Process(process.pid).rlimit(psutil.RLIMIT_AS, (cap, cap))
-        output, errors = process.communicate(data)
+        output, errors = process.communicate(pickle.dumps((data, sheet)))
     if process.returncode == 0:
-        return json.loads(output)
+        return pickle.loads(output)
     complaint = errors.decode(errors="replace").strip()
     if process.returncode < 0 or "MemoryError" in complaint or "limit exceeded" in complaint:
         raise InputError(

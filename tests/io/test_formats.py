@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import struct
 import sys
 import tarfile
 import zipfile
@@ -20,6 +21,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import kernellearn as kl
+from kernellearn.io.reading import read_cells
 
 
 def table(seed, shift=0.0):
@@ -84,6 +86,15 @@ def zipped(members):
     return file.getvalue()
 
 
+def with_uneven_times(content):
+    """A zip archive whose entries announce three times, and give two."""
+    old, members = zipfile.ZipFile(io.BytesIO(content)), {}
+    for entry in old.infolist():
+        members[copy := zipfile.ZipInfo(entry.filename)] = old.read(entry)
+        copy.extra = struct.pack("<HHBII", 0x5455, 9, 7, 10**9, 10**9)
+    return zipped(members)
+
+
 def tarred(data):
     file, entry = io.BytesIO(), tarfile.TarInfo("data/t.csv")
     entry.size = len(data)
@@ -104,7 +115,10 @@ FORMATS = {
     "t.csv.zst": lambda frame: pa.compress(as_csv(frame), "zstd", asbytes=True),
     "unpacked by the browser.csv.gz": as_csv,
     "t.zip": lambda frame: zipped({"t.csv": as_csv(frame), "__MACOSX/._t.csv": b"\0"}),
-    "t.tar.gz": lambda frame: tarred(as_csv(frame)),
+    "skippable frame.csv.zst": lambda frame: (
+        b"\x50\x2a\x4d\x18\4\0\0\0skip" + pa.compress(as_csv(frame), "zstd", asbytes=True)
+    ),
+    "uneven times.xlsx": lambda frame: with_uneven_times(workbook(data=as_rows(frame))),
     "t.xlsx": lambda frame: workbook(data=as_rows(frame)),
     "really text.xls": lambda frame: frame.to_csv(index=False, sep="\t").encode("utf-16"),
     "t.jsonl": lambda frame: as_json(frame, lines=True),
@@ -181,7 +195,7 @@ def test_a_download_that_broke_off_is_refused(read, name):
 
 @pytest.mark.parametrize(
     ("name", "module", "extra"),
-    [("t.xlsx", "python_calamine", "excel"), ("t.feather", "pyarrow.dataset", "parquet")],
+    [("t.xlsx", "python_calamine", "excel"), ("t.arff", "arff", "arff")],
 )
 def test_a_missing_extra_is_named(read, monkeypatch, name, module, extra):
     content = FORMATS[name](X)
@@ -193,6 +207,30 @@ def test_a_missing_extra_is_named(read, monkeypatch, name, module, extra):
 def test_an_archive_of_several_files_names_them(read):
     with pytest.raises(kl.InputError, match=r"2 files \('a.csv', 'b.csv'\)"):
         read(zipped({"a.csv": "a\n1\n", "b.csv": "b\n2\n"}), "t.zip")
+
+
+def test_a_tar_archive_is_refused(read):
+    with pytest.raises(kl.InputError, match="tar archive"):
+        read(tarred(as_csv(X)), "t.tar.gz")
+
+
+def test_a_linked_partition_is_read_and_a_bad_link_refused(write, tmp_path):
+    for place in ("t/year=2023", "elsewhere"):
+        write(pd.DataFrame({"v": [0.5]}).to_parquet(), f"{place}/part.parquet")
+    (tmp_path / "t/year=2024").symlink_to(tmp_path / "elsewhere")
+    assert read_cells(tmp_path / "t").columns["year"].to_pylist() == ["2023", "2024"]
+    for target in ("gone", "t", "elsewhere"):
+        (link := tmp_path / "t/year=2025").symlink_to(tmp_path / target)
+        with pytest.raises(kl.InputError, match="delete the link"):
+            read_cells(tmp_path / "t")
+        link.unlink()
+
+
+def test_far_dates_in_sparks_parquet_are_kept(tmp_path):
+    dates = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1, 0, 0, 0, 1)]
+    spark = {"use_deprecated_int96_timestamps": True, "store_schema": False}
+    pq.write_table(pa.table({"until": dates}), tmp_path / "t.parquet", **spark)
+    assert read_cells(tmp_path / "t.parquet").columns["until"].to_pylist() == dates
 
 
 def test_a_folder_keeps_the_order_of_its_parts(write, tmp_path, expected):
@@ -297,6 +335,75 @@ def test_the_cells_of_a_sheet(read):
     )
 
 
+def test_a_sheets_columns_keep_their_type_unless_they_are_mixed(write):
+    noon = datetime.datetime(2024, 5, 1, 12)
+    rows = [["n", "when", "mixed"], [1, noon.date(), 1.234], [2.5, noon, "7"], [None, noon, 3]]
+    found = read_cells(write(workbook(data=rows), "t.xlsx"))
+    assert [column.to_pylist() for column in found.columns.values()] == [
+        [1, 2.5, None], [noon.replace(hour=0), noon, noon], ["1.234", "7", "3"]
+    ]  # fmt: skip
+    assert found.with_points == {"mixed"}
+
+
+@pytest.mark.parametrize(
+    ("second", "names"),
+    [
+        (["min", "max", "min", "max"], ["site", "ppm min", "ppm max", "pH min", "pH max"]),
+        ([2020, 2021, 2020, 2021], ["site", "ppm 2020", "ppm 2021", "pH 2020", "pH 2021"]),
+        (["low", "high", "first", "last"], ["site", "low", "high", "first", "last"]),
+    ],
+)
+def test_two_header_rows_with_merged_cells(read, second, names):
+    def merge(book):
+        for area in ("A1:A2", "B1:C1", "D1:E1"):
+            book["data"].merge_cells(area)
+
+    rows = [["a", 1.5, 2.5, 6.5, 7.5], ["b", 0.5, 3.5, 6.25, 8.5]]
+    content = workbook(merge, data=[["site", "ppm", None, "pH"], [None, *second], *rows])
+    assert cells(read(content, "t.xlsx")) == [names, *rows]
+
+
+def test_merged_cells_in_opendocument_fill_their_rows(read):
+    def cell(text, more=""):
+        start = f'<table:table-cell office:value-type="string" {more}>'
+        return f"{start}<text:p>{text}</text:p></table:table-cell>"
+
+    blank, spans = (
+        '<table:table-cell table:number-columns-repeated="2"/>',
+        'table:number-rows-spanned="2"',
+    )
+    rows = [
+        cell("site") + cell("kind"),
+        cell("a", spans) + cell("x"),
+        "<table:covered-table-cell/>" + cell("y"),
+        cell("b") + cell("z"),
+    ]
+    spaces = [
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"'
+        for n in ("office", "table", "text")
+    ]
+    content = (
+        f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+        '<table:table table:name="data">'
+        f'<table:table-row table:number-rows-repeated="3">{blank}</table:table-row>'
+        + "".join(f"<table:table-row>{blank}{row}</table:table-row>" for row in rows)
+        + "</table:table></office:spreadsheet></office:body></office:document-content>"
+    )
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    book = zipped(
+        {"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content}
+    )
+    assert cells(read(book, "t.ods")) == [["site", "kind"], ["a", "x"], ["a", "y"], ["b", "z"]]
+
+
+def test_the_workbooks_process_has_the_callers_path(read, write, monkeypatch):
+    library = write("raise ValueError('the one that the caller added')", "lib/python_calamine.py")
+    pytest.importorskip("python_calamine")
+    monkeypatch.syspath_prepend(library.parent)
+    with pytest.raises(kl.InputError, match="the one that the caller added"):
+        read(workbook(data=SMALL), "t.xlsx")
+
+
 def test_json_records_need_not_be_alike(read):
     records = [
         {"a": 1, "at": {"x": 0.5}, "big": 2**60, "v": [1, 2]},
@@ -350,3 +457,19 @@ def test_arff_with_dates_tabs_and_sparse_rows(read):
     assert frame["day"].tolist()[:2] == [*pd.date_range("2024-01-31", periods=2)]
     with pytest.raises(kl.InputError, match=r"not valid ARFF: .*line 11"):
         read(ARFF + "1,3,?\n", "t.arff")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "@attribute b {" + "a," * 50_000,
+        "@attribute b {" + "a, " * 50_000 + "x y} z",
+        "@attribute b {" + "'a'," * 50_000 + "'x y}",
+        "@attribute " + '"' * 100_000,
+        " " * 100_000 + "@",
+    ],
+    ids=range(5),
+)
+def test_one_long_line_of_arff_does_not_hang(read, line):
+    with pytest.raises(kl.InputError, match="not valid ARFF"):
+        read(f"@relation t\n{line}\n@data\nunknown\n", "t.arff")

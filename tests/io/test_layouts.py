@@ -126,6 +126,8 @@ def test_every_layout_gives_the_clean_table_and_says_what_it_skipped(read, form)
         ("a,b\n1,2\n#N/A,4\n5,6\n", [[1, 2], [np.nan, 4], [5, 6]]),
         ("a,b\n1,2\n2,4\n3,6\n", [[1, 2], [2, 4], [3, 6]]),
         ("firm,n\nShell,1\nTotal Energies,2\n", [["Shell", 1], ["Total Energies", 2]]),
+        ("firm,n\nBP,171\nJet,169\nTotal,170\n", [["BP", 171], ["Jet", 169], ["Total", 170]]),
+        ("who,n\nAnn,1\nBob,2\nMean,7\n", [["Ann", 1], ["Bob", 2], ["Mean", 7]]),
         ("who,n\nAnn,1\nMax,2\n", [["Ann", 1], ["Max", 2]]),
         ("who,n\nAnn,1\n\nBob,\n", [["Ann", 1], ["Bob", np.nan]]),
         ("say,n\nHi,1\nNote: late,2\n", [["Hi", 1], ["Note: late", 2]]),
@@ -138,6 +140,22 @@ def test_every_layout_gives_the_clean_table_and_says_what_it_skipped(read, form)
 )
 def test_rows(read, content, expected):
     np.testing.assert_equal(read(content, "t.txt").to_numpy().tolist(), expected)
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [
+        ("Total;6;1.235,00;9", 3),
+        ("Total;6;411,7;0,25", 3),
+        ("Average;2;411,67;", 3),
+        ("Total;6;1.235;9\nMean;2;412;3", 3),
+        ("Total;4;20;1\nTotal;10;1.255,0;10", 4),
+        ("Total;6;20;1", 4),
+        ("Total;2;411,67;3", 4),
+    ],
+)
+def test_a_last_row_goes_only_if_it_holds_the_totals_or_means(read, last, rows):
+    assert len(read(f"firm;a;b;c\nBP;1;1.000,5;2\nJet;2;200,5;3\nEsso;3;34;4\n{last}\n")) == rows
 
 
 @pytest.mark.parametrize("header", ["#,name", "# of rooms,name", "# rooms,# baths"])

@@ -86,8 +86,8 @@ def test_what_unpacks_past_the_memory_is_refused_within_it(write, name):
 
 def test_much_memory_does_not_make_the_refusal_slow(monkeypatch):
     monkeypatch.setattr(limits, "available_bytes", lambda: 1e12)
-    assert limits.most_unpacked(10_000) == 250e6
-    assert limits.most_unpacked(10**9) == 100e9
+    assert limits.most_bytes(10_000) == 250e6
+    assert limits.most_bytes(10**9) == 100e9
 
 
 @pytest.mark.parametrize(

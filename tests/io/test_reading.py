@@ -1,7 +1,6 @@
 import csv
 import io
 import pickle
-import sys
 
 import numpy as np
 import pandas as pd
@@ -70,7 +69,7 @@ FORMS = {
     "group names": ("place,offer,\n" + TEXT, "line 2"),
     "separator line": ("sep=;\n" + saved(sep=";"), None),
     "blank rows": ("\n" + HEADER + "  \n" + "\n".join(ROWS) + "\n\n", None),
-    "bare separators": (HEADER + ",,\n" + BODY + ",,\n", "2 rows with nothing"),
+    "bare separators": (HEADER + ",,\n" + BODY + ",,\n", "2 lines as blank"),
     "padding": (saved(sep=";").replace(";", " ; "), "';'"),
     "trailing separators": (TEXT.replace("\n", ",\n"), None),
     "trailing separators below": (HEADER + BODY.replace("\n", ",\n"), None),
@@ -234,15 +233,12 @@ def test_nothing_is_unpickled(read, tmp_path):
     assert not (tmp_path / "sprung").exists()
 
 
-def test_parquet(read, monkeypatch):
+def test_parquet(read):
     content = CLEAN.to_parquet()
     pd.testing.assert_frame_equal(read(content, "no suffix"), CLEAN)
     assert read(content, missing=[12, "Köln"]).isna().sum().tolist() == [2, 1, 1]
     with pytest.raises(kl.InputError, match="not a readable Parquet"):
         read(content[:50], "t.parquet")
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    with pytest.raises(kl.InputError, match=r"\.\[parquet\]"):
-        read(content)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
