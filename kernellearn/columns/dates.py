@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kernellearn.arrays import Floats
+from kernellearn.arrays import Floats, Mask
 from kernellearn.columns.numerals import TIME_OF_DAY, as_floats, matches
 
 Zone: TypeAlias = Literal["none", "UTC", "local"]
@@ -72,13 +72,13 @@ def _parsed(written: Any, **how: Any) -> Floats:
     return np.array(stored_seconds(pa.array(moments)))
 
 
-def day_orders(texts: pa.Array) -> tuple[set[bool], int | None]:
-    """Whether some of the dates must have the day first, or the month; and one that is in doubt."""
+def day_orders(texts: pa.Array) -> tuple[set[bool], Mask]:
+    """Whether some of the dates must have the day first, or the month; and which are in doubt."""
     a, mark, b = pc.extract_regex(texts, _DAY_AND_MONTH).flatten()
     first, second, dotted = as_floats(a), as_floats(b), matches(mark, r"\.")
     shown = {True: (first > 12) | dotted, False: (second > 12) & ~dotted}
-    doubtful = np.flatnonzero((first <= 12) & (second <= 12) & (first != second))
-    return {order for order in shown if shown[order].any()}, doubtful[0] if len(doubtful) else None
+    doubtful = (first <= 12) & (second <= 12) & (first != second)
+    return {order for order in shown if shown[order].any()}, doubtful
 
 
 def written_zones(texts: pa.Array) -> set[Zone]:

@@ -147,11 +147,11 @@ class Field:
         if "date" not in raw.shapes and "number" in raw.shapes:
             seconds = dates.numbers_as_seconds(np.where(absent, np.nan, raw.amounts.values))
             return np.full(len(raw), np.nan) if seconds is None else seconds, doubts
-        shown, doubtful = dates.day_orders(raw.written_dates)
-        dayfirst = shown.pop() if len(shown) == 1 else self.dayfirst
-        if dayfirst is None and doubtful is not None:
+        shown, doubtful = raw.day_orders
+        dayfirst = next(iter(shown)) if len(shown) == 1 else self.dayfirst
+        if dayfirst is None:
             reason = f"could have the day or the month first. Say which with {option('dayfirst')}."
-            doubts.append((raw.distinct.codes == doubtful, reason))
+            doubts.append((doubtful, reason))
         return dates.written_seconds(raw.written_dates, bool(dayfirst))[raw.distinct.codes], doubts
 
     def _vectors(self, raw: RawColumn, table: Table, absent: Mask) -> "_Reading":

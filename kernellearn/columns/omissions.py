@@ -15,7 +15,7 @@ from kernellearn.arrays import Floats, Indices, Points
 from kernellearn.columns.column import Column
 from kernellearn.columns.dates import TIME_WORDS
 from kernellearn.columns.field import Field
-from kernellearn.columns.guess import FEW
+from kernellearn.columns.labels import FEW
 from kernellearn.columns.names import has_id_name, is_index, words
 from kernellearn.columns.numerals import CLOCK
 

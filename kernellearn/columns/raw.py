@@ -84,7 +84,7 @@ class RawColumn:
         if pa.types.is_floating(cells.type):
             codes, values = pd.factorize(cells.to_numpy(zero_copy_only=False))
             written = [*(text.removesuffix(".0") for text in values.astype(str)), ""]
-            return Distinct(pa.array(written), codes % len(written))
+            return Distinct(pa.array(written, pa.large_string()), codes % len(written))
         spelled = cells.cast(pa.large_string()).fill_null("").dictionary_encode()
         encoded = spelled.combine_chunks() if isinstance(spelled, pa.ChunkedArray) else spelled
         texts = pc.utf8_trim_whitespace(encoded.dictionary)
@@ -240,6 +240,12 @@ class RawColumn:
         """Those of the distinct texts that are dates. The others are null."""
         texts = self.distinct.texts
         return pc.if_else(matches(texts, dates.DATE), texts, None)
+
+    @cached_property
+    def day_orders(self) -> tuple[set[bool], Mask]:
+        """Whether some dates must have the day first, or the month; and the cells in doubt."""
+        orders, doubtful = dates.day_orders(self.written_dates)
+        return orders, doubtful[self.distinct.codes]
 
     @cached_property
     def zones(self) -> set[dates.Zone]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from kernellearn import arguments
 from kernellearn.columns.column import Column
 from kernellearn.columns.field import Field
-from kernellearn.columns.guess import Guess
+from kernellearn.columns.guess import Guess, guess
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.names import find_name
 from kernellearn.columns.table import Table
@@ -86,7 +86,7 @@ class Pool:
         self.shared = [name for name in self.names if all(name in t.columns for t in self.tables)]
         self.notes = list(dict.fromkeys(note for table in self.tables for note in table.notes))
         self._model, self._by_name, self._hints = model, by_name, hints
-        self._guesses: dict[str, Guess] = {}
+        self._guesses: dict[tuple[str, str | None], Guess] = {}
         self.declared = {
             self.resolve("types", [name])[0]: arguments.one_of(
                 f"The type of {quoted(name)}", kind, _TYPES
@@ -123,15 +123,13 @@ class Pool:
 
     def guess(self, name: str, declared: str | None = None) -> Guess:
         """What a shared column holds; or how it reads as the `declared` kind."""
-        if declared or name not in self._guesses:
+        if (name, declared) not in self._guesses:
             own, hints = self._own_codes.get(name), self._hints
             codes = hints.codes + (own or ())
             given = Field(name, "number", False, codes, own != (), dayfirst=hints.dayfirst)
-            guess = Guess(given, self.tables, declared or self.declared.get(name), self._by_name)
-            if declared:
-                return guess
-            self._guesses[name] = guess
-        return self._guesses[name]
+            kind = declared or self.declared.get(name)
+            self._guesses[name, declared] = guess(given, self.tables, kind, self._by_name)
+        return self._guesses[name, declared]
 
     def column(self, name: str, declared: str | None = None) -> Column:
         """A shared column's values, one table's after another's."""
@@ -184,8 +182,8 @@ class Pool:
                 "same columns from all, or use compare(), which reports such changes."
             )
         for name in self.shared:
-            if not (guess := self.guess(name)).is_compatible:
-                held = " and ".join(dict.fromkeys(filter(None, guess.contents)))
+            if not self.guess(name).is_compatible:
+                held = " and ".join(dict.fromkeys(filter(None, self.guess(name).contents)))
                 raise InputError(
                     f"Column {quoted(name)} holds {held} in different samples. Give it one type, "
                     "or use compare(), which reports such changes."

@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kernellearn.arrays import Indices
+from kernellearn.arrays import Indices, Mask
+from kernellearn.columns.column import Kind
 from kernellearn.columns.names import partners
 from kernellearn.columns.raw import RawColumn
 from kernellearn.errors import InputError
@@ -134,6 +135,27 @@ class Table:
             )
         columns = {known.get(name, name): column for name, column in self.columns.items()}
         return replace(self, columns=columns, notes=[*self.notes, *filter(None, [note])])
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One table's part of a column, and which of its cells are not blank."""
+
+    table: Table
+    raw: RawColumn
+    present: Mask
+
+    @cached_property
+    def shape(self) -> Kind | None:
+        """What most of the cells look like, or None if all are blank."""
+        count = np.count_nonzero(self.present)
+        shapes = self.raw.shapes.items()
+        most = (kind for kind, rows in shapes if 2 * np.count_nonzero(rows & self.present) > count)
+        return next(most, "category") if count else None
+
+    def is_all(self, kind: Kind) -> bool:
+        """Whether every cell that is not blank looks like this."""
+        return self.shape == kind and not (self.present & ~self.raw.shapes[kind]).any()
 
 
 def _is_foreign(cell: Any) -> bool:
