@@ -1,5 +1,6 @@
 """A caller's points as one NumPy array, in which no value is changed on the way."""
 
+import math
 import os
 import sys
 from collections.abc import Hashable, Sequence
@@ -18,6 +19,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 # Beyond these, squared distances overflow or vanish in float64.
 LARGEST_VALUE = 1e100
 SMALLEST_RANGE = 1e-100
+_MOST_BYTES_COPIED = 32_000_000
 # About this many cells of each sample are looked at to judge its precision.
 _CELLS_PROBED = 1 << 15
 # float64 holds every whole number below this, and only some of those above.
@@ -184,3 +186,61 @@ def _rounded_like(fine: NDArray[Any], coarse: NDArray[Any]) -> NDArray[Any]:
         fine = np.array(fine)
         fine[:, columns] = fine[:, columns].astype(np.float32)
     return fine
+
+
+def are_numbers(array: NDArray[Any]) -> bool:
+    """Whether an array holds nothing but numbers."""
+    return array.dtype != object or isinstance(array, ExactNumbers)
+
+
+def checked_array(array: NDArray[Any], name: str) -> NDArray[Any]:
+    """Numbers in rows and columns, or objects."""
+    if array.dtype.kind in "cmMV":
+        raise InputError(f"{name} holds {array.dtype} values; convert them to real numbers.")
+    if array.dtype.kind in "USTO":
+        array = numeric_if_possible(np.array(array, object))
+    if array.ndim == 1 and are_numbers(array):
+        array = array[:, None]
+    if array.ndim > 2:
+        raise InputError(
+            f"{name} has shape {array.shape}; flatten each point to a row, as with "
+            f"{name}.reshape(len({name}), -1)."
+        )
+    if array.size == 0:
+        missing = "columns" if len(array) else "rows"
+        raise InputError(f"{name} has no {missing}; pass at least one point.")
+    return array
+
+
+def snapshot(data: Any) -> Any:
+    """A copy of a modest array, so that a result's witness outlives the caller's reuse of it."""
+    is_lazy = isinstance(data, np.memmap) or hasattr(data, "__dask_graph__")
+    if is_lazy or getattr(data, "ndim", 0) < 1 or not hasattr(data, "copy"):
+        return data
+    return data.copy() if getattr(data, "nbytes", math.inf) <= _MOST_BYTES_COPIED else data
+
+
+def is_sequence(point: object) -> bool:
+    """Whether `point` is a list, a tuple or an array."""
+    return isinstance(point, list | tuple | np.ndarray)
+
+
+def is_missing(cell: object) -> bool:
+    """Whether `cell` is None, NaN or one of pandas' marks for a missing value."""
+    if isinstance(cell, Real):
+        return cell != cell
+    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
+
+
+def unusable(cells: NDArray[Any]) -> Mask:
+    """Which cells are blank, or numbers that are too large to compute with."""
+    if cells.dtype != object:
+        return np.asarray(~(np.abs(cells) <= LARGEST_VALUE))
+    return np.reshape([*map(_is_unusable, cells.flat)], cells.shape)
+
+
+def _is_unusable(cell: Any) -> bool:
+    if isinstance(cell, Real):
+        # A Python integer may be too long to be turned into a float.
+        return not abs(cell if isinstance(cell, int) else float(cell)) <= LARGEST_VALUE
+    return is_missing(cell)

@@ -1,7 +1,7 @@
 """The one place where a caller's input becomes a checked sample."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from typing import Any, Protocol, TypeAlias, TypeVar
 
@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn import arrays
-from kernellearn.arrays import ExactNumbers, Points, numeric_if_possible
+from kernellearn.arrays import (
+    ExactNumbers,
+    Points,
+    is_missing,
+    is_sequence,
+    numeric_if_possible,
+    snapshot,
+)
 from kernellearn.columns.hints import Hints
 from kernellearn.errors import InputError
 
@@ -22,7 +29,6 @@ T = TypeVar("T")
 
 LARGEST_VALUE, SMALLEST_RANGE = arrays.LARGEST_VALUE, arrays.SMALLEST_RANGE
 _BLOCK_CELLS = 1 << 20
-_MOST_BYTES_COPIED = 32_000_000
 
 
 class Reader(Protocol):
@@ -42,7 +48,8 @@ class Sample:
         names: The columns' names, if the points came in a data frame.
         from_lists: Whether each row came as a list or tuple of text or whole numbers. Such rows
             may be sequences of tokens that only happen to be equally long.
-        kinds: Each column's kind, if the points came in a table that is not plain numbers.
+        kinds: Each column's kind, if the points came in a table that is not plain numbers. It
+            is "unread" if the cells do not fit it.
         faults: For each column, None or why its values are refused, such as a blank. That is an
             error only for a kernel that looks at the column, and that takes no blanks.
         reader: What read the table, and will read later rows in the same way.
@@ -105,8 +112,11 @@ class Sample:
         """Other rows with these columns."""
         if self.is_numeric:
             parts = tuple(one.view(ExactNumbers) if one.dtype == object else one for one in parts)
+        return self._with(parts)
+
+    def _with(self, parts: Iterable[NDArray[Any]], **changes: Any) -> "Sample":
         sample = Sample()
-        vars(sample).update(vars(self), _parts=parts)
+        vars(sample).update(vars(self), _parts=tuple(parts), **changes)
         return sample
 
     @property
@@ -117,7 +127,7 @@ class Sample:
     @property
     def is_numeric(self) -> bool:
         """Whether the points are rows of numbers."""
-        return all(part.dtype != object or isinstance(part, ExactNumbers) for part in self._parts)
+        return all(map(arrays.are_numbers, self._parts))
 
     @property
     def width(self) -> int:
@@ -145,14 +155,11 @@ class Sample:
     @property
     def is_code(self) -> NDArray[np.bool_]:
         """Which columns of `coded` hold categories."""
-        if self.kinds is None:
-            return np.array(
-                [
-                    not self.is_numeric and not self.select([at]).is_numeric
-                    for at in range(self.width)
-                ]
-            )
-        return np.isin(self.kinds, ["category", "text", "id"])
+        if self.kinds is not None:
+            return np.isin(self.kinds, ["category", "text", "id"])
+        if self.is_numeric or not self.has_columns:
+            return np.full(self.width, not self.is_numeric)
+        return np.array([not self.select([at]).is_numeric for at in range(self.width)])
 
     @property
     def coded(self) -> Floats:
@@ -164,7 +171,9 @@ class Sample:
             return self.cells
         from kernellearn.columns.for_kernels import coded
 
-        return coded(self.cells.reshape(len(self), -1), self.is_code, self.faults)
+        if "unread" in (kinds := self.kinds or ()):
+            self.select([kinds.index("unread")])._refuse_faults()
+        return coded(self.cells.reshape(len(self), -1), self.is_code)
 
     def read_by(self, reader: Reader) -> "Sample":
         """These points as another `reader` makes them out, such as that of a learned kernel."""
@@ -264,9 +273,8 @@ class Sample:
         if column in self.names:
             return [self.names.index(column)]
         starts = f"{column}[", f"{column}."
-        if not (
-            found := [at for at, name in enumerate(self.names) if str(name).startswith(starts)]
-        ):
+        found = [at for at, name in enumerate(self.names) if str(name).startswith(starts)]
+        if not found:
             raise InputError(f"There is no column {column!r}; choose from {list(self.names)}.")
         return found
 
@@ -307,9 +315,7 @@ class Sample:
         parts = [part.reshape(len(part), *self._parts[0].shape[1:]) for part in sample._parts]
         if not self.has_columns:
             parts = [np.asarray(part, object) for part in parts]
-        matching = Sample()
-        vars(matching).update(vars(sample), _parts=tuple(parts), names=self.names or sample.names)
-        return matching
+        return sample._with(parts, names=self.names or sample.names)
 
     def may_differ_in_length(self, other: "Sample") -> bool:
         """Whether both samples hold sequences, and not the rows of tables that should be alike."""
@@ -362,30 +368,9 @@ def _one_sample(data: SampleLike, name: str) -> Sample:
     if arrays.is_table(data):
         return as_sample(data, name)
     array, names = data[:2] if isinstance(data, Points) else (arrays.as_array(data, name), None)
-    if array.dtype.kind in "cmMV":
-        raise InputError(f"{name} holds {array.dtype} values; convert them to real numbers.")
-    if array.dtype.kind in "USTO":
-        array = numeric_if_possible(np.array(array, object))
-    if array.ndim == 1 and Sample(array).is_numeric:
-        array = array[:, None]
-    if array.ndim > 2:
-        raise InputError(
-            f"{name} has shape {array.shape}; flatten each point to a row, as with "
-            f"{name}.reshape(len({name}), -1)."
-        )
-    if array.size == 0:
-        missing = "columns" if len(array) else "rows"
-        raise InputError(f"{name} has no {missing}; pass at least one point.")
+    array = arrays.checked_array(array, name)
     listed = isinstance(data, Sequence) and not names and is_sequence(data[0]) and array.ndim == 2
     return _checked(Sample(array, names=names, from_lists=listed and array.dtype.kind != "f"), name)
-
-
-def snapshot(data: SampleLike) -> SampleLike:
-    """A copy of a modest array, so that a result's witness outlives the caller's reuse of it."""
-    is_lazy = isinstance(data, np.memmap) or hasattr(data, "__dask_graph__")
-    if is_lazy or getattr(data, "ndim", 0) < 1 or not hasattr(data, "copy"):
-        return data
-    return data.copy() if getattr(data, "nbytes", math.inf) <= _MOST_BYTES_COPIED else data
 
 
 def matched(x: SampleLike, y: SampleLike) -> tuple[Sample, Sample]:
@@ -410,14 +395,10 @@ def pool_all(
     parts = arrays.kept_exact([part for sample in samples for part in sample._parts])
     for at in range(1, len(parts)):
         parts[0], parts[at] = arrays.at_common_precision(parts[0], parts[at])
-    points, faults = Sample(), [sample.faults for sample in samples if sample.faults]
-    vars(points).update(
-        vars(samples[0]),
-        _parts=tuple(parts),
-        _memo={},
-        from_lists=all(sample.from_lists for sample in samples),
-        faults=tuple(next(filter(None, own), None) for own in zip(*faults, strict=True)) or None,
-    )
+    each = zip(*(sample.faults for sample in samples if sample.faults), strict=True)
+    faults = tuple(next(filter(None, own), None) for own in each) or None
+    from_lists = all(sample.from_lists for sample in samples)
+    points = samples[0]._with(parts, _memo={}, from_lists=from_lists, faults=faults)
     if points.is_numeric:
         sizes = (np.abs(block.cells).max() for _, block in points.blocks())
         if 0 < next((size for size in sizes if size), 0) < SMALLEST_RANGE:
@@ -432,10 +413,7 @@ def _checked(sample: Sample, name: str) -> Sample:
     faults = list(sample.faults or [None] * sample.width)
     for rows, block in sample.blocks():
         cells = block.cells.reshape(len(block), -1)
-        if block.is_numeric:
-            bad = ~(np.abs(cells) <= LARGEST_VALUE)
-        else:
-            bad = np.reshape([*map(_is_unusable, cells.flat)], cells.shape)
+        bad = arrays.unusable(cells)
         for column in np.flatnonzero(bad.any(axis=0)).tolist() if bad.any() else ():
             row = bad[:, column].argmax()
             fault = (
@@ -444,29 +422,8 @@ def _checked(sample: Sample, name: str) -> Sample:
                 f"values that are present, finite and at most {LARGEST_VALUE:g} in size: fill it "
                 "in, drop the row, or name no kernel."
             )
-            if sample.reader is None and not (
-                sample.has_columns and is_missing(cells[row, column])
-            ):
+            if not (sample.has_columns and is_missing(cells[row, column])):
                 raise InputError(fault)
             faults[column] = faults[column] or fault
     sample.faults = tuple(faults) if any(faults) else None
     return sample
-
-
-def is_sequence(point: object) -> bool:
-    """Whether `point` is a list, a tuple or an array."""
-    return isinstance(point, list | tuple | np.ndarray)
-
-
-def is_missing(cell: object) -> bool:
-    """Whether `cell` is None, NaN or one of pandas' marks for a missing value."""
-    if isinstance(cell, Real):
-        return cell != cell
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType")
-
-
-def _is_unusable(cell: Any) -> bool:
-    if isinstance(cell, Real):
-        # A Python integer may be too long to be turned into a float.
-        return not abs(cell if isinstance(cell, int) else float(cell)) <= LARGEST_VALUE
-    return is_missing(cell)

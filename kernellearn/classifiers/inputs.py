@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
 from kernellearn import arguments
-from kernellearn.arrays import is_table
+from kernellearn.arrays import is_missing, is_table
 from kernellearn.columns.hints import Hints
 from kernellearn.errors import InputError
-from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample, is_missing
+from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample
 
 
 class _CellError(InputError, TypeError):

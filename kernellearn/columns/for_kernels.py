@@ -1,6 +1,6 @@
 """A table for kernels that a caller names: numbers unscaled, dates as days, labels as they are."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,8 +14,6 @@ from kernellearn.columns.encoding import numbered
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.schema import Pool, Schema
 from kernellearn.columns.table import Table
-from kernellearn.errors import InputError
-from kernellearn.messages import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +53,13 @@ class Verbatim:
                 values, kind, fault = raw.foreign, "category", None
             elif fault:
                 # A learned kernel has a schema of its own, which may make sense of the cells.
-                values, kind = raw.labels, "category"
+                values, kind = raw.labels, "unread"
             elif field.kind == "date":
                 values = values / DAY
             elif (known := self.stored.get(field.name)) is not None:
                 cells = map(known.get, values, raw.cells.to_pylist())
                 values = np.fromiter(cells, object, len(raw))
             entries = list(values.reshape(len(values), -1).T)
-            if not fault and (gaps := pd.isna(values).reshape(len(values), -1).any(axis=1)).any():
-                fault = _blank(table, field.name, int(gaps.argmax()))
             parts += entries
             names += numbered(key, len(entries)) if kind == "embedding" else [key]
             kinds += [kind] * len(entries)
@@ -72,18 +68,8 @@ class Verbatim:
         return Points(side_by_side(parts), (*names,) if has_names else None, (*kinds,), (*faults,))
 
 
-def _blank(table: Table, name: str, row: int) -> str:
-    return (
-        f"{table.name} has a blank (NaN) at row {table.rows[row]}, column {quoted(name)}, and this "
-        "kernel needs its value. Fill it in, pick other columns with .on(...), or name no kernel."
-    )
-
-
-def coded(cells: NDArray[Any], is_code: Mask, faults: Sequence[str | None] | None) -> Floats:
+def coded(cells: NDArray[Any], is_code: Mask) -> Floats:
     """Rows of numbers and labels as float64, with a hash in place of each label."""
-    for fault in faults or ():
-        if fault and "(NaN)" not in fault:
-            raise InputError(fault)
     matrix = np.empty(cells.shape, order="F")
     for at, column in enumerate(cells.T):
         if is_code[at]:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -36,13 +35,14 @@ def as_labels(given: Field, parts: list[Part], declared: str | None, notes: list
     )
     if is_open and any(raw.is_padded for raw in raws):
         notes.append(f"{called} has leading zeros, so it was read as codes; --type overrides that.")
-    elif is_open and all(part.shape == "number" for part in parts):
-        if words := [level for level in sorted(levels) if not NUMERAL.fullmatch(level)]:
-            notes.append(
-                f"{called} was read as categories: beside its numbers it has "
-                f"{counted(len(words), 'other value')} ({listed(words, 3)}). --missing declares "
-                "codes for missing values."
-            )
+    elif is_open and {part.shape for part in parts} == {"number"}:
+        words = [level for level in sorted(levels) if not NUMERAL.fullmatch(level)]
+        remark = (
+            f"{called} was read as categories: beside its numbers it has "
+            f"{counted(len(words), 'other value')} ({listed(words, 3)}). --missing declares codes "
+            "for missing values."
+        )
+        notes.extend([remark] * bool(words))
     order = [level for level in max(orders, key=len, default=()) if level not in codes - levels]
     is_ordered = bool(order) and levels <= set(order)
     return replace(
@@ -73,7 +73,7 @@ def _levels(raws: list[RawColumn], labels: list[pa.Array]) -> set[str]:
         raw.stored is not None or (matches(own, NUMERAL.pattern).all() and not raw.is_padded)
         for raw, own in zip(raws, labels, strict=True)
     ]
-    for at in np.argsort(is_bare, kind="stable"):
+    for at in sorted(range(len(raws)), key=is_bare.__getitem__):
         known = set(map(value_of, levels)) if is_bare[at] else set()
         levels |= {
             text for text in labels[at].to_pylist() if not known or value_of(text) not in known

@@ -71,6 +71,7 @@ def as_floats(values: Any) -> Floats:
 
 def read_amounts(texts: pa.Array, marks: str) -> Amounts:
     """The amounts that distinct, tidy `texts` spell with one of these decimal `marks`."""
+    texts = pc.replace_substring_regex(texts, r"\p{Zs}", " ")
     parts = pc.extract_regex(texts, _AMOUNT).flatten()
     opening, before, sign, numeral, after, closing = (part.fill_null("") for part in parts)
     signs = pc.binary_join_element_wise(opening, sign, closing, pa.scalar("", texts.type))

@@ -60,6 +60,6 @@ def _on_the_mark(field: Field, part: Part) -> str | None:
     if mark and raw.amounts.doubtful.any() and len(table.decimal_marks) != 1:
         text = raw.text(row := int(raw.amounts.doubtful.argmax()))
         if "," in text or table.separator not in (",", None):
-            value = raw.amounts.readings[mark][row]
-            return f"{table.place(row)}: {quoted(text)} was read as {value:g}; --decimal overrides that."
+            reading = f"{quoted(text)} was read as {raw.amounts.readings[mark][row]:g}"
+            return f"{table.place(row)}: {reading}; --decimal overrides that."
     return None

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kernellearn import arguments
+from kernellearn.arrays import snapshot
 from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.gram import gram_product
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool, snapshot
+from kernellearn.samples import Floats, Sample, SampleLike, as_sample, pool
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kernellearn.arrays import is_sequence
 from kernellearn.errors import InputError
 from kernellearn.kernels import span
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.support import Scope, Support
-from kernellearn.samples import Floats, Indices, Sample, is_sequence
+from kernellearn.samples import Floats, Indices, Sample
 
 
 @dataclass(frozen=True)

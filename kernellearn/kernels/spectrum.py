@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments
+from kernellearn.arrays import is_sequence
 from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.counting import Codes, Counting, Counts, label_code
 from kernellearn.kernels.support import Scope, Support
-from kernellearn.samples import Sample, is_sequence
+from kernellearn.samples import Sample
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn import arguments
+from kernellearn.arrays import is_missing
 from kernellearn.errors import InputError
-from kernellearn.samples import LARGEST_VALUE, SMALLEST_RANGE, Floats, Indices, is_missing
+from kernellearn.samples import LARGEST_VALUE, SMALLEST_RANGE, Floats, Indices
 
 # Among more rows than this, whole numbers that hardly ever repeat are not taken for classes.
 _FEW_ROWS = 20

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.arrays import is_missing
 from kernellearn.errors import InputError
-from kernellearn.samples import Floats, Indices, is_missing
+from kernellearn.samples import Floats, Indices
 
 
 @dataclass(frozen=True)

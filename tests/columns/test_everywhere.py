@@ -116,7 +116,7 @@ def test_a_named_kernel_takes_the_kinds_that_it_can():
     assert kl.Gaussian(2.0)(days)[0, 1] == pytest.approx(np.exp(-0.5))
     mixed = kl.Gaussian().on("photo") + kl.Delta().on("postcode") + kl.Spectrum().on("remark")
     assert kl.two_sample_test(A, C, mixed, **QUICK).pvalue == 0.01
-    for column, message in ("remark", "column 'remark' holds"), ("mass", "blank .* column 'mass'"):
+    for column, message in ("remark", "column 'remark' holds"), ("mass", "NaN at .* column 'mass'"):
         with pytest.raises(kl.InputError, match=message):
             kl.two_sample_test(A, B, kl.Gaussian().on(column))
 
