@@ -6,7 +6,7 @@ import numpy as np
 
 from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
-from kernellearn.inference.mmd_statistic import MMDEvaluation
+from kernellearn.inference.driver import MMDEvaluation
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.span import is_dissimilarity
 from kernellearn.pairs.pilot import nearly_constant, pilot_rows

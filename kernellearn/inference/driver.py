@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -9,7 +10,12 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.inference.pvalues import pvalue
+from kernellearn.families.base import Curve
+from kernellearn.inference.subsets import Subset
+from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.labellings import Labellings
+from kernellearn.pairs.resampled import ResampledFunctional
+from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.base import Resampler, Resamples
 from kernellearn.runtime.runner import Runner
@@ -17,6 +23,8 @@ from kernellearn.samples import Floats, Sample
 
 _MOST_RESAMPLES = 1_000_000
 _MOST_LABEL_BITS = 2**36
+SMALLEST_PVALUE = 1e-16
+"""An approximate law says nothing reliable about rarer events, so p-values stop here."""
 
 
 class Options(NamedTuple):
@@ -64,6 +72,10 @@ class Pooled(NamedTuple):
     runner: Runner
     rng: np.random.Generator
 
+    def mmd(self, splits: Labellings, estimator: str = "unbiased") -> ResampledFunctional:
+        """The MMD² of each split, ready to be evaluated at any kernels."""
+        return resampled_mmd(self.points, self.tiling, splits, estimator, self.runner)
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -81,6 +93,27 @@ class Evaluation:
     values: Floats
     rounding: Floats | float = 0.0
     offset: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class MMDEvaluation(Evaluation):
+    """A two-sample statistic on every split, and what stands behind its observed value.
+
+    Attributes:
+        observed: The value to report, which may be more accurate than the one that is ranked.
+        kernel: The kernel that tells the observed sides apart best.
+        curve: The MMD² by bandwidth, if the statistic looked along one bandwidth.
+        columns: A surprisal for each column and split, if the statistic looked at columns.
+        notes: What the statistic left out, in sentences.
+        subsets: Gives the subsets to report, and notes on them, as `smallest_subsets` does.
+    """
+
+    observed: float
+    kernel: Kernel
+    curve: Curve | None = None
+    columns: Floats | None = None
+    notes: tuple[str, ...] = ()
+    subsets: Callable[..., tuple[list[Subset], list[str]]] = lambda *_: ([], [])
 
 
 E = TypeVar("E", bound=Evaluation)
@@ -139,3 +172,22 @@ def run_test(
     null = evaluation.offset + (values if enumerated else values[1:])
     fraction = tiling.pair_count / all_pairs
     return Outcome(evaluation, pvalue(values, rounding), len(values), null, fraction)
+
+
+def pvalue(values: Floats, rounding: Floats | float = 0.0) -> float:
+    """The share of `values` that reach the first. Values within their `rounding` count as tied.
+
+    The observed value is among those counted, which makes the p-value exact and never 0.
+    """
+    return float(np.mean(values + rounding >= (values - rounding)[0]))
+
+
+def adjusted_pvalues(observed: Floats, maxima: Floats, tolerance: float = 0.0) -> Floats:
+    """For each of several `observed` statistics, the share of resamples in which some reach it.
+
+    `maxima` holds the largest of the statistics in each resample. This is the max-T adjustment of
+    Westfall and Young ("Resampling-Based Multiple Testing"). `tolerance` is the relative
+    rounding error, within which values count as tied.
+    """
+    below = np.searchsorted(np.sort(maxima), observed - tolerance * (1 + np.abs(observed)))
+    return np.asarray((len(maxima) - below) / len(maxima))

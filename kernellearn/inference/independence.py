@@ -14,9 +14,8 @@ from kernellearn.families.base import Family
 from kernellearn.inference.blindness import warn_if_blind
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.hsic.features import clearest_pair
-from kernellearn.inference.hsic.statistic import HSIC, HSICEvaluation
+from kernellearn.inference.hsic.statistic import HSIC, MOST_WHOLE_ROWS, HSICEvaluation, WholeHSIC
 from kernellearn.inference.hsic.variable import Variable
-from kernellearn.inference.hsic.whole import MOST_ROWS, WholeHSIC
 from kernellearn.inference.inputs import Inputs, read_variables
 from kernellearn.inference.printing import paragraph
 from kernellearn.kernels.base import Kernel
@@ -132,7 +131,9 @@ def independence_test(
     first, second = (replace(v, points=v.points[study.rows]) for v in variables)
     of_x, of_y = (v.features(row_strata, options) for v in (first, second))
     statistic: Statistic[Orders, HSICEvaluation]
-    whole = len(of_x.kernels) == len(of_y.kernels) == 1 and strata is None and rows <= MOST_ROWS
+    whole = (
+        len(of_x.kernels) == len(of_y.kernels) == 1 and strata is None and rows <= MOST_WHOLE_ROWS
+    )
     if whole:
         statistic = WholeHSIC(of_x.kernels[0], of_y.kernels[0], second.points)
     else:

@@ -1,8 +1,8 @@
 """The test of several samples: do any differ, and which pairs?"""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,25 +13,26 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
-from kernellearn.inference.against_rest import AgainstRest
 from kernellearn.inference.default.statistic import Default
-from kernellearn.inference.driver import Options, run_test
+from kernellearn.inference.driver import MMDEvaluation, Options, Pooled, Statistic, run_test
+from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import read_samples
-from kernellearn.inference.pairwise import adjust_over_pairs, pairs_of
 from kernellearn.inference.printing import aligned, paragraph
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.scaling import multiscale_gaussian
+from kernellearn.inference.several import AgainstRest, Screen, adjust_over_pairs, pairs_of
 from kernellearn.inference.two_sample import choose_statistic, permutation_test
 from kernellearn.kernels.base import Kernel
 from kernellearn.messages import printable
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.blocks import Blocks, Study
 from kernellearn.resampling.orders import Assignments
-from kernellearn.samples import Floats, SampleLike
+from kernellearn.samples import Floats, Indices, SampleLike
 
 _MOST_PAIRS, _PAIRS_PRINTED = 5000, 15
+# The default test has a fixed cost, however few the rows. Of more pairs, it is run only on some.
+_FEW_PAIRS = 45
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class PairResult:
         mmd2: The largest MMD² over the family; without one, the unbiased MMD² under one mixture of
             Gaussians that all pairs share.
         pvalue: Adjusted over all tested pairs, and never below the overall p-value.
-        test: The pair's own two-sample test, unadjusted, with its kernel and its columns.
+        test: The pair's own two-sample test, unadjusted, with its kernel and its columns. For a
+            pair that was only screened, it is the screen, which has no columns.
     """
 
     mmd2: float
@@ -159,28 +161,71 @@ def k_sample_test(
     )  # fmt: skip
     if family is None or method == "fused":
         _require_two_units(study, list(sizes))
-    yardstick = as_family(multiscale_gaussian(points) if family is None else family)
-
-    tests, mmd2 = [], []
-    for pair in options.runner.track(pairs, "pairs of samples"):
-        both = study.pair(*map(keys.index, pair))
-        tests.append(given.explained(permutation_test(both, statistic, options, family=family)))
-        is_supremum = family is not None and method != "fused"
-        mmd2.append(tests[-1].statistic if is_supremum else _mmd2(both, yardstick, options))
-
-    overall = tests[0].statistic, tests[0].pvalue, tests[0].null_distribution
-    if len(keys) > 2:
-        resampler = Assignments(study.units, study.strata, study.sides)
-        is_default = family is None and method != "sup"
-        against_rest = AgainstRest(statistic, np.bincount(study.sides), with_anova=is_default)
-        outcome = run_test(study.points, resampler, against_rest, options)
-        overall = float(outcome.evaluation.values[0]), outcome.pvalue, outcome.null_distribution
+    is_default, overall = family is None and method != "sup", None
     # Once the samples are known to differ, at most all but one of them can be alike. That does not
     # follow within strata, where two pairs may be compared in different ones.
     alike = math.comb(len(keys) - 1, 2) if control is None else len(keys) - 2
-    adjusted = adjust_over_pairs(tests, alike if strata is None else None).clip(overall[1])
-    results = dict(zip(pairs, map(PairResult, mmd2, adjusted.tolist(), tests), strict=True))
-    return KSampleResult(overall[0], overall[1], results, overall[2], (*given.notes, *study.notes))
+    most_true = None if study.strata.any() else alike
+    places, notes = (
+        np.array([[*map(keys.index, pair)] for pair in pairs]),
+        (*given.notes, *study.notes),
+    )
+
+    def studies() -> Iterator[Study]:
+        return (study.pair(*both) for both in options.runner.track(places, "pairs of samples"))
+
+    if len(keys) > 2:
+        resampler = Assignments(study.units, study.strata, study.sides)
+        against_rest = AgainstRest(statistic, np.bincount(study.sides), with_anova=is_default)
+        overall = run_test(study.points, resampler, against_rest, options)
+    if overall and is_default and len(pairs) > max(_FEW_PAIRS, len(keys)):
+        tests, adjusted, note = _screened(
+            study, statistic, places, overall.evaluation.each, most_true, options
+        )
+        notes += (note,)
+    else:
+        tests = [permutation_test(both, statistic, options, family=family) for both in studies()]
+        adjusted = adjust_over_pairs(tests, most_true)
+
+    mmd2 = [test.statistic for test in tests]
+    if family is None or method == "fused":
+        yardstick = as_family(multiscale_gaussian(points) if family is None else family)
+        mmd2 = [_mmd2(both, yardstick, options) for both in studies()]
+    value = float(overall.evaluation.values[0]) if overall else tests[0].statistic
+    pvalue, null = (overall or tests[0]).pvalue, (overall or tests[0]).null_distribution
+    results = map(PairResult, mmd2, adjusted.clip(pvalue, 1).tolist(), map(given.explained, tests))
+    return KSampleResult(value, pvalue, dict(zip(pairs, results, strict=True)), null, notes)
+
+
+def _screened(
+    study: Study,
+    statistic: Statistic[Labellings, MMDEvaluation],
+    pairs: Indices,
+    surprisals: Floats,
+    most_true: int | None,
+    options: Options,
+) -> tuple[list[TwoSampleResult], Floats, str]:
+    """A quick test of every pair, and the default test of some; adjusted p-values; and a note.
+
+    The default test goes to pairs with a sample whose surprisal against the rest stands out.
+    """
+    features = Variable("x", study.points, None).features(study.strata[study.units], options)
+    study, track = study._replace(rows=np.arange(len(study.rows))), options.runner.track
+    studies = (study.pair(*pair) for pair in track(pairs, "pairs of samples"))
+    tests = [permutation_test(both, Screen(features, both.rows), options) for both in studies]
+    screened, evidence = adjust_over_pairs(tests, most_true), surprisals[pairs].max(axis=1)
+    order = np.lexsort((-evidence, screened <= 0.005))
+    chosen = order[evidence[order] > math.log(10 * len(surprisals))][: 2 * len(surprisals)]
+    # The pairs that get no second test still count among those that might have.
+    second = [replace(test, statistic=test.null_distribution.min(), pvalue=1.0) for test in tests]
+    for at in track(chosen.tolist(), "pairs that stand out"):
+        tests[at] = second[at] = permutation_test(study.pair(*pairs[at]), statistic, options)
+    note = (
+        f"All {len(pairs):,} pairs were screened by Gaussians and single columns, and "
+        f"{len(chosen):,} with a sample that stands out also got the whole default test."
+    )
+    # Each of the two rounds has half of the level.
+    return tests, 2 * np.minimum(screened, adjust_over_pairs(second, most_true)), note
 
 
 def _by_key(samples: object) -> dict[Any, SampleLike]:
@@ -206,8 +251,9 @@ def _require_two_units(study: Study, names: list[str]) -> None:
 
 def _mmd2(both: Study, family: Family, options: Options) -> float:
     """The largest unbiased MMD² over `family`, with groups and a budget as in the test."""
-    budget = options.max_pairs or len(both.units) ** 2
-    tiling = Tiling.within_budget(both.units, budget, options.rng)
-    observed = Labellings.of(both.design.marked[:, None])
-    mmd = resampled_mmd(both.points, tiling, observed, "unbiased", options.runner)
+    tiling = Tiling.within_budget(
+        both.units, options.max_pairs or len(both.units) ** 2, options.rng
+    )
+    pooled = Pooled(both.points, tiling, options.runner, options.rng)
+    mmd = pooled.mmd(Labellings.of(both.design.marked[:, None]))
     return family.select(mmd.functional(0), Settings(rng=options.rng)).value

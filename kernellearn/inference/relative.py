@@ -18,10 +18,9 @@ from kernellearn.discrepancy.variance import LEAST_POINTS, Moments
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
 from kernellearn.inference.clusters import Clusters
-from kernellearn.inference.driver import Options
+from kernellearn.inference.driver import SMALLEST_PVALUE, Options
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.printing import paragraph
-from kernellearn.inference.pvalues import SMALLEST_PVALUE
 from kernellearn.inference.representatives import few_representatives
 from kernellearn.inference.scaling import multiscale_gaussian
 from kernellearn.kernels.base import Kernel

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from kernellearn import plots
-from kernellearn.discrepancy import pictures
 from kernellearn.discrepancy.embedding import Embedding
+from kernellearn.discrepancy.pictures import witness_panel
 from kernellearn.families.base import Curve
 from kernellearn.inference.subsets import Subset
 from kernellearn.kernels.base import Kernel
@@ -52,7 +52,7 @@ class TwoSampleResult:
 
     def plot(self) -> "plots.Figure":
         """Draw the null distribution, the witness and any `curve`. Needs the `plot` extra."""
-        return plots.draw([*self._panels(self.pvalue), pictures.witness_panel(self.witness)])
+        return plots.draw([*self._panels(self.pvalue), witness_panel(self.witness)])
 
     def _panels(self, pvalue: float) -> list[plots.Panel]:
         null = partial(plots.null_distribution, self.null_distribution, self.statistic, pvalue)

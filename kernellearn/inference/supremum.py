@@ -7,8 +7,7 @@ Embeddings of Probability Distributions").
 from dataclasses import dataclass
 
 from kernellearn.families.base import Family, Settings
-from kernellearn.inference.driver import Pooled, Statistic
-from kernellearn.inference.mmd_statistic import MMDEvaluation, mmd_of
+from kernellearn.inference.driver import MMDEvaluation, Pooled, Statistic
 from kernellearn.pairs.labellings import Labellings
 
 
@@ -20,7 +19,7 @@ class Supremum(Statistic[Labellings, MMDEvaluation]):
     estimator: str
 
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
-        mmd, settings = mmd_of(pooled, resamples, self.estimator), Settings(rng=pooled.rng)
+        mmd, settings = pooled.mmd(resamples, self.estimator), Settings(rng=pooled.rng)
         best = self.family.select(mmd.functional(0), settings)
         maxima = self.family.select_each(mmd, settings)
         return MMDEvaluation(

@@ -16,12 +16,16 @@ from kernellearn.inference.asymptotic import asymptotic_test
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.blindness import warn_if_blind, warn_if_blurred
 from kernellearn.inference.default.statistic import Default
-from kernellearn.inference.driver import Options, Statistic, run_test
+from kernellearn.inference.driver import (
+    MMDEvaluation,
+    Options,
+    Statistic,
+    adjusted_pvalues,
+    run_test,
+)
 from kernellearn.inference.fused import TOLERANCE, Fused
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.learned import learn_on_part
-from kernellearn.inference.mmd_statistic import MMDEvaluation
-from kernellearn.inference.pvalues import adjusted_pvalues
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel

@@ -10,8 +10,8 @@ from kernellearn.columns.column import Column
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options
-from kernellearn.inference.pairwise import adjust_over_pairs
 from kernellearn.inference.result import TwoSampleResult
+from kernellearn.inference.several import adjust_over_pairs
 from kernellearn.inference.two_sample import permutation_test
 from kernellearn.messages import counted, option
 from kernellearn.resampling.blocks import Study

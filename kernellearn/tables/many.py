@@ -10,7 +10,7 @@ from typing import Any
 from kernellearn import plots
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
-from kernellearn.inference.pairwise import pairs_of
+from kernellearn.inference.several import pairs_of
 from kernellearn.messages import counted, option, printable
 from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.preparation import Prepared, prepare

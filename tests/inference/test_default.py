@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 
 import kernellearn as kl
-from kernellearn.inference.default import directions, gaussians, statistic
-from kernellearn.inference.surprisal import surprisal
+from kernellearn.inference.default import formulas, rows, statistic
+from kernellearn.inference.fused import surprisal
 from kernellearn.pairs.cells import Tally
 from kernellearn.pairs.marginals import level_sums
 from tests import reference
@@ -73,9 +73,9 @@ def test_nystrom_features_see_what_a_small_budget_of_pairs_misses(rng, monkeypat
     options = {"max_pairs": 30_000, "n_resamples": 199, "rng": 0}
     # Projection pursuit may stumble on a diagonal that shows it too.
     monkeypatch.setattr(statistic, "SUBTESTS", subtests := dict(statistic.SUBTESTS))
-    del subtests[directions.directions]
+    del subtests[formulas.directions]
     assert kl.two_sample_test(x, y, **options).pvalue == 0.005
-    del subtests[gaussians.low_rank]
+    del subtests[rows.low_rank]
     assert kl.two_sample_test(x, y, **options).pvalue > 0.05
 
 

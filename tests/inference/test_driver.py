@@ -8,8 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kernellearn as kl
-from kernellearn.inference.driver import Evaluation, Options, Statistic, run_test
-from kernellearn.inference.pvalues import adjusted_pvalues, pvalue
+from kernellearn.inference.driver import (
+    Evaluation,
+    Options,
+    Statistic,
+    adjusted_pvalues,
+    pvalue,
+    run_test,
+)
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling

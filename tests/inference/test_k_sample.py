@@ -8,11 +8,10 @@ import pytest
 from scipy.signal import lfilter
 
 import kernellearn as kl
-from kernellearn.inference.against_rest import AgainstRest
 from kernellearn.inference.driver import Pooled
-from kernellearn.inference.pairwise import adjust_over_pairs
+from kernellearn.inference.fused import surprisal
 from kernellearn.inference.scaling import gaussians_for
-from kernellearn.inference.surprisal import surprisal
+from kernellearn.inference.several import AgainstRest, adjust_over_pairs
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.orders import Assignments
 from kernellearn.runtime.runner import Runner
@@ -64,6 +63,19 @@ def test_the_default_names_the_sample_that_differs(rng):
     assert lines[-1].startswith("a v b")
     assert [text.get_text() for text in result.plot().axes[1].texts].count("0.001*") == 4
     plt.close("all")
+
+
+def test_many_pairs_are_screened_and_those_that_stand_out_get_the_default_test(rng):
+    samples = rng.normal(size=(11, 40, 2))
+    samples[3, :, 0] += 2
+    # No screen sees rounding.
+    samples[7, :, 1] = (2 * samples[7, :, 1]).round() / 2
+    result = kl.k_sample_test(samples, n_resamples=199, rng=0)
+    flagged = {names for names, pair in result.pairs.items() if pair.pvalue <= 0.05}
+    assert flagged == {names for names in result.pairs if {3, 7} & {*names}}
+    assert result.pairs[0, 3].test.column_pvalues.argmin() == 0
+    assert "All 55 pairs were screened" in result.notes[-1]
+    assert sum(pair.test.column_pvalues is not None for pair in result.pairs.values()) <= 22
 
 
 def test_the_analysis_of_variance_follows_its_definition(rng):

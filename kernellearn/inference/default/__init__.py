@@ -1,1 +1,1 @@
-"""The statistic of the default test, with a file for each kind of component."""
+"""The statistic of the default test, and the subtests that it fuses."""

@@ -12,8 +12,8 @@ from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, cuts_at
 from kernellearn.inference.default.regions import locate
 from kernellearn.inference.default.search import Search, box_evidence, chi_square_evidence
 from kernellearn.inference.default.view import PooledView
+from kernellearn.inference.driver import adjusted_pvalues
 from kernellearn.inference.fused import TOLERANCE
-from kernellearn.inference.pvalues import adjusted_pvalues
 from kernellearn.inference.subsets import Formula, Subset
 from kernellearn.pairs.boxes import Singles
 from kernellearn.pairs.cells import Grid

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.inference.balance import side_means
+from kernellearn.inference.default.columns import heaps, on_coarse_grid
 from kernellearn.inference.default.ranks import Ranks, Ties, cuts_at, tail_cuts
-from kernellearn.inference.default.values import heaps, on_coarse_grid
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula, RowCondition, Subset
 from kernellearn.inference.wording import (

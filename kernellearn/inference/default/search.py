@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.inference.fused import surprisal_under
 from kernellearn.inference.subsets import Formula
-from kernellearn.inference.surprisal import surprisal_under
 from kernellearn.pairs.boxes import Singles
 from kernellearn.samples import Floats, Indices
 

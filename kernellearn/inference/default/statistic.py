@@ -12,23 +12,13 @@ from functools import partial
 import numpy as np
 
 from kernellearn.errors import InputError
-from kernellearn.inference.default import (
-    columns,
-    directions,
-    ellipsoid,
-    gaussians,
-    interactions,
-    relations,
-    values,
-)
+from kernellearn.inference.default import columns, formulas, interactions, rows
 from kernellearn.inference.default.findings import smallest_subsets
 from kernellearn.inference.default.search import Search
 from kernellearn.inference.default.view import PooledView
-from kernellearn.inference.driver import Pooled, Statistic
-from kernellearn.inference.fused import LEAST_RESAMPLES, FusedComponent, fuse
-from kernellearn.inference.mmd_statistic import MMDEvaluation, mmd_of
+from kernellearn.inference.driver import MMDEvaluation, Pooled, Statistic
+from kernellearn.inference.fused import LEAST_RESAMPLES, FusedComponent, fuse, surprisal
 from kernellearn.inference.scaling import Scaling
-from kernellearn.inference.surprisal import surprisal
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.runtime.memory import require_memory
@@ -39,15 +29,15 @@ from kernellearn.samples import Floats
 # Each subtest's weight on few columns and on many. On few, the Gaussians miss little. The slowest
 # subtests come first, so that threads finish together.
 SUBTESTS: dict[Callable[[PooledView], Sequence[FusedComponent | Search]], tuple[float, float]] = {
-    gaussians.bandwidths: (0.76, 0.34),
+    rows.bandwidths: (0.76, 0.34),
     interactions.interactions: (0.06, 0.135),
-    ellipsoid.ellipsoid: (0.04, 0.18),
+    rows.ellipsoid: (0.04, 0.18),
     columns.smooth_kernels: (0.05, 0.18),
-    directions.directions: (0.01, 0.02),
-    relations.relations: (0.025, 0.045),
+    formulas.directions: (0.01, 0.02),
+    formulas.relations: (0.025, 0.045),
     columns.tails: (0.025, 0.05),
-    values.exact_values: (0.03, 0.05),
-    gaussians.low_rank: (0.4, 0.3),
+    columns.exact_values: (0.03, 0.05),
+    rows.low_rank: (0.4, 0.3),
 }
 
 # The components' values on all splits are held at once.
@@ -70,7 +60,7 @@ class Default(Statistic[Labellings, MMDEvaluation]):
     # After each product, idle BLAS threads would spin on the cores that the jobs need.
     @serial_blas()
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
-        mmd, width = mmd_of(pooled, resamples), pooled.points.width
+        mmd, width = pooled.mmd(resamples), pooled.points.width
         _require_room(width, len(mmd))
         scaling = Scaling.fit(pooled.points, pooled.rng, pooled.runner.n_jobs)
         if not len(scaling.columns):

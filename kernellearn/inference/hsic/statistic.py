@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.inference.driver import Evaluation, Pooled, Statistic
-from kernellearn.inference.fused import LEAST_RESAMPLES
+from kernellearn.inference.fused import LEAST_RESAMPLES, pool_surprisals, surprisal
 from kernellearn.inference.hsic.features import Features
 from kernellearn.inference.hsic.neighbours import Neighbours
-from kernellearn.inference.surprisal import pool_surprisals, surprisal
+from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.gram import gram_matrices
+from kernellearn.pairs.reordered import reordered_products
 from kernellearn.resampling.orders import Orders
-from kernellearn.samples import Floats, Indices
+from kernellearn.samples import Floats, Indices, Sample
 
 # The shares of all pairs of kernels, of the strongest pair of features, and of either's neighbours.
 _KERNELS, _SINGLE_PAIR, _NEIGHBOURS = 0.82, 0.12, 0.03
@@ -26,6 +28,10 @@ _CELLS_AT_ONCE = 1 << 20
 _LARGE_STRATUM, _MOST_SEGMENTS = 8, 32
 # Fused values pass through float32, logs and roots, after which ties agree only this well.
 _TOLERANCE = 1e-4
+MOST_WHOLE_ROWS = 2048
+"""Up to here the two matrices take at most 67 MB. Larger samples go through features."""
+
+_ORDERS_AT_ONCE = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -143,3 +149,35 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
             return [hsic]
         evidence = np.exp(np.minimum(squares * 0.45, 80))
         return [hsic, np.log(weighted(x.priors[None], evidence, y.priors[None]))]
+
+
+@dataclass(frozen=True)
+class WholeHSIC(Statistic[Orders, HSICEvaluation]):
+    """trace(KHLH) / n², with K on the pooled points and L on `y`. An order rearranges y.
+
+    It takes both whole Gram matrices, which is quickest for modest samples.
+    """
+
+    kernel: Kernel
+    kernel_y: Kernel
+    y: Sample
+
+    def evaluate(self, pooled: Pooled, resamples: Orders) -> HSICEvaluation:
+        first, second = _centred(self.kernel, pooled.points), _centred(self.kernel_y, self.y)
+
+        def in_lot(_: None, lot: tuple[int, int]) -> Floats:
+            return reordered_products(first, second, resamples.between(*lot))
+
+        sums = pooled.runner.map(in_lot, None, resamples.lots(_ORDERS_AT_ONCE), "orders")
+        rounding = 1e-12 * float(np.linalg.norm(first) * np.linalg.norm(second))
+        return HSICEvaluation(np.concatenate(list(sums)), rounding)
+
+
+def _centred(kernel: Kernel, points: Sample) -> Floats:
+    """HKH / n; exactly 0 if all that centring leaves is rounding error."""
+    gram = gram_matrices([kernel], points)[0]
+    size = np.abs(gram.diagonal()).max()
+    gram -= gram.mean(axis=0)
+    gram -= gram.mean(axis=1, keepdims=True)
+    gram *= (max(gram.max(), -gram.min()) > 1e-13 * size) / len(points)
+    return np.asarray(gram)

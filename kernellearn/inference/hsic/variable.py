@@ -8,8 +8,7 @@ import numpy as np
 from kernellearn.families.base import Family
 from kernellearn.families.single import Single, as_family
 from kernellearn.inference.driver import Options
-from kernellearn.inference.hsic.columns import column_features
-from kernellearn.inference.hsic.features import Features, principal_features
+from kernellearn.inference.hsic.features import Features, column_features, principal_features
 from kernellearn.inference.hsic.neighbours import Neighbours
 from kernellearn.inference.representatives import few_representatives
 from kernellearn.inference.scaling import gaussians_for
