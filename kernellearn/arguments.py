@@ -45,11 +45,12 @@ def probability(name: str, value: object) -> float:
     return number
 
 
-def integer(name: str, value: object, *, least: int = 1) -> int:
-    """`value` as an int of at least `least`. Whole floats, such as 1e9, count."""
+def integer(name: str, value: object, *, least: int = 1, most: float = math.inf) -> int:
+    """`value` as an int from `least` to `most`. Whole floats, such as 1e9, count."""
     whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    if isinstance(value, bool) or not whole or real(name, value) < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}.")
+    if isinstance(value, bool) or not whole or not least <= real(name, value) <= most:
+        limits = f"at least {least}" + (f" and at most {most:,}" if most < math.inf else "")
+        raise InputError(f"{name} must be a whole number of {limits}, got {value!r}.")
     return int(real(name, value))
 
 
@@ -75,3 +76,11 @@ def generator(rng: Seed) -> np.random.Generator:
         raise InputError(
             f"rng must be None, a whole number of at least 0 or a NumPy Generator, got {rng!r}."
         ) from None
+
+
+class Frozen:
+    """Base of frozen dataclasses that check their fields."""
+
+    def _set(self, **fields: object) -> None:
+        """Store checked fields from `__post_init__`, past the dataclass's freeze."""
+        self.__dict__.update(fields)

@@ -1,9 +1,8 @@
 """One SVM on one kernel."""
 
 from kernellearn.errors import NotSeparableError
-from kernellearn.families.definiteness import is_surely_definite, require_definite, ridge_of
+from kernellearn.families.definiteness import definite_gram
 from kernellearn.kernels.base import Kernel
-from kernellearn.pairs.gram import gram_matrices
 from kernellearn.runtime.memory import DENSE_LIMIT, require_memory
 from kernellearn.samples import Sample
 from kernellearn.solvers.libsvm import libsvm_start
@@ -27,9 +26,7 @@ def require_room(points: Sample, matrices: int = 1) -> None:
 def train(kernel: Kernel, points: Sample, problem: SVMProblem) -> SVMSolution:
     """The optimal machine. Refuses a kernel that is indefinite on the points."""
     require_room(points)
-    (gram,) = gram_matrices([kernel], points)
-    if not is_surely_definite(kernel):
-        require_definite(kernel, gram, ridge_of([term for _, term in kernel.terms()], points))
+    gram = definite_gram(kernel, points)
     return solve_svm(gram, problem, libsvm_start(gram, problem))
 
 

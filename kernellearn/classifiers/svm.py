@@ -41,10 +41,8 @@ class _SVM(PairwiseClassifier):
         return self._fit(X, y, sample_weight, self.class_weight)
 
     def _learn(self, kernel: Kernel | Family, pair: Pair) -> Rule:
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise InputError(f"fit_intercept must be True or False, got {self.fit_intercept!r}.")
-        points = pair.points
-        problem = SVMProblem(pair.signs, self._cost(), bool(self.fit_intercept), pair.costs)
+        points, intercept = pair.points, arguments.flag("fit_intercept", self.fit_intercept)
+        problem = SVMProblem(pair.signs, self._cost(), intercept, pair.costs)
         require_room(points)
         if arguments.one_of("select", self.select, ("mmd", "margin")) == "mmd":
             choice = by_mmd(kernel, pair)

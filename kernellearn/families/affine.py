@@ -28,7 +28,6 @@ _NULL_PRECISION = 0.01
 _FEW_POINTS = 16
 # On fewer points, BLAS threads spend longer waiting for each other than they save.
 _MANY_POINTS = 3000
-_DEAR_WHITENING = 1000
 
 
 @dataclass(frozen=True)
@@ -123,8 +122,8 @@ class AffineHull(Family):
         gains[(np.abs(gains + offset) <= rounding).all(axis=1)] = -offset
         precision = _NULL_PRECISION * (len(resampled.points) > _FEW_POINTS)
         with serial_blas(len(resampled.points) < _MANY_POINTS):
-            maxima = program.maximize_all(gains, settings.tol, precision, resampled.runner)
-        return Maxima(maxima.values, np.abs(maxima.weights) @ rounding, offset)
+            values, weights = program.maximize_all(gains, settings.tol, precision, resampled.runner)
+        return Maxima(values, np.abs(weights) @ rounding, offset)
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:
         spot_check(self.kernels, points)
@@ -139,13 +138,12 @@ class AffineHull(Family):
         objective = mmd_functional(*pool(x, y), estimator)
         points = self._with_unlabeled(objective.points)
         if self.psd == "everywhere":
-            spectra = spectral_cone(self.kernels, points).rows
-            gains = objective.evaluate(self.kernels)
-            return modelling.spectral_problem(gains, spectra, self.max_norm, self.constraints)
-        blocks = GramBlocks(self.kernels, points, self.max_norm, Runner(), through_cvxpy=True)
-        cone = blocks.whitened(blocks.groups)
+            blocks: Sequence[Floats] = [spectral_cone(self.kernels, points).rows]
+        else:
+            grams = GramBlocks(self.kernels, points, self.max_norm, Runner(), through_cvxpy=True)
+            blocks = grams.whitened(grams.groups).blocks
         gains = objective.evaluate(self.kernels)
-        return modelling.semidefinite_problem(gains, cone.blocks, self.max_norm, self.constraints)
+        return modelling.affine_problem(gains, blocks, self.max_norm, self.constraints)
 
     def repair(self, weights: Sequence[float], x: SampleLike, y: SampleLike) -> Combination:
         """The kernel of `weights`, shrunk towards equal ones until it is in the hull.
@@ -176,7 +174,7 @@ class AffineHull(Family):
             scs = settings.solver == "scs"
             blocks = GramBlocks(self.kernels, points, self.max_norm, runner, through_cvxpy=scs)
         # A test makes hundreds of searches. With a user's constraints, rounds are dear and many.
-        hold = for_test or (self.constraints is not None and len(points) < _DEAR_WHITENING)
+        hold = for_test or self.constraints is not None
         with serial_blas(len(points) < _MANY_POINTS):
             cone = blocks.cone(hold=hold) if blocks else spectral_cone(self.kernels, points)
 

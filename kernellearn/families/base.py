@@ -8,9 +8,10 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, Type
 
 import numpy as np
 
+from kernellearn.arguments import Frozen
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.resampled import ResampledFunctional
+from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
@@ -133,6 +134,28 @@ class Maxima:
         """The maxima themselves."""
         return self.offset + self.deviations
 
+    @classmethod
+    def of_each(cls, sums: ResampledValues) -> list["Maxima"]:
+        """Those of each kernel on its own."""
+        return [
+            cls(deviations, np.full(len(deviations), rounding), float(offset))
+            for offset, deviations, rounding in zip(*sums, strict=True)
+        ]
+
+    @staticmethod
+    def stacked(parts: Sequence["Maxima"]) -> ResampledValues:
+        """A row for each of `parts`."""
+        rows = [(part.offset, part.deviations, part.rounding) for part in parts]
+        return ResampledValues(*map(np.array, zip(*rows, strict=True)))
+
+    @classmethod
+    def highest(cls, parts: Sequence["Maxima"]) -> "Maxima":
+        """Those of the union of some families."""
+        offset = max(part.offset for part in parts)
+        _, deviations, rounding = cls.stacked(parts).rebased(offset)
+        best = deviations.argmax(axis=0), np.arange(deviations.shape[1])
+        return cls(deviations[best], rounding[best], offset)
+
 
 class BandwidthRange(Protocol):
     """What `Bandwidths` shows of itself: one `kernel`, between two `ends`."""
@@ -208,7 +231,7 @@ class Score(ABC):
         """The same score, for kernels that see only these columns."""
 
 
-class Family(ABC):
+class Family(Frozen, ABC):
     """A set of kernels to choose from.
 
     A family answers one question: which of its kernels maximises a linear functional, and with
@@ -251,10 +274,6 @@ class Family(ABC):
     def traits(self) -> Traits:
         """What is known of the family's make-up; by default nothing."""
         return Traits()
-
-    def _set(self, **fields: Any) -> None:
-        """Store checked fields from `__post_init__`, past the dataclass's freeze."""
-        self.__dict__.update(fields)
 
 
 def map_members(family: Kernel | Family, change: Callable[[Any], Any]) -> Any:

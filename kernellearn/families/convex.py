@@ -166,21 +166,15 @@ class ConvexHull(Family):
 
     def _member_maxima(self, resampled: ResampledFunctional, settings: Settings) -> ResampledValues:
         """A row of maxima for each member. Plain kernels share their passes over the pairs."""
-        plain = zip(*resampled.evaluate(self._kernels), strict=True) if self._kernels else iter(())
-        rows = ResampledValues(
-            np.empty(len(self.members)), *np.empty((2, len(self.members), len(resampled)))
+        plain = iter(Maxima.of_each(resampled.evaluate(self._kernels)) if self._kernels else ())
+        return Maxima.stacked(
+            [
+                member.select_each(resampled, settings)
+                if isinstance(member, Family)
+                else next(plain)
+                for member in self.members
+            ]
         )
-        for at, member in enumerate(self.members):
-            if isinstance(member, Kernel):
-                rows.offset[at], rows.deviations[at], rows.rounding[at] = next(plain)
-            else:
-                best = member.select_each(resampled, settings)
-                rows.offset[at], rows.deviations[at], rows.rounding[at] = (
-                    best.offset,
-                    best.deviations,
-                    best.rounding,
-                )
-        return rows
 
 
 def _mix(kernels: Sequence[Kernel], weights: Floats) -> Kernel:

@@ -6,6 +6,7 @@ import numpy as np
 
 from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
+from kernellearn.pairs.gram import gram_matrices
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.triangles import is_definite
 
@@ -54,6 +55,14 @@ def require_definite(kernel: Kernel, gram: Floats, ridge: float) -> bool:
     if not (feasible or is_definite(gram, 2 * allowed)):
         raise indefinite(kernel, gram)
     return feasible
+
+
+def definite_gram(kernel: Kernel, points: Sample) -> Floats:
+    """The whole Gram matrix of `kernel`, which must be positive semidefinite on the points."""
+    (gram,) = gram_matrices([kernel], points)
+    if not is_surely_definite(kernel):
+        require_definite(kernel, gram, ridge_of([term for _, term in kernel.terms()], points))
+    return np.asarray(gram)
 
 
 def indefinite(kernel: Kernel, gram: Floats) -> InputError:

@@ -16,11 +16,13 @@ from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.dense_cone import SMALL, DenseCone, whiten
 from kernellearn.solvers.gram_cone import GramCone, spoilt_by_rounding
-from kernellearn.solvers.triangles import Layout
+from kernellearn.solvers.triangles import PanelLayout
 
 _STRIP_CELLS = 1 << 16
 # Small components are put together up to this size, where arithmetic starts to outweigh calls.
 _SMALLEST_BLOCK = 48
+# On a larger block, the eigenvectors of whole matrices cost more than a search on a subspace.
+_LARGEST_HELD = 600
 # Beside the members' whitened matrices, the solver needs room for this many more.
 _WORKING_COPIES = 4
 # cvxpy and SCS hold every entry many times over, with its indices.
@@ -65,7 +67,8 @@ class GramBlocks:
         if len(self._points) <= SMALL:
             return self.whitened([np.arange(len(self._points))])
         cells = (len(self._kernels) + _WORKING_COPIES) * sum(len(rows) ** 2 for rows in self.groups)
-        if self._through_cvxpy or (hold and can_hold(self._points, cells)):
+        is_small = max(map(len, self.groups)) <= _LARGEST_HELD and can_hold(self._points, cells)
+        if self._through_cvxpy or (hold and is_small):
             return self.whitened(self.groups)
         feasible = self._feasible_members()
         equal = np.full(len(feasible), 1 / len(feasible))
@@ -97,7 +100,7 @@ class GramBlocks:
     @cached_property
     def _members(self) -> GramMembers:
         points = self._points[np.concatenate(self.groups)]
-        layout = Layout([len(rows) for rows in self.groups])
+        layout = PanelLayout([len(rows) for rows in self.groups])
         return GramMembers(self._kernels, points, layout, self.ridge, self._runner)
 
     def _feasible_members(self) -> NDArray[np.bool_]:

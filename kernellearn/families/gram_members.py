@@ -12,7 +12,7 @@ from kernellearn.pairs import tiles
 from kernellearn.runtime.memory import available_bytes
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
-from kernellearn.solvers.triangles import Layout, Panel, Symmetric
+from kernellearn.solvers.triangles import Panel, PanelLayout, Symmetric
 
 TRIANGLES = 5
 """The solver's four matrices, and the distances. Each takes half an N × N array."""
@@ -51,7 +51,7 @@ class GramMembers:
         self,
         kernels: Sequence[Kernel],
         points: Sample,
-        layout: Layout,
+        layout: PanelLayout,
         ridge: float,
         runner: Runner,
     ) -> None:

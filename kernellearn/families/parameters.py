@@ -1,11 +1,11 @@
 """The two arguments of `Parametric`: a box of parameters, and a function of them."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from numbers import Real
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
@@ -17,10 +17,8 @@ Bounds: TypeAlias = tuple[tuple[float, float], ...]
 
 def checked_bounds(bounds: object) -> Bounds:
     """`bounds`, which must be (low, high) pairs or one such pair, as a tuple of pairs."""
-    entries = _entries(bounds)
-    if entries and all(isinstance(entry, Real) for entry in entries):
-        entries = [entries]
-    if not entries or any(len(_entries(entry)) != 2 for entry in entries):
+    entries = np.atleast_2d(_cells(bounds))
+    if entries.shape[1:] != (2,) or any(np.ndim(end) for end in entries.flat):
         raise InputError(
             "bounds must be a list of (low, high) pairs, one for each parameter, such as "
             f"[(0.1, 10)], got {bounds!r}."
@@ -34,13 +32,9 @@ def checked_bounds(bounds: object) -> Bounds:
     return tuple(pairs)
 
 
-def _entries(value: object) -> list[Any]:
-    """The entries of an ordered collection, each a number or a list; none for anything else."""
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str | bytes | Mapping | set) or not isinstance(value, Iterable):
-        return []
-    return [entry if isinstance(entry, Real) else _entries(entry) or entry for entry in value]
+def _cells(value: object) -> NDArray[np.object_]:
+    """Nested sequences as an array. Anything without an order is a single cell."""
+    return np.array(list(value) if isinstance(value, Iterator) else value, object)
 
 
 def parameters_at(bounds: Sequence[Sequence[float]], point: Floats) -> Floats:
@@ -59,8 +53,8 @@ def parameters_at(bounds: Sequence[Sequence[float]], point: Floats) -> Floats:
 
 def place_of(bounds: Sequence[Sequence[float]], start: object) -> Floats:
     """The point of the unit cube at the parameters `start`, which must lie within the bounds."""
-    entries = [start] if isinstance(start, Real) else _entries(start)
-    if len(entries) != len(bounds):
+    entries = np.atleast_1d(_cells(start))
+    if entries.shape != (len(bounds),):
         raise InputError(
             f"start must hold one number for each of the {len(bounds)} parameters, got {start!r}."
         )

@@ -31,17 +31,15 @@ def pooled_ascent(
         ascend: Gives a local maximum of a score, from a place and a typical difference of values.
         ascents: How many resamples ascend.
     """
-    places, first = list(places), evaluate(places)
-    offset = float(first.offset.max())
-    _, deviations, rounding = first.rebased(offset)
+    places, pool = list(places), Maxima.of_each(evaluate(places))
     # Ties are broken by lot: by position, they would all go to the observed split.
     waiting = rng.permutation(len(resampled))
     for _ in resampled.runner.track(range(min(ascents, len(resampled))), "ascents"):
-        leader = int(waiting[deviations.max(axis=0)[waiting].argmax()])
-        waiting, heights = waiting[waiting != leader], deviations[:, leader]
+        best = Maxima.highest(pool)
+        leader = int(waiting[best.deviations[waiting].argmax()])
+        waiting = waiting[waiting != leader]
+        heights = np.array([one.offset - best.offset + one.deviations[leader] for one in pool])
         score = LinearScore(resampled.functional(leader))
-        places.append(ascend(score, places[heights.argmax()], value_range(offset + heights)))
-        added = evaluate(places[-1:]).rebased(offset)
-        deviations = np.vstack([deviations, added.deviations])
-        rounding = np.append(rounding, added.rounding)
-    return Maxima(deviations.max(axis=0), rounding[deviations.argmax(axis=0)], offset)
+        places.append(ascend(score, places[heights.argmax()], value_range(best.offset + heights)))
+        pool += Maxima.of_each(evaluate(places[-1:]))
+    return Maxima.highest(pool)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Maxima, Score, Selection, Settings
 from kernellearn.families.score import LinearScore
@@ -29,10 +27,7 @@ class Single(Family):
         return [self.kernel]
 
     def select_each(self, resampled: ResampledFunctional, settings: Settings) -> Maxima:
-        sums = resampled.evaluate([self.kernel])
-        return Maxima(
-            sums.deviations[0], np.full(len(resampled), sums.rounding[0]), float(sums.offset[0])
-        )
+        return Maxima.of_each(resampled.evaluate([self.kernel]))[0]
 
 
 def as_family(value: object, name: str = "family") -> Family:

@@ -18,7 +18,7 @@ from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
+from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
@@ -138,12 +138,12 @@ class ColumnSubsets(Family):
         def height(subset: Subset) -> float:
             part = replace(resampled.on(subset), runner=replace(resampled.runner, progress=False))
             latest = self._inner.select_each(part, replace(settings, cache={}))
-            found[:] = [_higher(found[0], latest) if found else latest]
+            found[:] = [Maxima.highest([*found, latest])]
             return float(latest.values.max())
 
         cost = (5e7 + 30.0 * resampled.tiling.pair_count) * math.ceil(len(resampled) / 1024)
         self._explore(self._width(resampled.points), cost, height, resampled.runner)
-        return replace(found[0], curve=None)
+        return found[0]
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:
         sizes = [
@@ -211,12 +211,3 @@ def _placed(found: Selection, subset: Subset, points: Sample) -> Selection:
         parameters={**found.parameters, "columns": columns},
         alternatives=(),
     )
-
-
-def _higher(first: Maxima, second: Maxima) -> Maxima:
-    """The higher of two values in each resample."""
-    rows = [(maxima.offset, maxima.deviations, maxima.rounding) for maxima in (first, second)]
-    offset = max(first.offset, second.offset)
-    both = ResampledValues(*map(np.array, zip(*rows, strict=True))).rebased(offset)
-    rounding = np.choose(both.deviations.argmax(axis=0), both.rounding)
-    return Maxima(both.deviations.max(axis=0), rounding, offset)

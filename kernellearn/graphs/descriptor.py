@@ -7,8 +7,7 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.graphs.base import GraphKernel
-from kernellearn.graphs.structure import MOST_NODES_FOR_EIGENVALUES, Graph, require_graph
+from kernellearn.graphs.base import MOST_NODES_FOR_EIGENVALUES, Graph, GraphKernel, require_graph
 from kernellearn.kernels.base import Kernel, Mapped, require_kernel
 from kernellearn.kernels.support import Scope, Support, supports
 from kernellearn.samples import Floats, Sample
@@ -39,9 +38,7 @@ class Descriptor(Mapped, GraphKernel):
     def __post_init__(self) -> None:
         arguments.one_of("name", self.name, list(_COUNTERS))
         require_kernel("kernel", self.kernel)
-        bins = arguments.integer("bins", self.bins)
-        if bins > _MOST_BINS:
-            raise InputError(f"bins must be at most {_MOST_BINS:,}, got {bins:,}.")
+        bins = arguments.integer("bins", self.bins, most=_MOST_BINS)
         self._set(bins=bins, view=_Histograms(_Histogram(self.name, bins)))
 
     def spectral_support(self, scope: Scope) -> Support:

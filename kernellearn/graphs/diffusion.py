@@ -7,7 +7,7 @@ import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.graphs.structure import MOST_NODES_FOR_EIGENVALUES, Graph, is_graph
+from kernellearn.graphs.base import MOST_NODES_FOR_EIGENVALUES, Graph, is_graph
 from kernellearn.kernels import span
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.support import Scope, Support

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from kernellearn.graphs.base import Graph
 from kernellearn.graphs.shortest_path import ShortestPath
-from kernellearn.graphs.structure import Graph
 from kernellearn.graphs.weisfeiler_lehman import WeisfeilerLehman
 
 _MOST_COMPARISONS = 10_000

@@ -4,9 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernellearn.graphs.base import CountingKernel
-from kernellearn.graphs.colours import blend, node_colours
-from kernellearn.graphs.structure import Graph, neighbours, require_graph
+from kernellearn.graphs.base import (
+    CountingKernel,
+    Graph,
+    blend,
+    neighbours,
+    node_colours,
+    require_graph,
+)
 from kernellearn.kernels.counting import Counts
 
 _BLOCK_CELLS = 1 << 20

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
-from kernellearn.graphs.structure import Graph
+from kernellearn.graphs.base import Graph
 
 _MARKER = "_graph_indicator.txt"
 

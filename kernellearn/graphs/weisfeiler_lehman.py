@@ -5,10 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernellearn import arguments
-from kernellearn.errors import InputError
-from kernellearn.graphs.base import CountingKernel
-from kernellearn.graphs.colours import blend, node_colours
-from kernellearn.graphs.structure import Graph, neighbours, require_graph
+from kernellearn.graphs.base import (
+    CountingKernel,
+    Graph,
+    blend,
+    neighbours,
+    node_colours,
+    require_graph,
+)
 from kernellearn.kernels.counting import Counts
 
 _MOST_ITERATIONS = 1000
@@ -32,12 +36,9 @@ class WeisfeilerLehman(CountingKernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        iterations = arguments.integer("iterations", self.iterations, least=0)
-        if iterations > _MOST_ITERATIONS:
-            raise InputError(
-                f"iterations must be at most {_MOST_ITERATIONS:,}, got {iterations:,}. "
-                "From 1 to 10 is usual."
-            )
+        iterations = arguments.integer(
+            "iterations", self.iterations, least=0, most=_MOST_ITERATIONS
+        )
         self._set(iterations=iterations)
 
     def __repr__(self) -> str:

@@ -30,7 +30,7 @@ _PROOFS = {
 }
 
 
-class Kernel(SupportRules, ABC):
+class Kernel(SupportRules, arguments.Frozen, ABC):
     """A positive definite function of two points.
 
     A subclass is a frozen dataclass that checks its fields in `__post_init__` and defines `gram`.
@@ -144,10 +144,6 @@ class Kernel(SupportRules, ABC):
                 "parameters."
             )
         return values
-
-    def _set(self, **fields: Any) -> None:
-        """Store checked fields from `__post_init__`, past the dataclass's freeze."""
-        self.__dict__.update(fields)
 
     def __add__(self, other: "Kernel") -> "Kernel":
         if not isinstance(other, Kernel):

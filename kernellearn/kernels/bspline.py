@@ -9,7 +9,7 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.kernels.bessel import horner
-from kernellearn.kernels.separable import Separable
+from kernellearn.kernels.radial import Separable
 from kernellearn.kernels.sinc import sinc
 from kernellearn.samples import Floats
 
@@ -30,16 +30,11 @@ class BSpline(Separable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        degree = arguments.integer("degree", self.degree)
+        degree = arguments.integer("degree", self.degree, most=_HIGHEST_DEGREE)
         if degree % 2 == 0:
             raise InputError(
                 f"degree must be odd, got {degree}: a B-spline of even degree is not positive "
                 f"definite. Use {degree - 1} or {degree + 1}."
-            )
-        if degree > _HIGHEST_DEGREE:
-            raise InputError(
-                f"degree must be at most {_HIGHEST_DEGREE}, got {degree}. Use Gaussian, which is "
-                "the limit of high degrees."
             )
         self._set(degree=degree)
 

@@ -1,6 +1,5 @@
 """Checks on the functions that callers hand to kernels, and on what those return."""
 
-import contextlib
 import itertools
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -56,18 +55,11 @@ def returned_numbers(name: str, result: object, shape: tuple[int, ...], meaning:
 def on_points(compute: Callable[..., T], *samples: Sample) -> T:
     """`compute`, given an array of each sample's points, for a caller's function to work on.
 
-    A single column of objects, as `.on("text")` picks, is passed flat, like a list of objects. A
-    function that fails on that may have been written for tables, so it gets the column instead.
+    A single column of objects, as `.on("text")` picks, is passed flat, like a list of objects.
     """
     tables = [sample.values for sample in samples]
-    if not any(table.dtype == object and table.shape[1:] == (1,) for table in tables):
-        return compute(*tables)
-    try:
-        return compute(*(table.reshape(-1) for table in tables))
-    except Exception:
-        with contextlib.suppress(Exception):
-            return compute(*tables)
-        raise
+    is_column = any(table.dtype == object and table.shape[1:] == (1,) for table in tables)
+    return compute(*(table.reshape(-1) if is_column else table for table in tables))
 
 
 def tabulate(name: str, function: Callable[..., Any], *sides: NDArray[Any]) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kernellearn.kernels.separable import Separable
+from kernellearn.kernels.radial import Separable
 from kernellearn.kernels.support import Scope, Support
 from kernellearn.samples import Floats
 

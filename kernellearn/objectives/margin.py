@@ -13,7 +13,7 @@ from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.samples import Floats
-from kernellearn.solvers.mkl import Mixture, solve_mkl
+from kernellearn.solvers.mkl import MKLSolution, solve_mkl
 from kernellearn.solvers.svm import solve_svm
 from kernellearn.solvers.svm_problem import NARROWEST_MARGIN, SVMProblem
 
@@ -80,7 +80,7 @@ class Margin(Objective):
         return value, coefficients.T @ coefficients / 2
 
     def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
-        def report(step: Mixture) -> None:
+        def report(step: MKLSolution) -> None:
             pool.report(-step.upper_bound, -step.lower_bound)
 
         problem = self._problem(target)

@@ -32,7 +32,7 @@ from kernellearn.samples import Floats, Indices
 _ROWS_AT_ONCE = 16384
 
 
-class Rows(NamedTuple):
+class MarkedRows(NamedTuple):
     """The rows to count.
 
     Attributes:
@@ -50,7 +50,7 @@ class Rows(NamedTuple):
     labellings: int
 
 
-class Table(NamedTuple):
+class CellCounts(NamedTuple):
     """Room for the counts of one subset of the columns.
 
     Attributes:
@@ -67,7 +67,7 @@ class Table(NamedTuple):
 
 
 @compiled
-def count(rows: Rows, columns: Indices, table: Table) -> None:
+def count(rows: MarkedRows, columns: Indices, table: CellCounts) -> None:
     """Count the cells of the grid on these `columns`."""
     words, units, rates, levels, radix, labellings = rows
     counts, sizes, means, _ = table
@@ -112,7 +112,7 @@ def count(rows: Rows, columns: Indices, table: Table) -> None:
 
 
 @compiled
-def _dispersion(rows: Rows, table: Table, squares: Singles) -> float:
+def _dispersion(rows: MarkedRows, table: CellCounts, squares: Singles) -> float:
     """The counts' variance over the hypergeometric one. `squares` is room to work in."""
     counts, sizes, means, _ = table
     expected, total = 0.0, 0.0
@@ -130,7 +130,7 @@ def _dispersion(rows: Rows, table: Table, squares: Singles) -> float:
 
 
 @compiled
-def _slopes(table: Table, rows: int, dispersion: float, ups: Singles, downs: Singles) -> None:
+def _slopes(table: CellCounts, rows: int, dispersion: float, ups: Singles, downs: Singles) -> None:
     """Fill `ups` and `downs` as `boxes.slopes` does."""
     for region in range(len(ups)):
         size, mean = table.sizes[region], table.means[region]
@@ -143,12 +143,12 @@ def _slopes(table: Table, rows: int, dispersion: float, ups: Singles, downs: Sin
 
 @compiled
 def scan(
-    rows: Rows,
+    rows: MarkedRows,
     subsets: Indices,
     sums: Indices,
     boxes: Indices,
     weights: Singles,
-    table: Table,
+    table: CellCounts,
     found: Singles,
 ) -> None:
     """Fill `found` as `cells.Tally.scan` describes. `sums` and `boxes` are those of a `Boxes`."""

@@ -124,14 +124,14 @@ class Tally:
         return found[:, :, : len(self.labellings)]
 
     def _prepare(self, grid: Grid, cells: int, regions: int) -> tuple[Any, Any]:
-        from kernellearn.pairs.cell_loops import Rows, Table
+        from kernellearn.pairs.cell_loops import CellCounts, MarkedRows
         from kernellearn.pairs.vectors import WIDTH
 
         words, levels = self.labellings.words, np.ascontiguousarray(grid.levels)
-        rows = Rows(words, self.units, self.rates, levels, grid.radix, len(self.labellings))
+        rows = MarkedRows(words, self.units, self.rates, levels, grid.radix, len(self.labellings))
         # Rows whose length is a power of two would all compete for the same places in the cache.
         counts = _room(cells, LANES * -(-len(self.labellings) // LANES) + WIDTH)
-        return rows, Table(counts, np.empty(regions), np.empty(regions), _room(regions, WIDTH))
+        return rows, CellCounts(counts, np.empty(regions), np.empty(regions), _room(regions, WIDTH))
 
 
 def _room(*shape: int) -> Singles:

@@ -88,15 +88,6 @@ class LinearFunctional:
             self, points=self.points.select(columns), tiling=replace(self.tiling, repeated=True)
         )
 
-    def coefficients(self) -> Floats:
-        """The symmetric N × N matrix C with value = sum(C * gram). For small N only."""
-        rows, matrix = self.tiling.rows, np.zeros((len(self.points), len(self.points)))
-        for tile in unpack(self.tiling.tiles()):
-            matrix[np.ix_(rows[tile.left], rows[tile.right])] = self.on_tile(tile) / 2
-        matrix += matrix.T
-        matrix[rows, rows] = self.diagonal
-        return matrix
-
     def distance_measure(self, geometry: Geometry, *, plain: bool = False) -> DistanceMeasure:
         """Condense the functional, in one pass, for all smooth radial kernels of `geometry`.
 

@@ -9,7 +9,7 @@ from kernellearn.samples import Floats, Indices
 def reordered_products(first: Floats, second: Floats, orders: Indices) -> Floats:
     """Σ first[i, j] second[order[i], order[j]] for each of `orders`. Both must be symmetric."""
     if backend.compiles(first.size):
-        from kernellearn.pairs.reordered_loops import products
+        from kernellearn.pairs import loops
 
-        return products(first, second, np.ascontiguousarray(orders, np.uint32))
+        return loops.reordered_products(first, second, np.ascontiguousarray(orders, np.uint32))
     return np.array([np.vdot(first, second[order].take(order, axis=1)) for order in orders])

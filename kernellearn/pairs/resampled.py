@@ -9,18 +9,18 @@ import numpy as np
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs import backend
-from kernellearn.pairs.dense import dense_sums
 from kernellearn.pairs.functional import LinearFunctional, diagonal_of, labelled
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.sweep import Sweep
-from kernellearn.pairs.tiles import by_geometry, flatten
-from kernellearn.pairs.tiling import Tiling
+from kernellearn.pairs.tiles import by_geometry, flatten, grams
+from kernellearn.pairs.tiling import Tile, Tiling, unpack
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
 # Rounding error, relative to the size of a sum's terms.
 _ROUNDING = 5e-15
 _BINS_AT_ONCE = 64
+_CELLS_PER_JOB, _ROWS_PER_JOB = 1 << 20, 1 << 11
 
 
 class ResampledValues(NamedTuple):
@@ -120,13 +120,20 @@ class ResampledFunctional:
     def _dense(
         self, kernels: list[Kernel], tiling: Tiling, tiles: Indices
     ) -> tuple[Floats, Floats]:
-        sums = np.zeros((len(kernels), len(self)))
+        """Tiles of Gram matrices times the labels: each kernel's sums, and its terms' size."""
+        jobs = []
+        for tile in unpack(tiles):
+            height, width = (run.stop - run.start for run in tile)
+            lot = max(1, min(_CELLS_PER_JOB // (height * width), _ROWS_PER_JOB // height))
+            jobs += [(tile, slice(start, start + lot)) for start in range(0, len(kernels), lot)]
+        sums, sizes = np.zeros((len(kernels), len(self))), np.zeros((len(kernels), len(self)))
         for lanes, labellings in self.labellings.passes():
-            sums[:, lanes], sizes = dense_sums(
-                self.points, tiling, tiles, labellings, self.coefficients[:, lanes], kernels,
-                self.runner,
-            )  # fmt: skip
-        return sums, sizes
+            shared = self.points, tiling, labellings, self.coefficients[:, lanes], kernels
+            results = self.runner.map(_tile_sums, shared, jobs, "pairs")
+            for (_, some), (part, size) in zip(jobs, results, strict=True):
+                sums[some, lanes] += part
+                sizes[some, lanes] += size[:, None]
+        return sums, sizes[:, 0]
 
     def _sweep(self, kernels: list[Kernel], geometry: Geometry) -> tuple[Floats, Floats]:
         sweep = Sweep.prepare(self.points, self.tiling, geometry)
@@ -154,6 +161,23 @@ class ResampledFunctional:
         """Each unit's mean of k(z, z)."""
         shares = diagonal_of(kernel, self.points)[self.tiling.rows] * self.tiling.weights
         return np.asarray(np.bincount(self.tiling.units, shares), np.float64)
+
+
+def _tile_sums(
+    shared: tuple[Sample, Tiling, Labellings, Floats, list[Kernel]], job: tuple[Tile, slice]
+) -> tuple[Floats, Floats]:
+    (points, tiling, labellings, (none, one, two), kernels), (tile, some) = shared, job
+    values = np.array(list(grams(kernels[some], *(points[tiling.rows[run]] for run in tile))))
+    values *= np.outer(tiling.weights[tile.left], tiling.weights[tile.right])
+    tiling.leave_out(values, tile)
+
+    left, right = (labellings.marks(tiling.units[run], np.float64) for run in tile)
+    towards_marked = (values.reshape(-1, len(right)) @ right).reshape(len(values), *left.shape)
+    both = np.einsum("kib,ib->kb", towards_marked, left)
+    marked_ends = values.sum(axis=2) @ left + values.sum(axis=1) @ right
+    total = values.sum(axis=(1, 2))[:, None]
+    sums = none * total + (one - none) * marked_ends + (two - 2 * one + none) * both
+    return sums, np.abs(values).sum(axis=(1, 2))
 
 
 def resampled_chaos(

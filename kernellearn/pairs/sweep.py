@@ -29,7 +29,7 @@ _OUTLIER_RATIO = 2
 _Classes = Iterator[tuple[float, Iterator[Tile]]]
 
 
-class Counts(NamedTuple):
+class PairCounts(NamedTuple):
     """Weighted pairs, by bin.
 
     Attributes:
@@ -43,14 +43,14 @@ class Counts(NamedTuple):
     totals: NDArray[Any]
     by_labelling: NDArray[Any]
 
-    def times(self, weight: float) -> "Counts":
+    def times(self, weight: float) -> "PairCounts":
         """These counts with each pair weighted."""
         if weight == 1:
             return self
-        return Counts(self.keys, weight * self.totals, weight * self.by_labelling)
+        return PairCounts(self.keys, weight * self.totals, weight * self.by_labelling)
 
 
-def merge(parts: Iterator[Counts], bins: int) -> Counts:
+def merge(parts: Iterator[PairCounts], bins: int) -> PairCounts:
     """The sum of counts over the same `bins` bins."""
     first, second = next(parts), next(parts, None)
     if second is None:
@@ -65,7 +65,7 @@ def merge(parts: Iterator[Counts], bins: int) -> Counts:
         totals[keys] += total
         sums[:, rows[keys]] += by_labelling
     keys = np.flatnonzero(rows >= 0)
-    return Counts(keys, totals[keys], sums[:, rows[keys]])
+    return PairCounts(keys, totals[keys], sums[:, rows[keys]])
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ class Sweep:
         tiles = self.tiling.tiles(cut=self.outliers, by_weight=True)
         return tiles[tiles[:, 0] >= self.outliers], tiles[tiles[:, 0] < self.outliers]
 
-    def count(self, labellings: Labellings, both: bool, runner: Runner) -> Counts:
+    def count(self, labellings: Labellings, both: bool, runner: Runner) -> PairCounts:
         """Count the pairs for up to `LANES` labellings; those with `both` ends marked if asked."""
         shares = runner.workers if self.tiling.compiled else 1
         jobs = share_out(self.tiles()[0], self.pairs_per_job, shares)
@@ -141,7 +141,7 @@ class Sweep:
         return measure(self.geometry, left, right), self.bins.scale
 
 
-def _count(shared: tuple[Sweep, Labellings, bool], tiles: Indices) -> Counts:
+def _count(shared: tuple[Sweep, Labellings, bool], tiles: Indices) -> PairCounts:
     sweep, labellings, both = shared
     weights = sweep.tiling.weights
 
@@ -155,7 +155,7 @@ def _count(shared: tuple[Sweep, Labellings, bool], tiles: Indices) -> Counts:
 
 def _count_compiled(
     sweep: Sweep, labellings: Labellings, both: bool, classes: _Classes
-) -> Iterator[Counts]:
+) -> Iterator[PairCounts]:
     from kernellearn.pairs import adders
 
     bins, units = sweep.bins, sweep.tiling.units
@@ -168,12 +168,12 @@ def _count_compiled(
             adders.count_pairs(counters, separations, left, right, tile.triangular, rule)
         keys = np.flatnonzero(counters.sizes)
         totals = counters.sizes[keys]
-        yield Counts(keys, totals, adders.drain(counters, keys)).times(weight)
+        yield PairCounts(keys, totals, adders.drain(counters, keys)).times(weight)
 
 
 def _count_with_numpy(
     sweep: Sweep, labellings: Labellings, both: bool, classes: _Classes
-) -> Iterator[Counts]:
+) -> Iterator[PairCounts]:
     # One byte for each labelling, eight to a word: 255 pairs can be added without a carry.
     masks = np.unpackbits(labellings.words.view(np.uint8), axis=1, bitorder="little")
     masks = masks[:, : 8 * -(-len(labellings) // 8)].view(np.uint64)
@@ -190,7 +190,7 @@ def _count_with_numpy(
             for kind, combine in zip(counts, combiners, strict=True):
                 sums = np.add.reduceat(combine(*ends), firsts)
                 kind[places[0] : places[-1] + 1] += sums.view(np.uint8)
-        yield Counts(keys, totals, counts).times(weight)
+        yield PairCounts(keys, totals, counts).times(weight)
 
 
 def _binned_pairs(sweep: Sweep, tile: Tile) -> Indices:

@@ -1,8 +1,7 @@
 """Certified maxima over an affine hull's weights: for one set of gains, or for a test's many."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -19,13 +18,6 @@ from kernellearn.solvers.feasible_set import ROUNDS, Bracket, FeasibleSet
 _PROBE_NORMS = (1e3, 1e4)
 # So many of a test's rows are bounded at once. Later batches gain from the cuts of earlier ones.
 _BATCH = 64
-
-
-class Maxima(NamedTuple):
-    """For each row of gains, its maximum and feasible weights that come close to it."""
-
-    values: Floats
-    weights: Floats
 
 
 class AffineProgram:
@@ -66,8 +58,8 @@ class AffineProgram:
         feasible, cone = self.feasible, self.feasible.cone
         name, rounds, propose = cone.name, ROUNDS, None
         if solver == "scs" and isinstance(cone, DenseCone):
-            name, rounds = "scs", scs_route.ATTEMPTS + 1
-            propose = scs_route.ScsProposals(cone.blocks, feasible.radius, self._constraints)
+            name, rounds = "scs", scs_route.ATTEMPTS
+            propose = partial(scs_route.proposals, cone.blocks, feasible.radius, self._constraints)
 
         def note() -> str:
             return f"gap {_relative_gap(feasible.latest, gains):.1e}, wanted {tol:g}"
@@ -81,8 +73,10 @@ class AffineProgram:
             raise _unfinished(bracket, gains, tol, name)
         return bracket, name
 
-    def maximize_all(self, gains: Floats, tol: float, precision: float, runner: Runner) -> Maxima:
-        """The maximum for each row of `gains`, correctly ordered against the first row's maximum.
+    def maximize_all(
+        self, gains: Floats, tol: float, precision: float, runner: Runner
+    ) -> tuple[Floats, Floats]:
+        """For each row of `gains`, its maximum and feasible weights that come close to it.
 
         The first row is a test's observed statistic. All rows share their cuts, so a row's error
         depends on the rows before it, which could bias the p-value. Each row's bracket is
@@ -120,7 +114,7 @@ class AffineProgram:
         largest = int(upper.argmax())
         self._require_bounded(brackets[largest], gains[largest], False)
         tied = (lower <= first.value) & (first.value <= upper)
-        return Maxima(np.where(tied, first.value, (lower + upper) / 2), weights)
+        return np.where(tied, first.value, (lower + upper) / 2), weights
 
     def _require_bounded(self, bracket: Bracket, gains: Floats, unfinished: bool) -> None:
         large = np.abs(bracket.weights).sum() > min(self.feasible.radius, _PROBE_NORMS[0]) / 2

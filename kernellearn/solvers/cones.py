@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.samples import Floats
-from kernellearn.solvers.conic import Condition
+from kernellearn.solvers.conic import ConicCondition
 from kernellearn.solvers.interior_point import Request
 
 
@@ -87,7 +87,7 @@ class Cone(ABC):
         """Weights and cuts for `request`, if the cone has a method of its own."""
         return None
 
-    def local_model(self, margin: float) -> list[Condition]:
+    def local_model(self, margin: float) -> list[ConicCondition]:
         """Conic conditions that all weights with this `margin` meet.
 
         They describe the cone closely near the weights that were examined last.

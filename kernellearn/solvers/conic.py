@@ -14,7 +14,7 @@ from kernellearn.samples import Floats
 _ACCURACY = 1e-11
 
 
-class Condition(NamedTuple):
+class ConicCondition(NamedTuple):
     """`rows @ weights + auxiliary @ h` lies in a product of cones, for some auxiliary variables h.
 
     Attributes:
@@ -42,25 +42,25 @@ class Answer(NamedTuple):
     infeasible: bool
 
 
-def non_negative(rows: Floats) -> Condition:
+def non_negative(rows: Floats) -> ConicCondition:
     """`rows @ weights` ≥ 0."""
-    return Condition(rows, np.zeros((len(rows), 0)), [("NonnegativeConeT", (len(rows),))])
+    return ConicCondition(rows, np.zeros((len(rows), 0)), [("NonnegativeConeT", (len(rows),))])
 
 
-def norm_at_most(radius: float, count: int) -> Condition:
+def norm_at_most(radius: float, count: int) -> ConicCondition:
     """‖weights‖₁ ≤ `radius`. Auxiliary variables bound the negative parts, over the radius."""
     identity, total = np.eye(count), np.ones((1, count))
     rows = np.vstack([identity / radius, 0 * identity, total * (1 - 1 / radius) / 2])
     auxiliary = np.vstack([identity, identity, -total])
-    return Condition(rows, auxiliary, [("NonnegativeConeT", (len(rows),))])
+    return ConicCondition(rows, auxiliary, [("NonnegativeConeT", (len(rows),))])
 
 
-def semidefinite(matrices: Floats) -> Condition:
+def semidefinite(matrices: Floats) -> ConicCondition:
     """Σ weightsᵢ matricesᵢ ⪰ 0."""
     size = matrices.shape[1]
     i, j = np.tril_indices(size)
     rows = (matrices[:, i, j] * np.where(i == j, 1, np.sqrt(2))).T
-    return Condition(rows, np.zeros((len(rows), 0)), [("PSDTriangleConeT", (size,))])
+    return ConicCondition(rows, np.zeros((len(rows), 0)), [("PSDTriangleConeT", (size,))])
 
 
 def dual_matrix(dual: Floats) -> Floats:
@@ -72,7 +72,7 @@ def dual_matrix(dual: Floats) -> Floats:
     return matrix
 
 
-def maximize(gains: Floats, conditions: Sequence[Condition], origin: Floats) -> Answer:
+def maximize(gains: Floats, conditions: Sequence[ConicCondition], origin: Floats) -> Answer:
     """Maximise `gains @ weights`, which should be of size 1, from weights `origin`."""
     import clarabel
     from scipy import linalg, sparse

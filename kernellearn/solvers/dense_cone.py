@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import linalg
+from scipy.linalg import blas, lapack
 
 from kernellearn.samples import Floats
-from kernellearn.solvers import archive, conic, eigen, interior_point
+from kernellearn.solvers import conic, interior_point
 from kernellearn.solvers.cones import Cone, Proposal, Separation
 
 # Clarabel's time grows with the sixth power of a matrix's size, so it gets none larger than this.
 _LARGEST_MODEL = 22
-# A check that may overlook a violation of this size goes to the archive first.
-_LOOSE = 1e-5
 # Up to this size, a proposal is for the whole matrices, and past it for the latest eigenvectors.
 SMALL = 64
 
@@ -23,8 +23,6 @@ def whiten(grams: Floats, ridge: float) -> Floats | None:
     The feasible weights stay the same, but a violation of 1e-6 now costs 1e-6 of the value, at
     high frequencies as at low ones. Gives None if the mean is not positive definite.
     """
-    from scipy.linalg import blas, lapack
-
     mean, identity = grams.mean(axis=0), np.eye(grams.shape[1])
     factor, failure = lapack.dpotrf(mean + ridge * identity, lower=True)
     if failure:
@@ -65,7 +63,6 @@ class DenseCone(Cone):
         self._spans = [slice(end - b.shape[1], end) for end, b in zip(ends, blocks, strict=True)]
         self._count, self._size = len(blocks[0]), int(ends[-1])
         self._width = min(self._size, 20 + self._count)
-        self._archive = archive.Archive(blocks, self._images)
         self._recent = np.zeros((self._size, 0))
         self._basis, self._projected = self._recent, np.zeros((self._count, 0, 0))
 
@@ -78,15 +75,9 @@ class DenseCone(Cone):
         return 8 if expected <= 16 else 0
 
     def separate(self, weights: Floats, harmless: float) -> Separation:
-        loose = harmless >= _LOOSE and self._size > 2 * archive.SIZE
-        if loose and (answer := self._archive.consult(weights, harmless)):
-            self._remember(answer[1])
-            return answer[0]
-        values, vectors, floor = self._lowest(weights, 3 + self._count // 2, harmless)
+        values, vectors = self._lowest(weights, 3 + self._count // 2)
         self._remember(vectors[:, : max(1, np.count_nonzero(values < 0))])
-        if loose:
-            self._archive.extend(vectors[:, :2])
-        return Separation(weights, floor, np.vecdot(self._images(vectors), vectors.T).T)
+        return Separation(weights, float(values[0]), np.vecdot(self._images(vectors), vectors.T).T)
 
     def propose(self, request: interior_point.Request) -> Proposal | None:
         whole = len(self.blocks) == 1 and (self._size <= SMALL or self._focus is not None)
@@ -94,7 +85,7 @@ class DenseCone(Cone):
             return None
         matrices = self.blocks[0] if whole else self._projected
         weights, dual, multipliers = interior_point.maximize(request, matrices)
-        cuts, binding = _split(dual, matrices)
+        cuts, binding = cuts_of(dual, matrices)
         if not whole:
             self._remember(self._basis @ binding[:, : self._basis.shape[1] // 2])
         mass = abs(dual.trace())
@@ -102,7 +93,7 @@ class DenseCone(Cone):
         proof = (mass * cuts[0] + multipliers @ request.cuts) / total
         return Proposal(weights, np.vstack([proof, cuts[1:]]), float(total))
 
-    def local_model(self, margin: float) -> list[conic.Condition]:
+    def local_model(self, margin: float) -> list[conic.ConicCondition]:
         if not self._project_on_recent(min(_LARGEST_MODEL, 6 + self._count)):
             return []
         return [conic.semidefinite(self._projected - margin * np.eye(self._basis.shape[1]))]
@@ -110,31 +101,27 @@ class DenseCone(Cone):
     def learn(self, duals: list[Floats]) -> Floats:
         if not duals:
             return super().learn(duals)
-        cuts, binding = _split(conic.dual_matrix(duals[0]), self._projected)
+        cuts, binding = cuts_of(conic.dual_matrix(duals[0]), self._projected)
         self._remember(self._basis @ binding[:, : self._basis.shape[1] // 2])
         return cuts
 
-    def _lowest(self, weights: Floats, count: int, harmless: float) -> eigen.Eigenpairs:
-        """The `count` lowest eigenpairs of Σ weightsᵢWᵢ, over all blocks."""
+    def _lowest(self, weights: Floats, count: int) -> tuple[Floats, Floats]:
+        """The `count` lowest eigenvalues of Σ weightsᵢWᵢ over all blocks, and their vectors."""
+        matrices = (np.tensordot(weights, block, 1) for block in self.blocks)
         found = [
-            eigen.lowest_pairs(np.tensordot(weights, block, 1), count, self._recent[span], harmless)
-            for block, span in zip(self.blocks, self._spans, strict=True)
+            linalg.eigh(
+                matrix, subset_by_index=[0, min(count, len(matrix)) - 1], check_finite=False
+            )
+            for matrix in matrices
         ]
-        ranked = sorted(
-            (value, at, column)
-            for at, lowest in enumerate(found)
-            for column, value in enumerate(lowest.values)
-        )[:count]
-        vectors = np.zeros((self._size, len(ranked)))
-        for vector, (_, at, column) in zip(vectors.T, ranked, strict=True):
-            vector[self._spans[at]] = found[at].vectors[:, column]
-        values = np.array([value for value, _, _ in ranked])
-        return eigen.Eigenpairs(values, vectors, min(lowest.floor for lowest in found))
+        values = np.concatenate([own for own, _ in found])
+        order = np.argsort(values)[:count]
+        return values[order], linalg.block_diag(*(vectors for _, vectors in found))[:, order]
 
     def _project_on_recent(self, count: int) -> bool:
         """Restrict the matrices to the latest `count` eigenvectors, if there are any."""
         if not self._recent.size and self._focus is not None:
-            self._recent = self._lowest(self._focus, self._width, _LOOSE).vectors
+            self._recent = self._lowest(self._focus, self._width)[1]
         self._basis = np.linalg.qr(self._recent[:, :count]).Q
         self._projected = self._images(self._basis) @ self._basis
         return bool(self._recent.size)
@@ -151,7 +138,7 @@ class DenseCone(Cone):
         return images
 
 
-def _split(dual: Floats, matrices: Floats) -> tuple[Floats, Floats]:
+def cuts_of(dual: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """The cut that a multiplier makes and those of its leading eigenvectors; and these vectors.
 
     The first cut alone proves the bound if the multiplier is exact. The others let the LP make up

@@ -6,7 +6,7 @@ The gap between the two bounds is the certificate, whichever solver proposed the
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +16,8 @@ from kernellearn.samples import Floats
 from kernellearn.solvers import conic
 from kernellearn.solvers.cones import Cone, Proposal
 from kernellearn.solvers.interior_point import Request
-from kernellearn.solvers.many_bounds import upper_bounds
 from kernellearn.solvers.modelling import contradiction
-from kernellearn.solvers.relaxation import Relaxation, dual_bound
+from kernellearn.solvers.relaxation import Relaxation, dual_bound, upper_bounds
 
 ROUNDS = 1000
 # The search gives up when the gap has not shrunk by a tenth in so many rounds.
@@ -68,7 +67,7 @@ class FeasibleSet:
         latest: The bracket of the search that is under way.
     """
 
-    def __init__(self, cone: Cone, radius: float, condition: conic.Condition | None) -> None:
+    def __init__(self, cone: Cone, radius: float, condition: conic.ConicCondition | None) -> None:
         self.cone, self.radius = cone, radius
         self._conditions = [] if condition is None else [condition]
         cuts = cone.first_cuts()
@@ -88,7 +87,7 @@ class FeasibleSet:
         gains: Floats,
         wanted: Callable[[Bracket], float],
         rounds: Iterable[int] = range(ROUNDS),
-        propose: Callable[[Floats], Proposal] | None = None,
+        propose: Callable[[Floats], Iterator[Proposal]] | None = None,
     ) -> Bracket:
         """Narrow a bracket until its gap is at most `wanted(bracket)`, or it stops narrowing.
 
@@ -101,6 +100,7 @@ class FeasibleSet:
         unit = (gains - centre) / scale
         bracket = self._best_known(gains, math.inf)
         record, record_round, bounded = math.inf, 0, False
+        proposals = propose(unit) if propose else None
         self.cone.restart()
         for number in rounds:
             if not bounded:
@@ -114,8 +114,8 @@ class FeasibleSet:
                 break
             gap, precision = bracket.gap / scale, wanted(bracket) / scale
             aim = max(precision, self.cone.stride * min(gap, 3))
-            if propose is not None:
-                candidate, bound = self._adopt(propose(unit), unit), math.inf
+            if proposals:
+                candidate, bound = self._adopt(next(proposals), unit), math.inf
             elif not self._conditions and number < self.cone.lp_rounds(precision):
                 candidate, bound = vertex.weights, math.inf
             else:

@@ -25,7 +25,7 @@ from kernellearn.solvers.cones import Cone, Proposal, Separation
 from kernellearn.solvers.dense_cone import DenseCone
 from kernellearn.solvers.interior_point import Request
 from kernellearn.solvers.subspace import Subspace
-from kernellearn.solvers.triangles import Factor, Layout, Symmetric
+from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
 
 # An anchor that can go less than this share of the way stays where it is. It would only come
 # nearer to the boundary, and no nearer to the optimum.
@@ -36,7 +36,7 @@ _STRIDE = 0.08
 class Members(Protocol):
     """The matrices Kᵢ + τI, which are worked out anew whenever they are needed."""
 
-    layout: Layout
+    layout: PanelLayout
 
     def combine(self, weights: Floats) -> Symmetric:
         """Σ weightsᵢ (Kᵢ + τI), for weights that sum to 1. The next call overwrites it."""
@@ -107,7 +107,7 @@ class GramCone(Cone):
             self._proposed = proposal.weights
         return proposal
 
-    def local_model(self, margin: float) -> list[conic.Condition]:
+    def local_model(self, margin: float) -> list[conic.ConicCondition]:
         restricted = self._restriction()
         return restricted.local_model(margin) if restricted else []
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.linalg import LinAlgError
+from scipy.linalg import lapack
 
 from kernellearn.samples import Floats
 from kernellearn.solvers import conic
@@ -175,8 +176,6 @@ class _Iterate:
 
         It takes the Lagrangian's gradient at the multipliers that are aimed at, and then those.
         """
-        from scipy.linalg import lapack
-
         frame, dual, rows, multipliers = self._frame, self._dual, self._rows, self.multipliers
         moving, ratios = len(self._matrices), multipliers / self._slacks
         scaled = (frame.T @ self._matrices @ (frame @ root.T)).reshape(moving, -1)
@@ -203,20 +202,14 @@ class _Iterate:
 # On matrices this small, NumPy's own wrappers would take longer than the arithmetic.
 def _cholesky(matrix: Floats) -> Floats:
     """The upper triangular U with UᵀU = `matrix`."""
-    from scipy.linalg import lapack
-
     return _checked(*lapack.dpotrf(matrix))
 
 
 def _inverse(upper: Floats) -> Floats:
-    from scipy.linalg import lapack
-
     return _checked(*lapack.dtrtri(upper))
 
 
 def _eigenvalues(matrix: Floats) -> Floats:
-    from scipy.linalg import lapack
-
     return _checked(*lapack.dsyev(matrix, compute_v=False)[::2])
 
 

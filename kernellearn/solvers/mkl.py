@@ -32,7 +32,7 @@ _TO_BOUNDARY = 0.99
 
 
 @dataclass(frozen=True)
-class Mixture:
+class MKLSolution:
     """The best weights, and the bracket around the least objective that certifies them.
 
     Attributes:
@@ -63,8 +63,8 @@ def solve_mkl(
     grams: Grams | Floats,
     problem: SVMProblem,
     candidates: Floats | None = None,
-    report: Callable[[Mixture], None] = lambda _: None,
-) -> Mixture:
+    report: Callable[[MKLSolution], None] = lambda _: None,
+) -> MKLSolution:
     """The best mixture of some kernels.
 
     Args:
@@ -140,7 +140,7 @@ class _CentralPath:
         objective = self.level if self.problem.is_hard else self.slacks[self.points].sum()
         return bool(self.slacks @ self.multipliers <= 1e-13 * objective)
 
-    def mixture(self) -> Mixture:
+    def mixture(self) -> MKLSolution:
         """The current weights, with bounds that rest on feasibility alone."""
         weights = self.multipliers[self.kernels].copy()
         # Interior points never reach 0. A weight far below its slack is on its way there.
@@ -156,7 +156,7 @@ class _CentralPath:
         lower = self.problem.dual_value(coefficients, scale**2 * gain)
         total = np.abs(coefficients).sum()
         rounding = EPSILON * total * np.abs(weights @ self.candidates).sum()
-        return Mixture(
+        return MKLSolution(
             weights,
             coefficients,
             scale * intercepts[0],

@@ -5,9 +5,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from kernellearn.errors import InputError
+from kernellearn.errors import InputError, SolverError
 from kernellearn.samples import Floats
-from kernellearn.solvers.conic import Condition
+from kernellearn.solvers.conic import ConicCondition
 
 Constraints: TypeAlias = Callable[[Any], Iterable[Any]]
 """A function from the cvxpy variable of the weights to a list of convex constraints."""
@@ -31,7 +31,7 @@ def contradiction() -> InputError:
     )
 
 
-def standard_form(constraints: Constraints, count: int) -> Condition:
+def standard_form(constraints: Constraints, count: int) -> ConicCondition:
     """A user's constraints on `count` weights as a conic condition, which needs cvxpy no more."""
     import cvxpy as cp
 
@@ -74,7 +74,7 @@ def standard_form(constraints: Constraints, count: int) -> Condition:
     # An infinite bound always holds.
     idle = np.isinf(data["b"])
     rows[idle], helpers[idle] = 1, 0
-    return Condition(rows, helpers, cones)
+    return ConicCondition(rows, helpers, cones)
 
 
 def convex_problem(gains: Floats, max_weight: float, constraints: Constraints | None) -> Any:
@@ -83,33 +83,23 @@ def convex_problem(gains: Floats, max_weight: float, constraints: Constraints | 
     return _problem(gains, lambda w: [w >= 0, w <= max_weight], constraints, nonneg=True)
 
 
-def semidefinite_problem(
+def affine_problem(
     gains: Floats, blocks: Sequence[Floats], max_norm: float, constraints: Constraints | None
 ) -> Any:
-    """The SDP of an affine hull, with one condition for each block of matrices."""
+    """The SDP or LP of an affine hull. A block holds the members' matrices, or rows of spectra."""
     import cvxpy as cp
 
     def conditions(weights: Any) -> list[Any]:
-        return [cp.norm1(weights) <= max_norm, *(combine(block, weights) >> 0 for block in blocks)]
+        cones = [combine(b, weights) >> 0 if b.ndim == 3 else b @ weights >= 0 for b in blocks]
+        return [cp.norm1(weights) <= max_norm, *cones]
 
     return _problem(gains, conditions, constraints)
 
 
 def combine(matrices: Floats, weights: Any) -> Any:
     """Σ weightsᵢ matricesᵢ, as a cvxpy expression."""
-    import cvxpy as cp
-
     columns = matrices.reshape(len(matrices), -1).T
-    return cp.reshape(columns @ weights, matrices.shape[1:], order="C")
-
-
-def spectral_problem(
-    gains: Floats, spectra: Floats, max_norm: float, constraints: Constraints | None
-) -> Any:
-    """The LP of an affine hull whose spectrum is non-negative at each row of `spectra`."""
-    import cvxpy as cp
-
-    return _problem(gains, lambda w: [cp.norm1(w) <= max_norm, spectra @ w >= 0], constraints)
+    return (columns @ weights).reshape(matrices.shape[1:], order="C")
 
 
 def _problem(
@@ -160,3 +150,23 @@ def _without_infinite_bounds(constraint: Any) -> list[Any]:
                 binding = ~np.broadcast_to(idle, constraint.shape)
                 return [constraint.expr[binding] <= 0] if binding.any() else []
     return [constraint]
+
+
+def minimise_over_unit_ball(gram: Floats, costs: Floats) -> Floats:
+    """The values at the points of the f with ‖f‖ ≤ 1 for which Σ costsᵢ f(xᵢ) is least.
+
+    The minimiser has a closed form. A conic solver finds it here, as a check on that formula.
+    """
+    import cvxpy as cp
+
+    # The columns are an orthonormal basis of the functions that matter, evaluated at the points.
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    basis = eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))
+    slopes = costs @ basis
+    coordinates = cp.Variable(len(gram))
+    objective = cp.Minimize(slopes / (np.abs(slopes).max() or 1.0) @ coordinates)
+    problem = cp.Problem(objective, [cp.norm(coordinates) <= 1])
+    problem.solve(solver="CLARABEL")
+    if problem.status != "optimal":
+        raise SolverError(f"Minimising the risk ended as {problem.status!r}. Rescale the points.")
+    return np.asarray(basis @ coordinates.value / max(np.linalg.norm(coordinates.value), 1))

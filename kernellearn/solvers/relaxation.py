@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import highspy
 import numpy as np
 
 from kernellearn.samples import Floats, Indices
@@ -27,8 +28,6 @@ class Relaxation:
     """
 
     def __init__(self, count: int) -> None:
-        import highspy
-
         self.cuts = np.zeros((0, count))
         self._held = np.zeros(0, np.intp)
         self._columns = np.arange(2 * count, dtype=np.int32)
@@ -85,8 +84,6 @@ class Relaxation:
         return Vertex(weights, float(bound))
 
     def _run(self) -> tuple[Floats, Floats]:
-        import highspy
-
         self._highs.run()
         if self._highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
             # The warm basis has become singular. Should this fail too, the bound is only looser.
@@ -128,3 +125,36 @@ def dual_bound(gains: Floats, cuts: Floats, multipliers: Floats, radius: float) 
     noise = _ROUNDING * (np.abs(gains) + (multipliers @ np.abs(cuts))[..., 0, :]).max(axis=-1)
     highest, lowest = lifted.max(axis=-1), lifted.min(axis=-1)
     return np.asarray(highest + (radius - 1) / 2 * np.maximum(highest - lowest - noise, 0))
+
+
+def upper_bounds(gains: Floats, cuts: Floats, radius: float) -> Floats:
+    """For each row of `gains`, a bound on gains · λ with Σλ = 1, ‖λ‖₁ ≤ `radius`, cuts · λ ≥ 0.
+
+    It is always valid, and it is the LP's maximum unless the norm binds or rounding interferes.
+    One dual simplex method runs on all rows at once: with a few weights, a call to HiGHS costs ten
+    times its arithmetic. Most of a test's permutations need only this bound.
+    """
+    problems, count = gains.shape
+    each = np.arange(problems)
+    # No weight is below (1 - radius) / 2. These cuts make the first basis: all weights but the one
+    # with the largest gain are at that limit.
+    cuts = np.vstack([(np.eye(count) + (radius - 1) / 2) / radius, cuts])
+    bases = np.ones((problems, count, count))
+    bases[:, 1:] = cuts[np.argsort(gains)[:, :-1]]
+    for _ in range(8 * count):
+        try:
+            inverses = np.linalg.inv(bases)
+        except np.linalg.LinAlgError:
+            return np.full(problems, np.inf)
+        multipliers = np.maximum(-np.vecdot(gains[:, None], inverses.mT)[:, 1:], 0)
+        proofs = bases[:, 1:].copy()
+        room = inverses[:, :, 0] @ cuts.T
+        entering = room.argmin(axis=1)
+        if not (violated := room[each, entering] < -_TOLERANCE).any():
+            break
+        # The most violated cut replaces the one whose multiplier it would first bring to 0.
+        shares = np.vecdot(cuts[entering][:, None], inverses.mT)[:, 1:]
+        usable = shares > 1e-9 * np.abs(shares).max(axis=1, keepdims=True)
+        leaving = np.where(usable, multipliers / np.where(usable, shares, 1), np.inf).argmin(axis=1)
+        bases[violated, 1 + leaving[violated]] = cuts[entering[violated]]
+    return dual_bound(gains, proofs, multipliers, radius)

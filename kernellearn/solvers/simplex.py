@@ -16,7 +16,7 @@ def capped_maximum(gains: Floats, cap: float) -> Floats:
 
 
 def constrained_maximum(
-    gains: Floats, cap: float, condition: conic.Condition, tol: float
+    gains: Floats, cap: float, condition: conic.ConicCondition, tol: float
 ) -> tuple[Floats, float]:
     """The best weights that also meet `condition`, and an upper bound on their value."""
     count, scale = len(gains), np.abs(gains).max() or 1.0

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
+from scipy.linalg import lapack
 
 from kernellearn.samples import Floats
 from kernellearn.solvers import conic
@@ -46,8 +48,6 @@ class Subspace:
 
     def restart(self, last: Floats | None) -> None:
         """Begin a new search. It may end near the `last` weights, so their directions are kept."""
-        from scipy import linalg
-
         self._rounds, self._earlier_rounds = 0, self._earlier_rounds + self._rounds
         if last is not None:
             matrix = np.tensordot(last, self._matrices, 1)
@@ -133,8 +133,6 @@ def _by_leverage(matrices: Floats, weights: Floats) -> Floats:
 
 def _lanczos(matrix: Symmetric, factor: Factor, block: Floats, steps: int) -> tuple[Floats, Floats]:
     """The Ritz values of L⁻¹AL⁻ᵀ from a starting `block`, rising, and L⁻ᵀ times their vectors."""
-    from scipy.linalg import lapack
-
     size, width = block.shape
     basis, directions, images = np.empty((3, steps * width, size))
     for start in range(0, steps * width, width):

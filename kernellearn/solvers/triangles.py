@@ -41,7 +41,7 @@ class Panel(NamedTuple):
         return cells[..., self.cells].reshape(*cells.shape[:-1], -1, self.width)
 
 
-class Layout:
+class PanelLayout:
     """The panels of a matrix whose diagonal blocks have these `sizes`."""
 
     def __init__(self, sizes: Sequence[int]) -> None:
@@ -61,13 +61,13 @@ class Layout:
 class Symmetric:
     """A symmetric matrix, at first zero, whose panels lie in the flat array `cells`."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: PanelLayout) -> None:
         self.layout, self.cells = layout, np.zeros(layout.cells)
 
     @classmethod
     def of(cls, matrix: Floats) -> "Symmetric":
         """A copy of a dense matrix."""
-        result = cls(Layout([len(matrix)]))
+        result = cls(PanelLayout([len(matrix)]))
         for panel in result.layout.panels:
             panel.of(result.cells)[:] = matrix[panel.rows, panel.columns]
         return result
@@ -121,7 +121,7 @@ class Factor:
     quicker than substitution, and accurate enough for a search.
     """
 
-    def __init__(self, layout: Layout, cells: Floats) -> None:
+    def __init__(self, layout: PanelLayout, cells: Floats) -> None:
         self._layout, self._cells = layout, cells
 
     def solve(self, vectors: Floats) -> Floats:

@@ -1,22 +1,24 @@
 """Can this kernel tell any two distributions apart?"""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from kernellearn import arguments
-from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
+from kernellearn.kernels import span
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.span import CLEARLY_POSITIVE, centred
-from kernellearn.kernels.support import Scope, Support, supports
-from kernellearn.samples import Sample, as_sample
-from kernellearn.theory.family_support import rules_of
-from kernellearn.theory.unseen import unseen_difference
+from kernellearn.kernels.support import Scope, Support, SupportRules, supports
+from kernellearn.samples import Floats, Sample, as_sample
 
 _MOST_COLUMNS = 100_000
 _MOST_REMARKS = 3
+_KERNELS_TRIED = 8
+_ROUNDING = 1e-14
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,10 @@ def is_characteristic(kernel: Kernel | Family, *, dim: int | None = None) -> Cha
             a verdict of True or False holds for every number of columns that the kernel can take.
     """
     as_family(kernel, "kernel")
-    if dim is not None and (dim := arguments.integer("dim", dim)) > _MOST_COLUMNS:
-        raise InputError(f"dim must be at most {_MOST_COLUMNS:,}, got {dim:,}; or leave it out.")
+    dim = None if dim is None else arguments.integer("dim", dim, most=_MOST_COLUMNS)
     if isinstance(kernel, Kernel) and (domain := kernel.finite_domain()):
         return _on_finite_domain(kernel, as_sample(domain))
-    answers = [_judge(scope, support) for scope, support in supports(rules_of(kernel), dim)]
+    answers = [_judge(scope, support) for scope, support in supports(_rules_of(kernel), dim)]
     if len({answer.verdict for answer in answers}) == 1:
         return answers[0]
     return Characteristic(
@@ -94,3 +95,70 @@ def _on_finite_domain(kernel: Kernel, points: Sample) -> Characteristic:
     return Characteristic(
         None, f"{kernel!r} is indefinite, or too ill-conditioned for float64 to tell its rank."
     )
+
+
+def _rules_of(subject: Kernel | Family) -> SupportRules:
+    """What is proved of a kernel or a family."""
+    return subject if isinstance(subject, Kernel) else _FamilyRules(subject)
+
+
+@dataclass(frozen=True)
+class _FamilyRules(SupportRules):
+    """A family tells two distributions apart as soon as one of its kernels does."""
+
+    family: Family
+
+    def components(self) -> Sequence[SupportRules]:
+        traits = self.family.traits
+        if members := [traits.bandwidths.kernel] if traits.bandwidths else traits.members:
+            return [_rules_of(member) for member in members]
+        # Only kernels that are the same on any number of columns can speak for all numbers.
+        narrow, wide = (self._some_kernels(np.tri(3, width, -1)) for width in (1, 2))
+        return narrow if repr(narrow) == repr(wide) else []
+
+    def _some_kernels(self, points: Floats) -> list[Kernel]:
+        try:
+            return self.family.representatives(Sample(points), _KERNELS_TRIED)
+        except Exception:  # A family for graphs or text need not cope with rows of numbers.
+            return []
+
+    def spectral_support(self, scope: Scope) -> Support:
+        traits = self.family.traits
+        if traits.bandwidths:
+            # All bandwidths strictly between the two limits see alike, and the limits see no more.
+            low, high = traits.bandwidths.ends
+            member = traits.bandwidths.kernel.with_bandwidth(low or min(high, 1.0))
+            return member.spectral_support(replace(scope, vanishing_bandwidth=low == 0))
+        # Every column must vary, or a family that adapts to the points would leave some out.
+        points = np.outer(range(3), np.ones(len(scope.columns)))
+        parts = self.components() or ([] if scope.is_open else self._some_kernels(points))
+        members = [part.spectral_support(scope) for part in parts]
+        if not traits.members:
+            doubt = f"No kernel of {self.family!r} that was tried is proved characteristic."
+            tried = reduce(Support.either, members, Support.unknown(scope, doubt))
+            return replace(tried, blind_spots=(), doubts=(doubt,))
+        if traits.constrained:
+            mixed = reduce(Support.mixed_with, members)
+            doubt = "The hull's constraints may keep out the kernels that would see a difference."
+            return replace(mixed, full={} if traits.signed else mixed.full, doubts=(doubt,))
+        # Without a cap each member is in the hull. With one, their mean still is.
+        return reduce(Support.plus if traits.capped else Support.either, members)
+
+
+def unseen_difference(kernel: Kernel, points: Sample) -> Floats | None:
+    """An f on `points` that is orthogonal to the kernel's functions and to the constants."""
+    kernel.diag(points)  # This refuses points that the kernel cannot take.
+    basis = span.of_columns(np.ones((len(points), 1)), kernel.function_basis(points))
+    if basis.shape[1] == len(points):
+        return None
+    # Take a spike at the point that the basis covers least, and remove its part in the basis.
+    at = (basis**2).sum(axis=1).argmin()
+    f: Floats = (np.arange(len(points)) == at) - basis @ basis[at]
+    f[np.abs(f) < _ROUNDING] = 0
+    return f if is_unseen(kernel, points, f) else None
+
+
+def is_unseen(kernel: Kernel, points: Sample, f: Floats) -> bool:
+    """Whether signed masses `f` on `points` have a mean embedding of 0, up to rounding."""
+    gram, masses = kernel.gram(points, points), f / np.abs(f).sum()
+    return bool(abs(masses @ gram @ masses) <= _ROUNDING * np.abs(gram).max())

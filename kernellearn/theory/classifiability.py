@@ -11,11 +11,11 @@ import numpy as np
 
 from kernellearn.discrepancy.mmd import mmd
 from kernellearn.errors import InputError
-from kernellearn.families.definiteness import require_definite, ridge_of
+from kernellearn.families.definiteness import definite_gram
 from kernellearn.kernels.base import Kernel, require_kernel
 from kernellearn.runtime.memory import require_memory
 from kernellearn.samples import SampleLike, pool
-from kernellearn.solvers.ball import minimise_over_unit_ball
+from kernellearn.solvers.modelling import minimise_over_unit_ball
 from kernellearn.solvers.svm_problem import SVMProblem
 
 _MOST_POINTS = 5000
@@ -77,9 +77,7 @@ def risk_identity(x: SampleLike, y: SampleLike, kernel: Kernel) -> RiskIdentity:
     require_memory(
         _MATRICES_HELD * 8 * len(points) ** 2, "Minimising the risk", "Check a subsample."
     )
-    gram = kernel(points)
-    require_definite(kernel, gram, ridge_of([term for _, term in kernel.terms()], points))
-    prior = m / len(points)
+    gram, prior = definite_gram(kernel, points), m / len(points)
     loss_slopes = np.where(np.arange(len(points)) < m, -1 / prior, 1 / (1 - prior))
     risk = float(np.mean(loss_slopes * minimise_over_unit_ball(gram, loss_slopes)))
     gamma = mmd(points[:m], points[m:], kernel).mmd

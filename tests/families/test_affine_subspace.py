@@ -16,7 +16,7 @@ from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.resampled import resampled_chaos
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
-from kernellearn.solvers.triangles import Layout
+from kernellearn.solvers.triangles import PanelLayout
 from tests.families.test_affine import KERNELS, assert_certified, samples
 
 
@@ -51,7 +51,7 @@ def test_sums_and_projections_are_the_dense_ones(held, request, monkeypatch):
     rng = np.random.default_rng(0)
     points = as_sample(rng.normal(size=(700, 2)).round(1))
     kernels = [kl.Gaussian(), kl.Linear(), kl.Laplacian(2).on(0), kl.Gaussian(0), kl.Gaussian(3)]
-    members = GramMembers(kernels, points, Layout([650, 50]), 0.5, Runner())
+    members = GramMembers(kernels, points, PanelLayout([650, 50]), 0.5, Runner())
     inside = linalg.block_diag(np.ones((650, 650)), np.ones((50, 50)))
     grams = np.array([kernel(points) * inside + 0.5 * np.eye(700) for kernel in kernels])
     basis = rng.normal(size=(700, 4))

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import kernellearn as kl
-from kernellearn.families.slopes import to_first_order
+from kernellearn.families.parametric import to_first_order
 from kernellearn.pairs.functional import mmd_functional
 from kernellearn.samples import pool
 

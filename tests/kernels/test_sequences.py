@@ -145,8 +145,3 @@ def test_functions_get_a_column_of_objects_as_they_get_a_list(points):
         assert kl.mmd(table[:2], table[2:], kernel.on("text")).mmd2 == pytest.approx(
             kl.mmd(points[:2], points[2:], kernel).mmd2
         )
-
-
-@pytest.mark.parametrize("equal", [lambda x, y: x == y.T, lambda x, y: x[:, :1] == y[:, 0]])
-def test_functions_written_for_a_table_still_get_one(equal):
-    assert np.array_equal(kl.Custom(equal).on("text")(pd.DataFrame({"text": TEXTS})), np.eye(4))

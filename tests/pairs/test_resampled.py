@@ -101,7 +101,6 @@ def test_a_group_counts_as_its_mean_embedding(estimator, in_x, total, rng):
         assert np.abs(values - expected).max() < 0.03 * expected.std()
     functional = resampled.functional(0)
     assert functional.evaluate([kernel])[0] == pytest.approx(expected[0])
-    assert np.sum(functional.coefficients() * kernel(points)) == pytest.approx(expected[0])
 
 
 def test_more_labellings_than_one_pass_holds(rng):

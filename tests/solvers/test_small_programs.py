@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 
 from kernellearn.solvers import interior_point
 from kernellearn.solvers.dense_cone import whiten
-from kernellearn.solvers.many_bounds import upper_bounds
+from kernellearn.solvers.relaxation import upper_bounds
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 
-from kernellearn.solvers.triangles import Layout, Symmetric, is_definite
+from kernellearn.solvers.triangles import PanelLayout, Symmetric, is_definite
 
 
 def in_panels(matrix, sizes):
-    result = Symmetric(Layout(sizes))
+    result = Symmetric(PanelLayout(sizes))
     for panel in result.layout.panels:
         panel.of(result.cells)[:] = matrix[panel.rows, panel.columns]
     return result

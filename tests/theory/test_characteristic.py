@@ -213,7 +213,7 @@ def test_families(make, verdict):
     [
         (kl.Gaussian, None, "must be a kernel or a family"),
         (G, 0, "dim must be a whole number"),
-        (G, 10**9, "dim must be at most"),
+        (G, 10**9, "dim must be .* at most"),
         (G.on(2), 2, "column 2"),
         (G.on(["a", "b"]), 1, "column 'b'"),
         (G.on(slice(3, 5)), 2, "selects none"),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import kernellearn as kl
-from kernellearn.solvers.ball import minimise_over_unit_ball
+from kernellearn.solvers.modelling import minimise_over_unit_ball
 
 KERNELS = [
     kl.Gaussian(0.5),
