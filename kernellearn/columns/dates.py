@@ -1,7 +1,6 @@
 """Dates as people write them. All come out as seconds since 1970."""
 
 import re
-from contextlib import suppress
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -52,10 +51,6 @@ def stored_seconds(cells: pa.Array) -> Floats:
 
 def written_seconds(texts: pa.Array, dayfirst: bool) -> Floats:
     """The moments that `texts` spell, or NaN. One without a zone counts as UTC."""
-    for zone in None, "UTC":
-        with suppress(pa.ArrowInvalid):
-            texts[:1].cast(moment := pa.timestamp("us", zone))  # Arrow is slow to fail on many.
-            return stored_seconds(texts.cast(moment))
     # With the year in front, no parser can exchange the day and the month of an impossible date.
     order = r"\4-\3-\1" if dayfirst else r"\4-\1-\3"
     texts = pc.replace_substring_regex(texts, rf"{_DAY_AND_MONTH}(\d{{4}})", order)
@@ -89,6 +84,11 @@ def written_zones(texts: pa.Array) -> set[Zone]:
     return {zone for zone, rows in found.items() if rows.any()}
 
 
+def suggests_dates(words: list[str]) -> bool:
+    """Whether the words of a name are those of a date or a time."""
+    return bool(_DATE_NAME.fullmatch(" ".join(words)) or TIME_WORDS & set(words))
+
+
 def numbers_as_seconds(values: Floats, words: list[str] | None = None) -> Floats | None:
     """The dates that numbers encode, or None if they do not.
 
@@ -96,7 +96,7 @@ def numbers_as_seconds(values: Floats, words: list[str] | None = None) -> Floats
     """
     present = values[~np.isnan(values)]
     named = words is None or bool(_DATE_NAME.fullmatch(" ".join(words)))
-    if not len(present) or not (named or TIME_WORDS & set(words or ())):
+    if not len(present):
         return None
     sizes = np.median(np.abs(present)) if words is None else present
 

@@ -21,6 +21,7 @@ from kernellearn.io.numerals import MISSING_CODES, is_number
 from kernellearn.messages import option, quoted
 
 NUMERAL = re.compile(r"[-+]?\d+(\.\d*)?", re.ASCII)
+LABELS = ("category", "text", "nested")
 _NOUNS = {"date": "dates", "boolean": "truth values", "number": "numbers"}
 
 
@@ -65,14 +66,26 @@ class Field:
             else {"boolean": "number", "nested": "category"}.get(self.kind, self.kind)
         )
 
+    def blanks(self, raw: RawColumn) -> Mask:
+        """Which cells stand for no value."""
+        if self.kind not in LABELS:
+            return raw.blanks(self.missing, self.has_usual_codes)
+        usual = MISSING_CODES.difference(self.levels) if self.has_usual_codes else ()
+        return raw.holds({*self.missing, *usual})
+
+    def codes_in(self, table: Table) -> set[str]:
+        """The codes for a missing value that one table uses in this column."""
+        raw = table.columns[self.name]
+        has_any = raw.is_text and (absent := self.blanks(raw)).sum() > raw.given.null_count
+        return {*RawColumn(raw.given.filter(absent).unique()).labels} - {""} if has_any else set()
+
     def read(self, table: Table) -> Column:
         """The table's cells of this column. A cell that does not fit is the column's flaw."""
         raw = table.columns[self.name]
-        if self.kind in ("category", "text", "nested"):
-            values, doubts = self._labels(raw)
-            absent = np.zeros(len(raw), bool)
+        absent = self.blanks(raw)
+        if self.kind in LABELS:
+            values, doubts = self._labels(raw, absent)
         else:
-            absent = raw.blanks(self.missing, self.has_usual_codes)
             reader = {"date": self._seconds, "embedding": self._vectors}.get(
                 self.kind, self._numbers
             )
@@ -86,7 +99,7 @@ class Field:
         for rows, reason in reversed(doubts):
             if (rows := rows & ~absent).any():
                 cell = quoted(raw.text(row := int(rows.argmax())))
-                flaw = f"{table.place(row)}: {cell} in column {quoted(self.name)} {reason}"
+                flaw = f"{table.place(row)}: in column {quoted(self.name)}, {cell} {reason}"
         return Column(self.kind, values, flaw, self.levels if self.is_ordered else ())
 
     def _stray(self, raw: RawColumn, rows: Mask) -> str:
@@ -160,16 +173,15 @@ class Field:
         vectors[fits] = entries[np.repeat(fits, lengths)].reshape(-1, self.width)
         return vectors, [(~fits, f"is no list of {self.width} numbers. Correct it, or blank it.")]
 
-    def _labels(self, raw: RawColumn) -> "_Reading":
+    def _labels(self, raw: RawColumn, absent: Mask) -> "_Reading":
         texts, codes = raw.distinct
         labels, unsure = texts.to_numpy(zero_copy_only=False).copy(), np.zeros(len(texts), bool)
         unknown = np.flatnonzero(self.index.get_indexer(labels) < 0)
         for at in unknown if self.levels else ():
             alike = self._by_value.get(value_of(labels[at]), [labels[at]])
-            labels[at], unsure[at] = alike[0], len(alike) > 1 and raw.stored is not None
-        usual = MISSING_CODES.difference(self.levels) if self.has_usual_codes else ()
+            labels[at], unsure[at] = alike[0], len(alike) > 1 and not raw.is_text
         values = labels[codes]
-        values[raw.holds({*self.missing, *usual})] = None
+        values[absent] = None
         return values, [(unsure[codes], "could be several of its categories. Pass it as text.")]
 
     @cached_property

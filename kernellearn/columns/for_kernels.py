@@ -37,8 +37,10 @@ class Verbatim:
         schema, stored = pool.schema(), dict[str, Any]()
         for name, field in schema.fields.items():
             raws = [table.columns[name] for table in pool.tables]
-            if field.kind in ("category", "nested") and all(raw.stored for raw in raws):
-                cells = (cell for raw in raws for cell in raw.cells.to_pylist())
+            if field.kind in ("category", "nested") and all(
+                raw.stored and not raw.is_text for raw in raws
+            ):
+                cells = (cell for raw in raws for cell in raw.given.to_pylist())
                 stored[name] = dict(zip(pool.column(name).values, cells, strict=True))
         return cls(schema, stored, tuple(dict.fromkeys(notes))), pool.tables
 
@@ -57,7 +59,7 @@ class Verbatim:
             elif field.kind == "date":
                 values = values / DAY
             elif (known := self.stored.get(field.name)) is not None:
-                cells = map(known.get, values, raw.cells.to_pylist())
+                cells = map(known.get, values, raw.given.to_pylist())
                 values = np.fromiter(cells, object, len(raw))
             entries = list(values.reshape(len(values), -1).T)
             parts += entries

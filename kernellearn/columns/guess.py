@@ -81,7 +81,8 @@ def _as_values(
         return replace(given, kind="boolean")
     if not declared and shapes == {"number"} and all(_dated(p, words).any() for p in parts):
         return replace(given, kind="date")
-    if declared != "number" and _are_codes(parts):
+    has_words = any(part.shape == "category" and not part.raw.shapes for part in parts)
+    if declared != "number" and (has_words or _are_codes(parts)):
         return None
     unit = common_unit(parts)
     fitting = [_numeric(part, unit) for part in parts]
@@ -105,7 +106,7 @@ def _are_codes(parts: list[Part]) -> bool:
 def _dated(part: Part, words: list[str] | None) -> Mask:
     """The cells that are dates, or numbers that stand for dates."""
     numeric = part.present & part.raw.shapes.get("number", False)
-    is_dated = part.shape == "number" and words != []
+    is_dated = part.shape == "number" and (words is None or dates.suggests_dates(words))
     seconds = (
         dates.numbers_as_seconds(part.raw.amounts.values[numeric], words) if is_dated else None
     )
@@ -116,7 +117,7 @@ def _numeric(part: Part, unit: str) -> Mask:
     """The cells that are meant as numbers, though their unit or decimal mark may be wrong."""
     raw = part.raw
     is_bare = bool(unit) or raw.amounts.units is None or raw.amounts.units == ""
-    has_other_mark = raw.plain is None and raw.matching(r"[-+]?\d*[.,]\d+")
+    has_other_mark = not raw.stored and raw.matching(r"[-+]?\d*[.,]\d+")
     return np.asarray((~np.isnan(raw.amounts.values) & is_bare) | has_other_mark)
 
 

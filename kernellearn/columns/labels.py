@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,12 +22,14 @@ def as_labels(given: Field, parts: list[Part], declared: str | None, notes: list
     """The field of categories, with their levels, or of free text."""
     raws, called = [part.raw for part in parts], f"Column {quoted(given.name)}"
     codes = {*given.missing, *(MISSING_CODES if given.has_usual_codes else ())}
-    present = [raw.distinct.codes[~raw.holds(codes)] for raw in raws]
-    own = [raw.distinct.texts.take(pc.unique(at)) for raw, at in zip(raws, present, strict=True)]
-    texts = pc.unique(pa.chunked_array(own))
+    present = [~raw.holds(codes) for raw in raws]
+    own = [raw.texts_in(rows) for raw, rows in zip(raws, present, strict=True)]
+    texts = pc.unique(pa.chunked_array(own)) if len(own) > 1 else own[0]
     orders = [raw.order for raw in raws if raw.order is not None]
     is_open = declared is None and not orders
-    if declared == "text" or (is_open and _is_free_text(texts, sum(map(len, present)))):
+    if declared == "text" or (
+        is_open and _is_free_text(texts, sum(map(np.count_nonzero, present)))
+    ):
         notes.extend([f"{called} was read as free text."] * is_open)
         return replace(given, kind="text")
 
@@ -54,7 +57,9 @@ def as_labels(given: Field, parts: list[Part], declared: str | None, notes: list
 
 
 def _is_free_text(texts: pa.Array, rows: int) -> bool:
-    if len(texts) <= FEW or matches(texts, NUMERAL.pattern).all():
+    if len(texts) <= FEW or all(
+        matches(some, NUMERAL.pattern).all() for some in (texts[:FEW], texts)
+    ):
         return False
     return len(texts) > rows / 2 or (
         len(texts) > _FEW_PHRASES

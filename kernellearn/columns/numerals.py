@@ -30,6 +30,7 @@ _AMOUNT = (
     r"(?P<closing>[)-]?)$"
 )
 _DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d:[\d.]+|-?P(\d+D)?T[\d.HMS]+|\d{3,}:\d\d:[\d.]+)$"
+NUMBER_LIKE = rf"{_AMOUNT}|{_DURATION}|(?i:{TIME_OF_DAY})".replace(" ", r"\pZ")
 _CLOCK = re.compile(TIME_OF_DAY, re.IGNORECASE)
 _ORDINALS = ["st", "nd", "rd", "th"]
 

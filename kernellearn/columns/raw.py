@@ -1,9 +1,9 @@
 """One table's cells of one column, and everything that they could be read as."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection
+from contextlib import nullcontext, suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,22 +12,43 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from kernellearn.arrays import Floats, Indices, Mask
-from kernellearn.columns import dates
+from kernellearn.columns import dates, plain
 from kernellearn.columns.column import EXACT_DIGITS, Kind
-from kernellearn.columns.numerals import CLOCK, Amounts, as_floats, matches, read_amounts
+from kernellearn.columns.numerals import (
+    CLOCK,
+    NUMBER_LIKE,
+    Amounts,
+    as_floats,
+    matches,
+    read_amounts,
+)
 from kernellearn.io.cells import tidy
 from kernellearn.io.numerals import MISSING_CODES, MISSING_NUMBER, number
 
-_USUAL = pa.array(sorted(MISSING_CODES))
-_PROBED = 200
 _ENTRY = r"(?i:[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|null|none)"
 _LIST = rf"\[\s*{_ENTRY}((\s*[,;]\s*|\s+){_ENTRY})*\s*\]"
+_SHAPES: dict[Kind, str] = {
+    "boolean": "(?i)true|false",
+    "date": dates.DATE,
+    "embedding": _LIST,
+    "number": NUMBER_LIKE,
+}
 _TYPES: dict[Kind, tuple[Any, ...]] = {
     "boolean": (pa.types.is_boolean,),
     "date": (pa.types.is_date, pa.types.is_timestamp),
     "number": (pa.types.is_integer, pa.types.is_floating, pa.types.is_temporal, pa.types.is_null),
     "nested": (pa.types.is_nested,),
 }
+
+
+T = TypeVar("T")
+
+
+def _once(method: Callable[[Any], T]) -> "cached_property[T]":
+    """`cached_property` without Python 3.11's lock, under which columns would be read one by one."""
+    cached = cached_property(method)
+    vars(cached)["lock"] = nullcontext()
+    return cached
 
 
 class Distinct(NamedTuple):
@@ -37,12 +58,18 @@ class Distinct(NamedTuple):
     codes: Indices
 
 
+def _encoded(texts: Any) -> Distinct:
+    encoded = texts.fill_null("").dictionary_encode()
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    return Distinct(encoded.dictionary.cast(pa.large_string()), encoded.indices.to_numpy())
+
+
 class RawColumn:
     """Cells, with their readings. Each reading has an entry for each row, and is made only once.
 
     Attributes:
         order: If the type says that the cells are categories: their order, or () for none.
-        stored: The kind that the type declares, or None for text.
+        given: The cells as they came.
         marks: The decimal marks that text may have.
         foreign: The cells themselves, if they are objects such as graphs that only a kernel knows.
     """
@@ -55,16 +82,26 @@ class RawColumn:
             cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
             spelled = RawColumn(cells.dictionary).labels if cells.type.ordered else ()
             self.order, cells = tuple(dict.fromkeys(spelled)), cells.dictionary_decode()
-        is_exact = pa.types.is_decimal(cells.type)
-        self.cells, self.marks = cells, "." if is_exact else marks
-        self.stored = next((k for k in _TYPES if any(t(cells.type) for t in _TYPES[k])), None)
+        self.given, self.marks = cells, "." if pa.types.is_decimal(cells.type) else marks
+        self.is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+
+    @_once
+    def cells(self) -> Any:
+        """The cells, of which long runs of plain text are converted at once."""
+        is_worth_it = self.is_text and "." in self.marks and len(self) >= plain.LEAST_ROWS
+        return plain.converted(self.given) if is_worth_it else self.given
+
+    @_once
+    def stored(self) -> Kind | None:
+        """The kind that the type of the `cells` declares, or None for text."""
+        return next((k for k in _TYPES if any(test(self.cells.type) for test in _TYPES[k])), None)
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.given)
 
     def take(self, rows: Indices) -> "RawColumn":
         """Some of the cells, by their positions."""
-        some = RawColumn(self.cells.take(rows), self.marks)
+        some = RawColumn(self.given.take(rows), self.marks)
         some.order = self.order
         return some
 
@@ -73,11 +110,11 @@ class RawColumn:
         """The width of the floating-point type in which numbers were stored."""
         return self.cells.type.bit_width if pa.types.is_floating(self.cells.type) else 64
 
-    @cached_property
+    @_once
     def distinct(self) -> Distinct:
         """The cells as text. Stored values are spelled as by pandas; durations in seconds."""
-        cells = self.cells
-        if self.stored == "nested":
+        cells = self.given
+        if pa.types.is_nested(cells.type):
             cells = pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()])
         elif pa.types.is_duration(cells.type):
             cells = pa.array(dates.stored_seconds(cells))
@@ -85,16 +122,23 @@ class RawColumn:
             codes, values = pd.factorize(cells.to_numpy(zero_copy_only=False))
             written = [*(text.removesuffix(".0") for text in values.astype(str)), ""]
             return Distinct(pa.array(written, pa.large_string()), codes % len(written))
-        spelled = cells.cast(pa.large_string()).fill_null("").dictionary_encode()
-        encoded = spelled.combine_chunks() if isinstance(spelled, pa.ChunkedArray) else spelled
-        texts = pc.utf8_trim_whitespace(encoded.dictionary)
-        if self.stored == "boolean":
+        found = _encoded(cells if self.is_text else cells.cast(pa.large_string()))
+        texts = pc.utf8_trim_whitespace(found.texts)
+        if pa.types.is_boolean(cells.type):
             texts = pc.ascii_capitalize(texts)
-        elif self.stored == "date" or pa.types.is_decimal(cells.type):
+        elif pa.types.is_timestamp(cells.type) or pa.types.is_decimal(cells.type):
             texts = pc.replace_substring_regex(texts, r"( 00:00:00)?(\.0+)?$|(\.\d*?)0+$", r"\3")
         elif not pc.all(pc.string_is_ascii(texts)).as_py():
             texts = pa.array(map(tidy, texts.to_pylist()), pa.large_string())
-        return Distinct(texts, encoded.indices.to_numpy().astype(np.intp))
+        if texts.equals(found.texts):
+            return found
+        tidied = _encoded(texts)
+        return Distinct(tidied.texts, tidied.codes[found.codes])
+
+    def _by_row(self, marks: Mask) -> Mask:
+        """For each row, the mark of its text."""
+        is_even = marks.all() or not marks.any()
+        return np.full(len(self), marks.all()) if is_even else marks[self.distinct.codes]
 
     @property
     def labels(self) -> NDArray[Any]:
@@ -105,55 +149,39 @@ class RawColumn:
         """One cell as text."""
         return str(self.distinct.texts[self.distinct.codes[row]].as_py())
 
-    def spellings(self, rows: Mask) -> list[str]:
+    def texts_in(self, rows: Mask) -> pa.Array:
         """The distinct texts in some rows."""
-        return list(self.distinct.texts.take(pd.unique(self.distinct.codes[rows])).to_pylist())
+        texts, codes = self.distinct
+        is_used = np.zeros(len(texts), bool)
+        is_used[codes[rows]] = True
+        return texts.filter(is_used)
+
+    def spellings(self, rows: Mask) -> list[str]:
+        """The same, as a list."""
+        return list(self.texts_in(rows).to_pylist())
 
     def matching(self, pattern: str) -> Mask:
         """Which cells match a regular expression as a whole."""
-        return np.asarray(matches(self.distinct.texts, pattern)[self.distinct.codes])
+        return self._by_row(matches(self.distinct.texts, pattern))
 
-    @cached_property
-    def plain(self) -> Floats | None:
-        """The numbers, if the cells are bare numbers and blanks. Then no text needs to be read."""
-        kind = self.cells.type
-        if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_null(kind):
-            return as_floats(self.cells)
-        if self.stored or "." not in self.marks or pa.types.is_decimal(kind):
-            return None
-        # Arrow is slow to fail on many cells, so the first few decide whether to try.
-        head = self.cells[:_PROBED].cast(pa.large_string()).drop_null()
-        numerals = head.filter(pc.invert(pc.is_in(head, _USUAL)))
-        if not len(numerals) or not matches(numerals, r"-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?").all():
-            return None
-        may_be_thousands = (
-            "," in self.marks and matches(numerals, r"-?\d+|-?[1-9]\d?\d?\.\d{3}").all()
-        )
-        if may_be_thousands and pc.any(pc.match_substring(self.cells, ".")).as_py():
-            return None
-        with suppress(pa.ArrowInvalid):
-            absent = pc.is_in(self.cells, _USUAL)
-            has_gaps = pc.any(absent).as_py()
-            return as_floats(pc.if_else(absent, None, self.cells) if has_gaps else self.cells)
-        return None
-
-    @cached_property
+    @_once
     def amounts(self) -> Amounts:
         """The cells as numbers. A stored duration is in seconds, and a truth value is 0 or 1."""
-        if self.plain is not None:
-            is_whole = self.stored or not (self.plain > np.floor(self.plain)).any()
-            return Amounts(dict.fromkeys(self.marks if is_whole else ".", self.plain))
-        if self.stored == "number":
-            is_clock, seconds = pa.types.is_time(self.cells.type), dates.stored_seconds(self.cells)
+        kind = self.cells.type
+        if self.stored == "number" and pa.types.is_temporal(kind):
+            is_clock, seconds = pa.types.is_time(kind), dates.stored_seconds(self.cells)
             units = np.where(np.isnan(seconds), "", CLOCK if is_clock else "s").astype(object)
             return Amounts(dict.fromkeys(self.marks, seconds / (3600 if is_clock else 1)), units)
+        if self.stored in ("number", "boolean"):
+            shows_point = self.is_text and pa.types.is_floating(kind)
+            return Amounts(dict.fromkeys("." if shows_point else self.marks, as_floats(self.cells)))
         texts, codes = self.distinct
         readings, written = read_amounts(texts, self.marks)
         truths = [matches(texts, f"(?i){word}") for word in ("false", "true")]
         by_row = {mark: np.select(truths, [0, 1], own)[codes] for mark, own in readings.items()}
         return Amounts(by_row, None if written is None else written[codes])
 
-    @cached_property
+    @_once
     def lists(self) -> tuple[Indices, Floats]:
         """The length of each cell's list of numbers, or 0; and all their entries in a row."""
         cells = self.cells
@@ -169,27 +197,33 @@ class RawColumn:
                 return lengths.astype(np.intp), as_floats(entries)
         return np.zeros(len(self), np.intp), np.empty(0)
 
-    @cached_property
+    @_once
     def shapes(self) -> dict[Kind, Mask]:
         """The cells that look like each kind. A cell that looks like none is a word, or blank."""
-        if self.plain is not None:
-            return {"number": ~np.isnan(self.plain)}
         if self.stored:
             is_embedding = self.stored == "nested" and len(self.lists[1])
-            return {"embedding" if is_embedding else self.stored: ~self.holds(())}
-        truths, dated = self.matching("(?i)true|false"), self.matching(dates.DATE)
-        found: dict[Kind, Mask] = {"boolean": truths, "date": dated}
-        found["embedding"] = self.matching(_LIST)
-        if not (dated | found["embedding"] | self.holds(MISSING_CODES)).all():
-            found["number"] = ~np.isnan(self.amounts.values) & ~truths & ~dated
+            return {"embedding" if is_embedding else self.stored: ~self._nulls}
+        # One pass over the texts rules out every shape for most columns of words.
+        if not self.matching("|".join(f"(?:{shape})" for shape in _SHAPES.values())).any():
+            return {}
+        found = {kind: self.matching(pattern) for kind, pattern in _SHAPES.items()}
+        if found["number"].any():
+            found["number"] &= ~np.isnan(self.amounts.values) & ~found["date"]
         return {kind: rows for kind, rows in found.items() if rows.any()}
+
+    @_once
+    def _nulls(self) -> Mask:
+        if self.stored == "number":
+            return np.asarray(np.isnan(self.amounts.values))
+        return np.asarray(self.cells.is_null())
 
     def holds(self, codes: Collection[str]) -> Mask:
         """Which cells are empty or hold one of the `codes`. The code -999 covers -999.0 too."""
-        found = np.array(self.cells.is_null(nan_is_null=True))
-        if self.stored is None:
+        if self.is_text or self.stored is None:
             listed = pc.is_in(self.distinct.texts, pa.array(["", *codes]))
-            found |= listed.to_numpy(zero_copy_only=False)[self.distinct.codes]
+            found = self._by_row(listed.to_numpy(zero_copy_only=False))
+        else:
+            found = self._nulls.copy()
         for code in set(codes) - MISSING_CODES:
             if self.stored in ("date", "boolean"):
                 found |= self.labels == code
@@ -201,26 +235,21 @@ class RawColumn:
 
     def blanks(self, codes: Collection[str], usual: bool) -> Mask:
         """Which cells stand for no value, in a column of anything but labels."""
-        if self.plain is not None and (usual or self.stored):
-            return np.isnan(self.plain) | self.holds(codes) if codes else np.isnan(self.plain)
-        if self.stored or not usual:
+        if self.stored and not codes and (usual or not self.is_text):
+            return self._nulls
+        if not usual or (self.stored and not self.is_text):
             return self.holds(codes)
         return self.holds({*codes, *MISSING_CODES}) | self.matching(f"(?i){MISSING_NUMBER.pattern}")
 
-    @cached_property
+    @_once
     def is_padded(self) -> bool:
         """Whether the numbers are codes such as 007: digits alone, some with a zero in front."""
         if self.stored or "number" not in self.shapes:
             return False
-        if self.plain is not None and (
-            len(self.amounts.readings) < len(self.marks)
-            or not pc.any(pc.match_substring_regex(self.cells, r"^0\d")).as_py()
-        ):
-            return False
         digits = self.matching(r"\d+")[self.shapes["number"]].all()
         return bool(digits and self.matching(r"0\d+").any())
 
-    @cached_property
+    @_once
     def is_too_long(self) -> bool:
         """Whether numbers are written out with more digits than float64 can tell apart."""
         if "number" not in self.shapes or pa.types.is_floating(self.cells.type):
@@ -230,24 +259,24 @@ class RawColumn:
             self.spellings(rows)
         ):
             return True
-        is_large = (np.abs(values[rows]) >= 10**EXACT_DIGITS).any()
+        is_large = max(np.fmax.reduce(values), -np.fmin.reduce(values)) >= 10**EXACT_DIGITS
         return bool(
             is_large and self.amounts.units is None and self.matching(r"[-+]?\d+")[rows].all()
         )
 
-    @cached_property
+    @_once
     def written_dates(self) -> pa.Array:
         """Those of the distinct texts that are dates. The others are null."""
         texts = self.distinct.texts
         return pc.if_else(matches(texts, dates.DATE), texts, None)
 
-    @cached_property
+    @_once
     def day_orders(self) -> tuple[set[bool], Mask]:
         """Whether some dates must have the day first, or the month; and the cells in doubt."""
         orders, doubtful = dates.day_orders(self.written_dates)
         return orders, doubtful[self.distinct.codes]
 
-    @cached_property
+    @_once
     def zones(self) -> set[dates.Zone]:
         """The kinds of time zone that the dates are given in."""
         if self.stored is None:

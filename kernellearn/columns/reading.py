@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from kernellearn.columns.column import EXACT_DIGITS, Column
+from kernellearn.columns.field import LABELS
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.columns.numerals import CLOCK
 from kernellearn.columns.schema import Pool
@@ -63,43 +64,43 @@ def read_table(
         sheet=sheet, keep_empty="" in hints.codes,
     )  # fmt: skip
     pool = Pool([("", Table.of(path, "", overrides))], hints, by_name=False)
-    read = Runner(progress=False).map(Pool.column, pool, pool.names, "columns")
-    columns = dict(zip(pool.names, read, strict=True))
-    series = {pool.tables[0].keys.get(n, n): _series(pool, n, c) for n, c in columns.items()}
-    frame = pd.DataFrame(series, copy=False)
-    frame.attrs["notes"] = [*pool.notes, *pool.notes_on(columns)]
+    columns = list(Runner(progress=False).map(_series, pool, pool.names, "columns"))
+    frame = pd.DataFrame(dict(zip(pool.schema().keys, columns, strict=True)), copy=False)
+    frame.attrs["notes"] = [*pool.notes, *pool.notes_on(pool.names)]
     return frame
 
 
-def _series(pool: Pool, name: str, column: Column) -> Any:
+def _series(pool: Pool, name: str) -> Any:
     """A column in the type that its file declares, or else in the one that pandas would give it."""
-    raw, field, values = pool.tables[0].columns[name], pool.guess(name).field, column.values
-    if raw.order is not None or pool.declared.get(name) == "category":
-        stored = raw.stored and raw.cells.to_pandas().mask(column.missing)
-        levels = field.levels if field.is_ordered and not raw.stored else None
-        return pd.Categorical(stored if raw.stored else values, levels, field.is_ordered)
-    if pa.types.is_decimal(raw.cells.type) and column.kind == "category":
-        return raw.cells.to_pandas()
-    if raw.stored and name not in pool.declared:
-        exact = {kind: pd.ArrowDtype(kind) for kind in (pa.int64(), pa.uint64())}
-        cells = raw.cells.to_pandas(
-            types_mapper=exact.get if raw.is_too_long and raw.cells.null_count else None
-        )
-        return cells.mask(column.missing) if field.missing else cells
-    if (column.kind == "date" and column.flaw) or field.unit == CLOCK:
-        return pd.Series(raw.labels).mask(raw.blanks(field.missing, field.has_usual_codes))
-    column.checked()
+    raw, field = pool.tables[0].columns[name], pool.guess(name).field
+    absent, declared = field.blanks(raw), pool.declared.get(name)
+    is_text = field.kind in LABELS and raw.is_text
+    if raw.order is not None or declared == "category":
+        cells = pd.Series(raw.labels if is_text else raw.given.to_pandas()).mask(absent)
+        levels = field.levels if field.is_ordered and is_text else None
+        return pd.Categorical(cells, levels, field.is_ordered)
+    if not is_text and not declared and (raw.stored or (field.kind in LABELS)):
+        # pandas would round long whole numbers, to make room for NaN.
+        exact = pd.ArrowDtype if raw.stored and raw.is_too_long and absent.any() else None
+        cells = raw.cells.to_pandas(types_mapper=exact)
+        return cells.mask(absent) if field.missing else cells.copy()
+    column = None if is_text or field.unit == CLOCK else pool.column(name)
+    if column is None or (column.kind == "date" and column.flaw):
+        texts, codes = raw.distinct
+        return texts.take(pa.array(codes, mask=absent)).to_pandas()
+    return _from_values(column.checked(), has_zone=field.zone != "none")
+
+
+def _from_values(column: Column, has_zone: bool) -> Any:
+    values = column.values
     if column.kind == "date":
         # Seconds in float64 are exact to about a microsecond.
         moments = pd.Series((values * 1e6).round().astype("datetime64[us]"))
-        return moments if field.zone == "none" else moments.dt.tz_localize("UTC")
+        return moments.dt.tz_localize("UTC") if has_zone else moments
     if column.kind == "embedding":
         return pd.Series(list(values)).mask(column.missing)
     if column.kind == "boolean":
         return pd.Series(values).astype("boolean" if column.missing.any() else bool)
     is_whole = column.kind == "number" and (values == values.round()).all()
-    return (
-        values.astype(np.int64)
-        if is_whole and np.abs(values).max() < 10**EXACT_DIGITS
-        else values.copy()
-    )
+    is_exact = is_whole and np.abs(values).max() < 10**EXACT_DIGITS
+    return values.astype(np.int64) if is_exact else values.copy()

@@ -1,6 +1,6 @@
 """A schema: fitted once on the tables of a pool, and applied to any later rows."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -102,7 +102,7 @@ class Pool:
                 self._own_codes[column] = self._own_codes.get(column, ()) + codes
 
     def _holds(self, code: str) -> bool:
-        raws = (raw for table in self.tables for raw in table.columns.values() if not raw.stored)
+        raws = (raw for table in self.tables for raw in table.columns.values() if raw.is_text)
         return any(code in raw.labels for raw in raws)
 
     def resolve(self, argument: str, wanted: Names, *, shared: bool = False) -> list[str]:
@@ -138,18 +138,13 @@ class Pool:
         values = np.concatenate([part.values for part in parts]) if others else first.values
         return replace(first, values=values, flaw=next(filter(None, (p.flaw for p in parts)), None))
 
-    def notes_on(self, columns: Mapping[str, Column]) -> list[str]:
-        """What was guessed about the `columns` that are used."""
-        notes = [note for name in columns for note in self.guess(name).notes]
-        gaps = {name: self.split(column.missing) for name, column in columns.items()}
-        for at, table in enumerate(self.tables):
-            written = (
-                table.columns[name].cells.filter(rows[at]).unique().drop_null().to_pylist()
-                for name, rows in gaps.items()
-                if not table.columns[name].stored and rows[at].any()
-            )
-            if codes := sorted({str(code).strip() for own in written for code in own} - {""}):
-                notes.append(f"In {table.name}, {listed(codes)} was read as missing.")
+    def notes_on(self, names: Collection[str]) -> list[str]:
+        """What was guessed about the columns that are used."""
+        notes = [note for name in names for note in self.guess(name).notes]
+        for table in self.tables:
+            codes = {code for name in names for code in self.guess(name).field.codes_in(table)}
+            if codes:
+                notes.append(f"In {table.name}, {listed(sorted(codes))} was read as missing.")
         return list(dict.fromkeys(notes))
 
     def split(self, pooled: NDArray[Any]) -> list[NDArray[Any]]:

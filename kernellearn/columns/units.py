@@ -44,7 +44,7 @@ def as_numbers(given: Field, parts: list[Part], unit: str, notes: list[str]) -> 
     largest = max((np.abs(own).max(initial=0) / 100 for own in percentages), default=0)
     decimal = marks.pop() if len(marks) == 1 else None
     field = replace(given, kind="number", unit=unit, decimal=decimal, largest=float(largest))
-    written = [part for part in parts if not part.raw.stored and part.raw.plain is None]
+    written = [part for part in parts if not part.raw.stored]
     if unit and written:
         reading = _READINGS.get(unit, f"numbers in {quoted(unit)}")
         notes.append(f"Column {quoted(field.name)} was read as {reading}.")

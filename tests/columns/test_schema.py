@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import kernellearn as kl
+from kernellearn.columns import plain
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.schema import Pool
 
@@ -101,13 +102,16 @@ KILOS = [f"{at} kg" for at in range(60, 90)]
 @pytest.mark.parametrize(
     ("sides", "message"),
     [
-        ([KILOS, [cell.replace("kg", "lb") for cell in KILOS]], "t1, row 0: '60 lb' .* unit, 'kg'"),
-        ([[*KILOS, "500 g"]], "row 30: '500 g' .* one unit"),
+        (
+            [KILOS, [cell.replace("kg", "lb") for cell in KILOS]],
+            "t1, row 0: .*'60 lb' .* unit, 'kg'",
+        ),
+        ([[*KILOS, "500 g"]], "row 30: .*'500 g' .* one unit"),
         ([["$1", "$2"], ["€1"]], "'€1' .* one unit"),
         ([["12%", "15"]], "'15' .* percentages"),
         ([["01/02/2024"], ["03/04/2024"]], "dayfirst="),
         ([["13/01/2024", "01/13/2024"]], "not one of its dates"),
-        ([["2024-02-31", "2024-01-01"]], "'2024-02-31' .* not one of its dates"),
+        ([["2024-02-31", "2024-01-01"]], "'2024-02-31' is not one of its dates"),
         ([DAYS.tz_localize("Asia/Tokyo"), DAYS], "time zone"),
     ],
 )
@@ -150,7 +154,7 @@ def test_later_cells_are_converted_where_that_is_certain(fitted, cells, expected
 @pytest.mark.parametrize(
     ("fitted", "cells", "message"),
     [
-        ([1.5, 2], ["2", "tall"], "X, row 1: 'tall' in column 'c' is not one of its numbers"),
+        ([1.5, 2], ["2", "tall"], "X, row 1: in column 'c', 'tall' is not one of its numbers"),
         ([1.5, 2], ["60 lb"], "'60 lb' .* one unit"),
         ([1.5, 2], DAYS, "not one of its numbers"),
         ([1.5, 2], [[1, 2]], "not one of its numbers"),
@@ -224,3 +228,20 @@ def test_no_order_of_odd_cells_changes_their_meaning(cells, random):
     first, second = pool(cells).column("c"), pool([cells[at] for at in order]).column("c")
     assert (first.kind, bool(first.flaw)) == (second.kind, bool(second.flaw))
     np.testing.assert_equal(first.values[order], second.values)
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(
+    st.sampled_from([["1", "20", "0"], ["1.5", "-2", "3e-05"], ["2024-01-31", "2024-02-01 10:30"]]),
+    st.lists(st.sampled_from(["", "NA", "-", "007", "1.234", "x", " 5", "0x1f", "9" * 17, "inf"])),
+)
+def test_the_short_cut_for_plain_text_changes_nothing(common, odd):
+    # The odd cells stand where the probe of the column passes over them.
+    cells = common * 1000
+    cells[1 : 1 + len(odd[:3])] = odd[:3]
+    quick = pool(cells).column("c")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(plain, "LEAST_ROWS", np.inf)
+        slow = pool(cells).column("c")
+    assert (quick.kind, quick.flaw) == (slow.kind, slow.flaw)
+    np.testing.assert_array_equal(quick.values, slow.values)

@@ -142,7 +142,7 @@ def test_types_overrule_every_guess(name, cells, declared, outcome):
 @pytest.mark.parametrize(
     ("types", "message"),
     [
-        ({"c": "number"}, "row 1: .*'many' in column 'c' is not one"),
+        ({"c": "number"}, "row 1: .*'many' is not one"),
         ({"c": "colour"}, "type of 'c' must be"),
         ({"d": "id"}, "names 'd'"),
         ("number", "must map"),
@@ -193,7 +193,7 @@ def test_numbers_that_spell_the_other_tables_dates_are_dates(numbers):
 
 def test_an_ambiguous_date_is_refused_until_it_is_settled():
     doubtful = ["1/2/2024", "3/4/2024"] * 30
-    with pytest.raises(kl.InputError, match=r"row 0: '1/2/2024' .*dayfirst="):
+    with pytest.raises(kl.InputError, match=r"row 0: .*'1/2/2024' .*dayfirst="):
         prepared(doubtful, days(0), only="c")
     for dayfirst, first in (True, "2024-02-01"), (False, "2024-01-02"):
         column = prepared(doubtful, days(0), only="c", dayfirst=dayfirst).columns["c"]

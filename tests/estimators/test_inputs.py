@@ -152,7 +152,7 @@ def test_bad_input_is_named(options, given, message):
 
 def test_bad_rows_to_predict_are_named(shop):
     table, _, model = shop
-    with pytest.raises(kl.InputError, match="row 0: 'cheap' in column 'price'"):
+    with pytest.raises(kl.InputError, match="row 0: in column 'price', 'cheap'"):
         model.predict(table.assign(price="cheap"))
     with pytest.raises(kl.InputError, match="lacks the column 'town'"):
         model.predict(table.drop(columns="town"))

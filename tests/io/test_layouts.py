@@ -133,13 +133,13 @@ def test_every_layout_gives_the_clean_table_and_says_what_it_skipped(read, form)
         ("say,n\nHi,1\nNote: late,2\n", [["Hi", 1], ["Note: late", 2]]),
         ("a,b\n1,2\n3,4\n\n5,\n", [[1, 2], [3, 4], [5, np.nan]]),
         ("a,b,c\n-,-,x\n1,2,y\n3,4,x\n", [[np.nan, np.nan, "x"], [1, 2, "y"], [3, 4, "x"]]),
-        ("day\n31 Jan 2024\n30 Jan 2024\n", [[np.datetime64(f"2024-01-{d}")] for d in (31, 30)]),
+        ("day\n31 Jan 2024\n30 Jan 2024\n", [[pd.Timestamp(2024, 1, d)] for d in (31, 30)]),
         ("n\tv\n1\t0.1 0.2\n2\t0.3 0.4\n", [[1, "0.1 0.2"], [2, "0.3 0.4"]]),
         ('n,say\n1,"a\nb, c"\n2,5" pipe\n', [[1, "a\nb, c"], [2, '5" pipe']]),
     ],
 )
 def test_rows(read, content, expected):
-    np.testing.assert_equal(read(content, "t.txt").to_numpy().tolist(), expected)
+    np.testing.assert_equal(read(content, "t.txt").astype(object).to_numpy().tolist(), expected)
 
 
 @pytest.mark.parametrize(

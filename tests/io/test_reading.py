@@ -152,7 +152,7 @@ def test_empty_rows_can_be_kept(read):
 @pytest.mark.parametrize(("decimal", "value"), [(".", 1.234), (",", 1234)])
 def test_an_ambiguous_mark_is_refused_until_it_is_named(read, decimal, value):
     content = "a;b\n987;1\n1.234;2\n"
-    with pytest.raises(kl.InputError, match=r"line 3: '1.234' .* 1.234 or 1234.*--decimal"):
+    with pytest.raises(kl.InputError, match=r"line 3: .*'1.234' .* 1.234 or 1234.*--decimal"):
         read(content)
     assert read(content, decimal=decimal)["a"].tolist() == [987, value]
 
@@ -178,9 +178,9 @@ NUMBERS = "".join(f"{at},{at}.5\n" for at in range(10, 20))
         pytest.param("a,b\n1,2\n3," + "x" * 200_000, "line 3: .* 131,072", id="long cell"),
         (
             "a,b\n" + NUMBERS + "1,about 5\n",
-            "line 12: .*'about 5' in column 'b' is not one.*--missing",
+            "line 12: .*'about 5' is not one.*--missing",
         ),
-        ("a,b\n" + NUMBERS + '1,"2,5"\n', "line 12: .*'2,5' .* is not one.*--decimal"),
+        ("a,b\n" + NUMBERS + '1,"2,5"\n', "line 12: .*'2,5' is not one.*--decimal"),
         ("a,b\nells,stone\n" + NUMBERS, "line 2: .*units"),
         pytest.param("1," * 20_000 + "1\n", "20,001 columns", id="too wide"),
     ],
