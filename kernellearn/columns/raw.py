@@ -45,7 +45,7 @@ T = TypeVar("T")
 
 
 def _once(method: Callable[[Any], T]) -> "cached_property[T]":
-    """`cached_property` without Python 3.11's lock, under which columns would be read one by one."""
+    """`cached_property` without Python 3.11's lock, which would read columns one by one."""
     cached = cached_property(method)
     vars(cached)["lock"] = nullcontext()
     return cached
