@@ -1,8 +1,8 @@
 """A test's samples, read together: plain numbers as they are, and tables through one schema."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,17 @@ from numpy.typing import NDArray
 from kernellearn import arrays
 from kernellearn.columns.hints import Hints
 from kernellearn.inference.result import TwoSampleResult
+from kernellearn.inference.subsets import Subset
+from kernellearn.inference.wording import NamedColumn, region_words, with_shares
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import Encoded, ReadBy
-from kernellearn.samples import Indices, Sample, SampleLike, pool_all
+from kernellearn.samples import Floats, Indices, Sample, SampleLike, pool_all
 
 if TYPE_CHECKING:
     from kernellearn.columns.column import Column
     from kernellearn.columns.encoding import Encoding
+    from kernellearn.columns.schema import Schema
+    from kernellearn.columns.selection import Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,29 +44,64 @@ class Inputs:
     encoding: "Encoding | None" = None
     columns: "Mapping[str, Column]" = field(default_factory=dict)
 
+    @classmethod
+    def encoded(
+        cls, chosen: "Selection", schema: "Schema", called: Iterable[str], *design: Any, **more: Any
+    ) -> Self:
+        """The `chosen` columns as numbers. The `design` is the rows' groups and strata."""
+        from kernellearn.columns.for_tests import encoding_for_tests
+
+        encoding = encoding_for_tests(schema, chosen.columns, chosen.notes)
+        points = Sample.of(encoding.of_matrix(encoding.matrix(chosen.columns)), encoding)
+        sizes = dict(zip(called, map(len, chosen.pool.tables), strict=True))
+        groups, strata = design
+        found = (*chosen.notes,), chosen.ids, encoding, chosen.columns
+        return cls(points, sizes, groups, strata, *found, **more)
+
     def on_raw_data(self, kernel: Kernel) -> Kernel:
         """A kernel on the `points` as one that takes rows as the caller has them."""
         return kernel if self.encoding is None else Encoded(kernel, ReadBy(self.encoding))
 
-    def explained(self, result: TwoSampleResult) -> TwoSampleResult:
+    def explained(
+        self, result: TwoSampleResult, sides: Sequence[str] = ("x", "y")
+    ) -> TwoSampleResult:
         """A result on the `points`, in terms of the caller's own columns."""
         if self.encoding is None:
             return result
-        names, owners = (
-            self.points.names or (),
-            zip(self.encoding.schema.keys, self.positions, strict=True),
-        )
-        owner = {names[at]: key for key, positions in owners for at in positions}
-        subsets = (
-            replace(s, columns=tuple(dict.fromkeys(map(owner.get, s.columns))))
-            for s in result.subsets
-        )
+        # A column may be spread over several of the points', so two subsets can have the same ones.
+        distinct: dict[frozenset[Hashable], Subset] = {}
+        for subset in result.subsets:
+            keys = tuple(dict.fromkeys(self.source_of(label).name for label in subset.columns))
+            words = with_shares(self.words(subset), subset.shares, sides)
+            distinct.setdefault(frozenset(keys), replace(subset, columns=keys, description=words))
+        subsets = [one for keys, one in distinct.items() if not any(k < keys for k in distinct)]
         result = replace(result, kernel=self.on_raw_data(result.kernel), subsets=tuple(subsets))
         if result.column_pvalues is None or result.column_evidence is None:
             return result
         pvalues = [result.column_pvalues[at].min(initial=1) for at in self.positions]
         evidence = [result.column_evidence[at].max(initial=0) for at in self.positions]
         return replace(result, column_pvalues=np.array(pvalues), column_evidence=np.array(evidence))
+
+    def words(self, subset: Subset) -> str:
+        """The region of a subset of the `points`, in the caller's own columns and units."""
+        return region_words(
+            subset.kind, subset.columns, subset.conditions, self.read, self.source_of
+        )
+
+    def read(self, label: Hashable) -> Floats:
+        """One column of the `points`."""
+        return self.points.numbers[:, (self.points.names or ()).index(label)]
+
+    def source_of(self, label: Hashable) -> NamedColumn:
+        """The caller's column behind one of the encoded `points`."""
+        assert self.encoding is not None
+        schema = self.encoding.schema
+        name = next(name for name, labels in self.encoding.labels.items() if label in labels)
+        key, column = schema.keys[list(schema.fields).index(name)], self.columns[name]
+        if column.kind in ("embedding", "text"):
+            return NamedColumn(key, np.where(column.missing, np.nan, 0))
+        shown = column if column.kind in ("number", "date") else column.as_categories()
+        return NamedColumn(key, shown.values, column.kind == "date")
 
     @property
     def positions(self) -> list[Indices]:
@@ -99,7 +138,6 @@ def read_samples(
         points, sizes = pool_all(named, hints)
         return Inputs(points, sizes, groups, strata, getattr(points.reader, "notes", ()))
 
-    from kernellearn.columns.for_tests import encoding_for_tests
     from kernellearn.columns.names import is_index
     from kernellearn.columns.schema import Pool
     from kernellearn.columns.selection import Selection
@@ -115,12 +153,7 @@ def read_samples(
         ]
         return Inputs(points.select(others), sizes, groups, strata, tuple(pool.notes))
     chosen = Selection(pool, [*by_column.values()], is_comparison=is_comparison)
-    encoding = encoding_for_tests(pool.schema(), chosen.columns, chosen.notes)
-    points = Sample.of(encoding.of_matrix(encoding.matrix(chosen.columns)), encoding)
-    sizes = dict(zip(named, map(len, pool.tables), strict=True))
-    return Inputs(
-        points, sizes, groups, strata, (*chosen.notes,), chosen.ids, encoding, chosen.columns
-    )
+    return Inputs.encoded(chosen, pool.schema(), named, groups, strata)
 
 
 def read_variables(

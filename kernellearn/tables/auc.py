@@ -4,6 +4,8 @@ A unit is a group, or a row if there are no groups. As in the test, each unit co
 rows are compared only within their stratum.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -12,7 +14,6 @@ from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.holdout import Halves, hold_out
 from kernellearn.samples import Floats, Indices
-from kernellearn.tables.preparation import Encoded
 
 LEVEL = 0.95
 _EQUAL_BY_CHANCE = 5
@@ -105,13 +106,18 @@ class Half:
         return np.where(self.from_x, y, 1 - x)
 
 
-def split(encoded: Encoded, design: Design, rng: np.random.Generator) -> tuple[Half, Half]:
-    """The training rows and the held-out rows. Copies of a record land in the same half."""
-    halves = hold_out(design, rng, _records(encoded))
+def split(
+    matrix: Floats, positions: Iterable[Indices], design: Design, rng: np.random.Generator
+) -> tuple[Half, Half]:
+    """The training rows and the held-out rows. Copies of a record land in the same half.
+
+    `positions` says which of the matrix's columns stand for each of the table's.
+    """
+    halves = hold_out(design, rng, _records(matrix, positions))
     return Half(design, halves, halves.training), Half(design, halves, halves.held_out)
 
 
-def _records(encoded: Encoded) -> Indices | None:
+def _records(matrix: Floats, positions: Iterable[Indices]) -> Indices | None:
     """A number for each distinct row; None if rows are so plain that they are equal by chance."""
 
     def numbered(matrix: Floats) -> Indices:
@@ -119,11 +125,11 @@ def _records(encoded: Encoded) -> Indices | None:
         return np.asarray(pd.factorize(hashes)[0])
 
     # This is how many rows a row would equal if the columns were independent.
-    equals = rows = float(len(encoded.matrix))
-    for positions in encoded.positions.values():
-        equals *= np.sum((np.bincount(numbered(encoded.matrix[:, positions])) / rows) ** 2)
+    equals = rows = float(len(matrix))
+    for own in positions:
+        equals *= np.sum((np.bincount(numbered(matrix[:, own])) / rows) ** 2)
         if equals < _EQUAL_BY_CHANCE:
-            return numbered(encoded.matrix)
+            return numbered(matrix)
     return None
 
 

@@ -1,17 +1,16 @@
 """The size of a difference: how well classifiers tell rows apart that they have not learnt from."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kernellearn.columns.column import Column
-from kernellearn.resampling.design import Design
+from kernellearn.inference.inputs import Inputs
+from kernellearn.resampling.blocks import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.auc import Half, split
 from kernellearn.tables.parzen import ParzenWindows, Scored
-from kernellearn.tables.preparation import Encoded
 
 # The most rows a side in each half.
 MOST_ROWS = 4000
@@ -43,64 +42,63 @@ class Effect:
     positions: Indices
     witness: Floats
     column_aucs: dict[str, float]
+    notes: Sequence[str] = ()
 
 
 def held_out_effect(
-    columns: Mapping[str, Column],
-    encoded: Encoded,
-    design: Design,
-    rng: np.random.Generator,
-    runner: Runner,
-    notes: list[str],
-    *,
-    learn: bool,
+    given: Inputs, study: Study, rng: np.random.Generator, runner: Runner, *, learn: bool
 ) -> Effect:
     """Train on half of the pooled rows and score the others; in small tables, both ways round.
 
+    Rows are held out by the test's own design: whole groups, whole small strata or whole blocks.
     With `learn`, the slower classifiers compete too: the learned one, and a window on two columns.
     """
-    matrix = encoded.matrix
+    matrix, columns = study.points.numbers, given.columns
     most = min(MOST_ROWS, _MOST_CELLS // (4 * matrix.shape[1]))
-    first, second = (half[half.at_most(most)] for half in split(encoded, design, rng))
+    first, second = (
+        half[half.at_most(most)] for half in split(matrix, given.positions, study.design, rng)
+    )
     if not len(first) or not len(second):
-        notes.append("There are too few rows to hold some out, so the AUC is a placeholder of 0.5.")
-        return Effect(0.5, (0.0, 1.0), np.empty(0, int), np.empty(0), dict.fromkeys(columns, 0.5))
-    if len(first) + len(second) < len(matrix):
-        notes.append(
-            f"The AUC comes from a random {len(first):,} training rows and {len(second):,} "
-            f"held-out rows, of {len(matrix):,} in all."
+        notes = ["There are too few rows to hold some out, so the AUC is a placeholder of 0.5."]
+        return Effect(
+            0.5, (0.0, 1.0), np.empty(0, int), np.empty(0), dict.fromkeys(columns, 0.5), notes
         )
+    notes = [
+        f"The AUC comes from a random {len(first):,} training rows and {len(second):,} "
+        f"held-out rows, of {len(matrix):,} in all."
+    ] * (len(first) + len(second) < len(matrix))
     is_large = len(second) >= min(_ENOUGH_ROWS, _ENOUGH_CELLS / matrix.shape[1])
     folds = [(first, second)] if is_large else [(first, second), (second, first)]
-    effects = [_one_fold(columns, encoded, *fold, runner, learn) for fold in folds]
+    effects = [_one_fold(given, study, *fold, runner, learn) for fold in folds]
     # The folds' errors go together, so their mean is given an interval as wide as theirs.
     auc, low, high = np.mean([(e.auc, *e.interval) for e in effects], axis=0).round(12).tolist()
     return Effect(
         auc,
         (low, high),
-        np.concatenate([effect.positions for effect in effects]),
+        study.rows[np.concatenate([effect.positions for effect in effects])],
         np.concatenate([effect.witness for effect in effects]),
         {name: sum(e.column_aucs[name] for e in effects) / len(folds) for name in columns},
+        notes,
     )
 
 
 def _one_fold(
-    columns: Mapping[str, Column],
-    encoded: Encoded,
+    given: Inputs,
+    study: Study,
     training: Half,
     held_out: Half,
     runner: Runner,
     learn: bool,
 ) -> Effect:
     rows, known = np.r_[training.positions, held_out.positions], len(training)
-    points, windows = encoded.matrix[rows], ParzenWindows(training, len(held_out))
+    points, windows = study.points[rows].numbers, ParzenWindows(training, len(held_out))
     fitted: list[Scored] = []
     alone: dict[str, Floats] = {}
-    for name, positions in encoded.positions.items():
-        if columns[name].kind in ("embedding", "text"):
+    for (name, column), positions in zip(given.columns.items(), given.positions, strict=True):
+        if column.kind in ("embedding", "text"):
             alone[name] = windows.on_many(points[:, positions], runner).round(12)
         else:
-            fitted.append(windows.on_column(columns[name].take(rows)))
+            fitted.append(windows.on_column(column.take(study.rows[rows])))
             alone[name] = fitted[-1].scores[known:]
 
     clear = [marginal for marginal in fitted if marginal.evidence >= _CLEAR]

@@ -12,17 +12,16 @@ from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.several import adjust_over_pairs
+from kernellearn.inference.subsets import Subset
 from kernellearn.inference.two_sample import permutation_test
 from kernellearn.messages import counted, option
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import pool
-from kernellearn.tables.changes import Balance, describe
+from kernellearn.tables.changes import Balance, describe, is_concentrated
 from kernellearn.tables.effect import Effect, held_out_effect
-from kernellearn.tables.pictures import COLUMNS_KEPT, SUBSETS_KEPT, Pictures, short_names
+from kernellearn.tables.pictures import COLUMNS_KEPT, SUBSETS_KEPT, Pictures, Region, short_names
 from kernellearn.tables.preparation import Prepared
-from kernellearn.tables.regions import Region, regions
 from kernellearn.tables.result import Comparison, Record
 from kernellearn.tables.settings import Settings
 
@@ -53,33 +52,31 @@ def compare_pairs(
 def _test(
     pair: Prepared, settings: Settings, rng: np.random.Generator
 ) -> tuple[Study, TwoSampleResult]:
-    """The default test of the pair's matrix. Its caveats are added to the pair's notes."""
-    matrix, (m, n) = pair.encoded.matrix, map(len, pair.tables)
-    groups, strata = pair.labels.get("groups"), pair.labels.get("strata")
-    study = Study.of(
-        pool(matrix[:m], matrix[m:])[0], {"x": m, "y": n}, groups, strata, settings.blocks
-    )
+    """The default test of the pair, in the table's own columns and with all its caveats."""
+    pair.require_a_design()
+    study = Study.of(pair.points, pair.sizes, pair.groups, pair.strata, settings.blocks)
     budget = AUTOMATIC_PAIRS if isinstance(settings.max_pairs, str) else settings.max_pairs
     options = Options.of(
         len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
         max_pairs=budget, executor=settings.executor, progress=settings.progress,
     )  # fmt: skip
-    test = permutation_test(study, Default(pair.encoded.sources), options, settings.alpha)
-    spread_out = matrix.shape[1] > len(pair.columns)
+    test = permutation_test(study, Default(pair.sources), options, settings.alpha)
+    spread_out = pair.points.width > len(pair.columns)
     remark = " Each category's indicator, and each entry of a list, counts as a column here."
-    pair.notes.extend(note + remark * (spread_out and "of columns" in note) for note in test.notes)
+    notes = [note + remark * (spread_out and "of columns" in note) for note in test.notes]
     if test.fraction_of_pairs < 1:
-        pair.notes.append(
+        notes.append(
             f"To bound the time, the test had a budget of {100 * test.fraction_of_pairs:.3g}% of "
             "the pairs of rows. The p-value stays exact, but a small difference is easier to "
             f"miss; {option('max_pairs')} sets the budget."
         )
     if 1 / (settings.n_resamples + 1) > settings.alpha:
-        pair.notes.append(
+        notes.append(
             f"With {counted(int(settings.n_resamples), 'resample')} the p-value cannot reach "
             f"{settings.alpha:g}, so no difference can be detected. Use more resamples."
         )
-    return study, test
+    sides = short_names([table.name for table in pair.tables])
+    return study, pair.explained(replace(test, notes=tuple(notes)), sides)
 
 
 def _explain(
@@ -95,35 +92,35 @@ def _explain(
     x, y = pair.tables
     names, significant = (x.name, y.name), pvalue <= settings.alpha
     learn = learn and pvalue <= max(settings.alpha, _WORTH_LEARNING)
-    effect = _effect(pair, study, rng, Runner(settings.n_jobs, settings.progress), learn)
-    found = regions(test.subsets * significant, pair.columns, pair.encoded, short_names(names))
-    found = [region._replace(pvalue=max(region.pvalue, pvalue)) for region in found]
+    runner = Runner(settings.n_jobs, settings.progress)
+    effect = held_out_effect(pair, study, rng, runner, learn=learn)
+    found = [replace(s, pvalue=max(s.pvalue, pvalue)) for s in test.subsets * significant]
     # Blocks weigh all rows alike, so descriptions also take in those that their gaps leave out.
-    design = Design.of(len(x), len(y), pair.labels.get("groups"), pair.labels.get("strata"))
+    design = Design.of(len(x), len(y), pair.groups, pair.strata)
     balance = Balance(signed_weights(design), design.strata[design.units])
     records, shares = _columns(pair, test, pvalue, found, effect, balance)
     changed = [record.name for record in records if record.pvalue <= settings.alpha]
-    share = max([0.0, *(shares[name] for name in changed), *(region.share for region in found)])
+    share = max([0.0, *(shares[name] for name in changed), *map(_changed_share, found)])
 
     # Without held-out rows there is no AUC by which to excuse a difference.
     is_large = effect.auc >= (settings.min_auc or 0) or not len(effect.positions)
-    is_concentrated = settings.min_share is not None and share > 0 and share >= settings.min_share
+    is_wide = settings.min_share is not None and share > 0 and share >= settings.min_share
     is_altered = settings.strict and bool(pair.changes)
     # Typical rows show the columns that differ, alone or together, before any others.
-    telling = [*changed, *(name for r in found for name in r.columns), *(r.name for r in records)]
+    telling = [*changed, *(str(n) for s in found for n in s.columns), *(r.name for r in records)]
     shown = {name: pair.columns[name] for name in list(dict.fromkeys(telling))[:_TYPICAL_COLUMNS]}
-    joint = [region for region in found if len(region.columns) > 1][:SUBSETS_KEPT]
-    kept = [*(r.name for r in records[:COLUMNS_KEPT]), *(n for r in joint for n in r.columns[:2])]
+    joint = [Region.of(s, pair) for s in [s for s in found if len(s.columns) > 1][:SUBSETS_KEPT]]
+    kept = [*(r.name for r in records[:COLUMNS_KEPT]), *(n for r in joint for n in r.columns)]
     drawn = {name: pair.columns[name] for name in kept}
     return Comparison(
-        different=bool((significant and (is_large or is_concentrated)) or is_altered),
+        different=bool((significant and (is_large or is_wide)) or is_altered),
         pvalue=pvalue,
         auc=effect.auc,
         auc_interval=effect.interval,
         columns=records,
         joint_only=significant and not changed,
         typical_rows=_typical(pair, effect, shown, found) if significant else [],
-        notes=list(dict.fromkeys(pair.notes)),
+        notes=list(dict.fromkeys([*pair.notes, *test.notes, *effect.notes])),
         names=names,
         sizes=(len(x), len(y)),
         alpha=settings.alpha,
@@ -146,46 +143,39 @@ def _explain(
     )
 
 
-def _effect(
-    pair: Prepared, study: Study, rng: np.random.Generator, runner: Runner, learn: bool
-) -> Effect:
-    """Hold rows out by the test's own design: whole groups, whole small strata or whole blocks."""
-    columns, encoded, rows = pair.columns, pair.encoded, study.rows
-    if len(rows) < len(encoded.matrix):
-        columns = {name: column.take(rows) for name, column in columns.items()}
-        encoded = encoded._replace(matrix=encoded.matrix[rows])
-    effect = held_out_effect(columns, encoded, study.design, rng, runner, pair.notes, learn=learn)
-    return replace(effect, positions=rows[effect.positions])
+def _changed_share(subset: Subset) -> float:
+    """The gap between a subset's shares, or 0 if that is only a slight drift of many rows."""
+    x, y = subset.shares
+    return abs(x - y) if subset.kind == "values" or is_concentrated(x, y) else 0.0
 
 
 def _columns(
     pair: Prepared,
     test: TwoSampleResult,
     pvalue: float,
-    found: list[Region],
+    found: list[Subset],
     effect: Effect,
     balance: Balance,
 ) -> tuple[list[Record], dict[str, float]]:
     """A record for each column, strongest first, and the share of rows that its change concerns.
 
-    The test's p-values are adjusted over all of the matrix's columns, so the least among those that
-    encode one table column is valid for it. A difference in a table of one column is that column's.
+    A difference in a table of one column is that column's.
     """
     assert test.column_pvalues is not None
     assert test.column_evidence is not None
-    alone = {region.columns[0]: region.pvalue for region in found if len(region.columns) == 1}
+    alone = {s.columns[0]: s.pvalue for s in found if len(s.columns) == 1}
     ranked, shares, only_one = [], {}, len(pair.columns) == 1
-    for name, at in pair.encoded.positions.items():
-        own = 0.0 if only_one else min(float(test.column_pvalues[at].min()), alone.get(name, 1.0))
+    for at, name in enumerate(pair.columns):
+        own = 0.0 if only_one else min(float(test.column_pvalues[at]), alone.get(name, 1.0))
         words, shares[name] = describe(pair.columns[name], balance)
         auc = effect.auc if only_one else round(effect.column_aucs[name], 12)
         record = Record(name=name, pvalue=max(own, pvalue), description=words, auc=auc)
-        ranked.append((record.pvalue, -float(test.column_evidence[at].max()), name, record))
+        ranked.append((record.pvalue, -float(test.column_evidence[at]), name, record))
     return [entry[-1] for entry in sorted(ranked)], shares
 
 
 def _typical(
-    pair: Prepared, effect: Effect, columns: dict[str, Column], found: list[Region]
+    pair: Prepared, effect: Effect, columns: dict[str, Column], found: list[Subset]
 ) -> list[Record]:
     """The held-out rows of x where the witness is highest, and of y where it is lowest.
 
@@ -198,8 +188,10 @@ def _typical(
             ((effect.positions < m) == (side == "x")) & (sign * effect.witness > 0)
         )
         own = own[np.argsort(-sign * effect.witness[own], kind="stable")]
-        if found and found[0].share and sign * np.subtract(*found[0].shares) > 0:
-            own = own[np.argsort(~found[0].inside[effect.positions[own]], kind="stable")]
+        if found and _changed_share(found[0]) and sign * np.subtract(*found[0].shares) > 0:
+            own = own[
+                np.argsort(~found[0].contains(pair.read)[effect.positions[own]], kind="stable")
+            ]
         # Of rows that would look the same in the report, one is enough.
         distinct: dict[str, Record] = {}
         for at in own[:_CANDIDATE_ROWS]:

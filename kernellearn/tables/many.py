@@ -11,9 +11,9 @@ from kernellearn import plots
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.inference.several import pairs_of
-from kernellearn.messages import counted, option, printable
+from kernellearn.messages import counted, printable
 from kernellearn.tables.explanation import compare_pairs
-from kernellearn.tables.preparation import Prepared, prepare
+from kernellearn.tables.preparation import prepare
 from kernellearn.tables.result import SCHEMA_VERSION, Comparison
 from kernellearn.tables.settings import Settings
 from kernellearn.tables.summary import Section, Summary, pvalue_line
@@ -135,11 +135,11 @@ def compare_parts(
             "Pick some with --values, name a --control, or choose a coarser column."
         )
     prepared = prepare(tables, settings)
-    pairs = [_with_common_strata(prepared.pair(*place)) for place in places]
+    pairs = [prepared.pair(*place) for place in places]
     # A gate on the AUC must not pass because a quicker classifier was used.
     learn = len(places) <= _MOST_PAIRS_LEARNED or settings.min_auc is not None
     results = compare_pairs(pairs, settings, learn)
-    notes = prepared.notes + _notes_of_pairs(results)
+    notes = [*prepared.notes, *_notes_of_pairs(results)]
     if not learn:
         notes.append(
             "With this many pairs, the AUCs come from the quick Parzen classifiers. Compare two "
@@ -149,18 +149,6 @@ def compare_parts(
     names = [table.name for table in tables]
     control = names[0] if with_control else None
     return PairwiseComparison(names, list(map(len, tables)), control, results, notes)
-
-
-def _with_common_strata(pair: Prepared) -> Prepared:
-    x, y = pair.tables
-    if "strata" in pair.labels and {*pair.labels["strata"][: len(x)]}.isdisjoint(
-        pair.labels["strata"][len(x) :]
-    ):
-        raise InputError(
-            f"{x.name} and {y.name} have no stratum in common, so {option('strata')} leaves "
-            "nothing to compare. Leave one of them out with --values."
-        )
-    return pair
 
 
 def _notes_of_pairs(results: Sequence[Comparison]) -> list[str]:

@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn import plots
 from kernellearn.columns.column import Column
 from kernellearn.inference.balance import side_means
+from kernellearn.inference.inputs import Inputs
+from kernellearn.inference.subsets import Subset
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import Contingency
 from kernellearn.tables.effect import Effect
-from kernellearn.tables.regions import Region
 
 COLUMNS_KEPT, SUBSETS_KEPT, _PANELS_ABOVE_THE_TEST = 6, 3, 3
 _CATEGORIES_DRAWN = 7
@@ -24,6 +27,38 @@ def short_names(names: Sequence[str]) -> list[str]:
     """What legends and descriptions call two tables. They have no room for folders."""
     sides = [name if " = " in name else os.path.basename(name) for name in names]
     return ["first", "second"] if sides[0] == sides[1] else sides
+
+
+class Region(NamedTuple):
+    """What a picture needs of a subset.
+
+    Attributes:
+        columns: Its first two columns.
+        inside: Which pooled rows lie in its region.
+        context: Which meet its conditions on any further column.
+        title: Those conditions in words, or else the two columns.
+    """
+
+    columns: list[str]
+    description: str
+    inside: NDArray[np.bool_]
+    context: NDArray[np.bool_]
+    title: str
+
+    @classmethod
+    def of(cls, subset: Subset, given: Inputs) -> "Region":
+        """Find the rows of a `subset` that has been put in the table's own columns."""
+        columns, further = list(map(str, subset.columns[:2])), subset.columns[2:]
+        rest = tuple(c for c in subset.conditions if given.source_of(c.column).name in further)
+        third = replace(subset, kind="box", columns=tuple(c.column for c in rest), conditions=rest)
+        title = f"Rows with {given.words(third)}" if rest else " and ".join(columns)
+        return cls(
+            columns,
+            subset.description,
+            subset.contains(given.read),
+            third.contains(given.read),
+            title,
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +110,7 @@ class Pictures:
 
     def region_panel(self, region: Region) -> plots.Panel:
         """A subset's first two columns together, in the rows that any third one admits."""
-        both = [self._as_line(name) or self._as_places(name) for name in region.columns[:2]]
+        both = [self._as_line(name) or self._as_places(name) for name in region.columns]
         rows = self.weights * region.context, region.inside
         return partial(plots.two_columns, both, *rows, title=region.title, sides=self.sides)
 

@@ -2,50 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kernellearn.arrays import Floats, Indices
-from kernellearn.columns.column import Column
-from kernellearn.columns.for_tests import encoding_for_tests
 from kernellearn.columns.schema import Pool
 from kernellearn.columns.selection import Selection
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
+from kernellearn.inference.inputs import Inputs
 from kernellearn.messages import option
 from kernellearn.tables.settings import Settings
 
 
-class Encoded(NamedTuple):
-    """The matrix, with the `positions` and `sources` of its encoding."""
-
-    matrix: Floats
-    positions: dict[str, Indices]
-    sources: list[int] | None = None
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """Tables that are ready to be tested. Every array has their rows one table after another.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Prepared(Inputs):
+    """Tables that are ready to be tested, with what became of the columns that are not.
 
     Attributes:
-        columns: The cells of the columns to compare.
-        labels: The rows' "groups" and "strata", where the caller named such columns.
         left_out: The reason for each column that is not compared.
         changes: What became of each column that was lost, new, emptied, filled or retyped.
-        ids: The rows' labels in each column that was left out as IDs.
     """
 
     tables: Sequence[Table]
-    columns: dict[str, Column]
-    encoded: Encoded
-    labels: dict[str, NDArray[Any]]
     left_out: dict[str, str]
     changes: dict[str, str]
-    notes: list[str]
-    ids: dict[str, NDArray[Any]]
 
     def pair(self, first: int, second: int) -> "Prepared":
         """Two of several parts of one table, without the notes that concern all."""
@@ -56,16 +37,30 @@ class Prepared:
         empty = {n: [t.columns[n].blanks((), True).all() for t in (x, y)] for n in self.changes}
         return replace(
             self,
-            tables=[x, y],
-            changes={
-                name: "filled" if a else "emptied" for name, (a, b) in empty.items() if a != b
-            },
-            columns={name: column.take(rows) for name, column in self.columns.items()},
-            encoded=self.encoded._replace(matrix=self.encoded.matrix[rows]),
-            labels={argument: labels[rows] for argument, labels in self.labels.items()},
-            notes=[],
+            points=self.points[rows],
+            sizes={"x": len(x), "y": len(y)},
+            groups=None if self.groups is None else self.groups[rows],
+            strata=None if self.strata is None else self.strata[rows],
+            notes=(),
             ids={name: labels[rows] for name, labels in self.ids.items()},
+            columns={name: column.take(rows) for name, column in self.columns.items()},
+            tables=[x, y],
+            changes={n: "filled" if a else "emptied" for n, (a, b) in empty.items() if a != b},
         )
+
+    def require_a_design(self) -> None:
+        """Refuse two tables whose groups or strata leave nothing to compare."""
+        x, y = self.tables
+        if self.groups is not None and min(len({*g}) for g in np.split(self.groups, [len(x)])) < 2:
+            raise InputError(
+                f"{option('groups')} leaves a table with a single group, and a comparison needs at "
+                "least two in each. Add data, or choose a finer column."
+            )
+        if self.strata is not None and {*self.strata[: len(x)]}.isdisjoint(self.strata[len(x) :]):
+            raise InputError(
+                f"{x.name} and {y.name} have no stratum in common, so {option('strata')} leaves "
+                "nothing to compare. Choose a column whose values both share."
+            )
 
 
 def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
@@ -79,33 +74,19 @@ def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
         for argument, name in (("groups", settings.groups), ("strata", settings.strata))
         if name is not None
     }
-    labels = {argument: _labels(pool, argument, name) for argument, name in design.items()}
+    labels = [
+        pool.labels(key, design[key]) if key in design else None for key in ("groups", "strata")
+    ]
     chosen = Selection(pool, [*design.values()], settings.ignore, settings.only)
-    encoding = encoding_for_tests(pool.schema(chosen.columns), chosen.columns, chosen.notes)
-    encoded = Encoded(encoding.matrix(chosen.columns), encoding.positions, encoding.sources)
-    return Prepared(
-        pool.tables,
-        chosen.columns,
-        encoded,
-        labels,
-        chosen.left_out,
-        chosen.changes,
-        chosen.notes,
-        chosen.ids,
+    # A report calls every column by its tidy name.
+    schema = replace(pool.schema(chosen.columns), keys=tuple(chosen.columns))
+    called = "xy" if len(sources) == 2 else map(str, range(len(sources)))
+    return Prepared.encoded(
+        chosen,
+        schema,
+        called,
+        *labels,
+        tables=pool.tables,
+        left_out=chosen.left_out,
+        changes=chosen.changes,
     )
-
-
-def _labels(pool: Pool, argument: str, name: str) -> NDArray[Any]:
-    labels = pool.labels(argument, name)
-    first, *others = sides = [set(side) for side in pool.split(labels)]
-    if argument == "groups" and min(map(len, sides)) < 2:
-        raise InputError(
-            f"{option('groups')} leaves a table with a single group, and a comparison needs at "
-            "least two in each. Add data, or choose a finer column."
-        )
-    if argument == "strata" and all(map(first.isdisjoint, others)):
-        raise InputError(
-            f"No value of {name!r} occurs in both tables, so {option('strata')} leaves "
-            "nothing to compare. Choose a column whose values both tables share."
-        )
-    return labels

@@ -89,7 +89,7 @@ def test_columns_that_are_left_out(name, make, reason):
     assert found.notes == [f"Left out as {reason}: '{name}'."]
     assert (found.left_out, found.changes) == ({name: reason}, {})
     # The test sees exactly what it would see without the column.
-    assert found.encoded.matrix.ravel().tolist() == [*NOISE, *NOISE]
+    assert found.points.numbers.ravel().tolist() == [*NOISE, *NOISE]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_codes_with_leading_zeros_are_categories(tmp_path):
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%b %d, %Y"])
 def test_dates_that_are_asked_for_are_the_same_in_every_spelling(spelling):
     before, after = np.split(
-        prepared(days(0), days(0).strftime(spelling), only="c").encoded.matrix, 2
+        prepared(days(0), days(0).strftime(spelling), only="c").points.numbers, 2
     )
     assert before.tolist() == after.tolist()
 
@@ -186,7 +186,7 @@ def test_dates_that_are_asked_for_are_the_same_in_every_spelling(spelling):
 def test_numbers_that_spell_the_other_tables_dates_are_dates(numbers):
     found = prepared(days(0).astype(str), numbers)
     assert (found.left_out, found.changes) == ({"c": "dates or times"}, {})
-    before, after = np.split(prepared(numbers, days(0), only="c").encoded.matrix, 2)
+    before, after = np.split(prepared(numbers, days(0), only="c").points.numbers, 2)
     assert before.tolist() == after.tolist()
     assert prepared(days(0).astype(str), NOISE).left_out == {"c": "changed type"}
 
@@ -217,7 +217,7 @@ def test_an_ambiguous_date_is_refused_until_it_is_settled():
     ],
 )
 def test_values_that_are_equal_at_the_coarser_precision_are_equal(x, y):
-    before, after = np.split(prepared(x, y, only="c").encoded.matrix, 2)
+    before, after = np.split(prepared(x, y, only="c").points.numbers, 2)
     assert before.tolist() == after.tolist()
 
 
@@ -292,7 +292,7 @@ def test_ordered_categories_keep_their_order(convert):
     frame = pd.DataFrame(
         {"c": pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], True)}
     )
-    assert prepare([convert(frame)] * 2, Settings()).encoded.matrix[:3, -1].tolist() == [2, 0, 1]
+    assert prepare([convert(frame)] * 2, Settings()).points.numbers[:3, -1].tolist() == [2, 0, 1]
 
 
 @pytest.mark.parametrize(

@@ -344,7 +344,7 @@ def test_an_executor_changes_nothing(taller):
         (X.assign(town=None), {"strata": "town"}, "x, row 0: column 'town' is missing"),
         (X.assign(town=[[1, 2]] * 60), {"strata": "town"}, "one label a row"),
         (X.assign(town="Graz"), {"groups": "town"}, "single group"),
-        (X.assign(town="Graz"), {"strata": "town"}, "No value of 'town' occurs in both"),
+        (X.assign(town="Graz"), {"strata": "town"}, "no stratum in common"),
         (X, {"alpha": 5}, "alpha"),
         (X, {"min_auc": 60}, "min_auc"),
         (X, {"max_pairs": "few"}, "max_pairs"),

@@ -8,19 +8,20 @@ from hypothesis import strategies as st
 from scipy.stats import norm
 
 from kernellearn.columns.column import Column
+from kernellearn.inference.inputs import Inputs
+from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
+from kernellearn.samples import Sample
 from kernellearn.tables import effect
 from kernellearn.tables.auc import split
-from kernellearn.tables.preparation import Encoded
 
 
-def held_out_effect(matrix, rng, groups=None, notes=None, learn=False):
-    design = Design.of(len(matrix) // 2, len(matrix) // 2, groups)
+def held_out_effect(matrix, rng, groups=None, learn=False):
     columns = {str(at): Column("number", values) for at, values in enumerate(matrix.T)}
-    notes = [] if notes is None else notes
-    encoded = Encoded(matrix, {name: np.array([int(name)]) for name in columns})
-    return effect.held_out_effect(columns, encoded, design, rng, Runner(1), notes, learn=learn)
+    given = Inputs(Sample(matrix), dict.fromkeys("xy", len(matrix) // 2), columns=columns)
+    study = Study.of(given.points, given.sizes, groups)
+    return effect.held_out_effect(given, study, rng, Runner(1), learn=learn)
 
 
 def slow_auc(scores, rows):
@@ -45,7 +46,7 @@ def test_the_split_keeps_units_whole_and_the_auc_is_the_slow_one(seed, strata):
     groups = np.repeat(np.arange(48), rng.integers(1, 4, 48))
     matrix = rng.normal(size=(len(groups), 1))
     design = Design.of((groups < 24).sum(), (groups >= 24).sum(), groups, groups % strata)
-    training, held_out = split(Encoded(matrix, {"v": [0]}), design, rng)
+    training, held_out = split(matrix, [[0]], design, rng)
     assert sorted([*training.positions, *held_out.positions]) == list(range(len(groups)))
     assert not set(groups[training.positions]) & set(groups[held_out.positions])
     if strata > 2:
@@ -61,9 +62,7 @@ def test_the_interval_covers_a_known_auc(design, rng):
     """Scores are N(1, 1) against N(0, 1). A pair shares an offset, and a group its score."""
     labels = {"groups": np.arange(240) // 3, "pairs": np.arange(240) % 120}
     groups, strata = (labels[name] if design == name else None for name in labels)
-    _, rows = split(
-        Encoded(rng.normal(size=(240, 1)), {"v": [0]}), Design.of(120, 120, groups, strata), rng
-    )
+    _, rows = split(rng.normal(size=(240, 1)), [[0]], Design.of(120, 120, groups, strata), rng)
     covered = 0
     for _ in range(80):
         noise = rng.normal(size=240)[rows.units] + 3 * rng.normal(size=240)[rows.strata]
@@ -98,7 +97,7 @@ def test_choosing_among_many_columns_does_not_inflate_the_auc(rng):
 
 def test_large_tables_are_sampled_across_all_groups(monkeypatch, rng):
     monkeypatch.setattr(effect, "MOST_ROWS", 50)
-    groups, notes = np.arange(4000) // 100, []
-    found = held_out_effect(rng.normal(size=(4000, 2)), rng, groups, notes)
+    groups = np.arange(4000) // 100
+    found = held_out_effect(rng.normal(size=(4000, 2)), rng, groups)
     assert len(set(groups[found.positions])) == 40
-    assert "100 training rows and 100 held-out rows, of 4,000" in notes[0]
+    assert "100 training rows and 100 held-out rows, of 4,000" in found.notes[0]

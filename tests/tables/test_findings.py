@@ -44,6 +44,8 @@ def test_a_joint_change_names_its_columns_in_their_own_units(rng):
     assert re.search(r"shop is (not )?'\w+'", subset.description)
     assert re.search(r"b (above|below) [456]\d.*: [\d.]+% of x, [\d.]+% of y", subset.description)
     assert subset.description in str(result)
+    (same,) = kl.two_sample_test(x, y, n_resamples=99, rng=0).subsets
+    assert (same.columns, same.description) == (subset.columns, subset.description)
     assert result.to_dict()["subsets"][0]["columns"] == list(subset.columns)
     assert result.auc > 0.75
     assert {"b", "shop"} == set(list(result.typical_rows[0].cells)[:2])
