@@ -86,7 +86,7 @@ def saved(tmp_path, *texts):
 )
 def test_columns_that_are_left_out(name, make, reason):
     found = prepared(make(0), make(10_000), name)
-    assert found.notes == [f"Left out as {reason}: '{name}'."]
+    assert found.notes == (f"Left out as {reason}: '{name}'.",)
     assert (found.left_out, found.changes) == ({name: reason}, {})
     # The test sees exactly what it would see without the column.
     assert found.points.numbers.ravel().tolist() == [*NOISE, *NOISE]
