@@ -22,6 +22,7 @@ from kernellearn.messages import option, quoted
 
 NUMERAL = re.compile(r"[-+]?\d+(\.\d*)?", re.ASCII)
 LABELS = ("category", "text", "nested")
+_PUBLIC_KINDS = {"boolean": "number", "nested": "category"}
 _NOUNS = {"date": "dates", "boolean": "truth values", "number": "numbers"}
 
 
@@ -60,11 +61,7 @@ class Field:
     @property
     def public_kind(self) -> str:
         """The kind as users know it."""
-        return (
-            "id"
-            if self.is_id
-            else {"boolean": "number", "nested": "category"}.get(self.kind, self.kind)
-        )
+        return "id" if self.is_id else _PUBLIC_KINDS.get(self.kind, self.kind)
 
     def blanks(self, raw: RawColumn) -> Mask:
         """Which cells stand for no value."""
@@ -179,7 +176,8 @@ class Field:
         unknown = np.flatnonzero(self.index.get_indexer(labels) < 0)
         for at in unknown if self.levels else ():
             alike = self._by_value.get(value_of(labels[at]), [labels[at]])
-            labels[at], unsure[at] = alike[0], len(alike) > 1 and not raw.is_text
+            labels[at] = alike[0] if len(alike) == 1 else labels[at]
+            unsure[at] = len(alike) > 1 and not raw.is_text
         values = labels[codes]
         values[absent] = None
         return values, [(unsure[codes], "could be several of its categories. Pass it as text.")]

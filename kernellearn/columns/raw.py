@@ -224,13 +224,14 @@ class RawColumn:
             found = self._by_row(listed.to_numpy(zero_copy_only=False))
         else:
             found = self._nulls.copy()
-        for code in set(codes) - MISSING_CODES:
-            if self.stored in ("date", "boolean"):
-                found |= self.labels == code
-            for mark, values in self.amounts.readings.items() if self.stored != "nested" else ():
-                # A code is rounded as the column was, or -999.99 would match no float32.
-                with np.errstate(over="ignore"):
-                    found |= values == np.array(number(code, mark), f"float{self.bits}")
+        if not (own := set(codes) - MISSING_CODES) or self.stored == "nested":
+            return found
+        if self.stored in ("date", "boolean"):
+            found |= pd.Index(self.labels).isin(own)
+        for mark, values in self.amounts.readings.items():
+            # A code is rounded as the column was, or -999.99 would match no float32.
+            with np.errstate(over="ignore"):
+                found |= np.isin(values, np.array([number(c, mark) for c in own], f"f{self.bits // 8}"))
         return found
 
     def blanks(self, codes: Collection[str], usual: bool) -> Mask:
