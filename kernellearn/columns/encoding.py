@@ -1,11 +1,13 @@
 """A table's columns as one matrix of numbers, in the same way for any later rows."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from kernellearn.arrays import Floats, Indices, Points, plain_frame
 from kernellearn.columns.column import Column
@@ -13,6 +15,7 @@ from kernellearn.columns.schema import Schema
 from kernellearn.errors import InputError
 from kernellearn.io.cells import MOST_COLUMNS
 
+_FEW_ROWS = 16
 Step: TypeAlias = Callable[[Column], Column]
 
 
@@ -66,31 +69,48 @@ class Encoding:
 
     def points(self, data: Any, name: str) -> Points:
         """Later rows, read and encoded."""
-        plain = plain_frame(data) or Points(data, self.schema.keys)
-        if (
-            self._keeps_numbers
-            and plain.names == self.schema.keys
-            and is_plain(plain.values, len(self.kinds))
-        ):
-            return self.of_matrix(np.asarray(plain.values, np.float64))
-        table = self.schema.matched(data, name, self.steps)
-        return self.of_matrix(
-            self.matrix({c: self.schema.fields[c].read(table) for c in self.steps})
-        )
+        if (matrix := self._without_reading(data)) is None:
+            table = self.schema.matched(data, name, self.steps)
+            matrix = self.matrix({key: self.schema.fields[key].read(table) for key in self.steps})
+        return self.of_matrix(matrix)
+
+    def _without_reading(self, data: Any) -> Floats | None:
+        """The matrix of plain numbers, or of a few rows of numbers and known categories.
+
+        Reading takes some tenths of a millisecond a column, which a single prediction would feel.
+        """
+        codes, is_frame = self._codes, isinstance(data, pd.DataFrame)
+        if codes is None or (is_frame and (*data.columns,) != self.schema.keys):
+            return None
+        if is_frame and 0 < len(data) <= _FEW_ROWS:
+            with suppress(KeyError, TypeError):
+                return np.array([[*map(_familiar, row, codes)] for row in data.to_numpy(object)])
+        values = (plain_frame(data) or Points(data)).values
+        is_usable = not any(codes) and is_plain(values, len(codes))
+        return np.asarray(values, np.float64) if is_usable else None
 
     @cached_property
-    def _keeps_numbers(self) -> bool:
-        """Whether plain numbers come out as they went in, so that they need not be read."""
-        fields = self.schema.fields.values()
-        are_bare = all(
-            f.kind in ("number", "boolean") and not (f.missing or f.unit) for f in fields
-        )
-        return are_bare and list(self.steps.items()) == [(f.name, ()) for f in fields]
+    def _codes(self) -> list[dict[str, int]] | None:
+        """For each column, the codes of its categories; None unless all others are bare numbers."""
+        codes = []
+        for name, field in self.schema.fields.items():
+            levels = getattr(next(iter(self.steps.get(name, ())), None), "codes", None)
+            is_bare = field.kind in ("number", "boolean") and self.steps.get(name) == ()
+            if field.missing or field.unit == "%" or not (levels or is_bare):
+                return None
+            codes.append(levels or {})
+        return codes
 
     def of_matrix(self, matrix: Floats) -> Points:
         """Encoded rows, with what is known of their columns."""
         names = tuple(label for labels in self.labels.values() for label in labels)
         return Points(matrix, names, self.kinds)
+
+
+def _familiar(cell: Any, codes: dict[str, int]) -> float:
+    """A number as it is, or the code of a category. Any other cell raises `KeyError`."""
+    is_number = type(cell) in (int, float, bool) and (not codes or cell != cell)
+    return float(cell if is_number else codes[cell])
 
 
 def is_plain(data: Any, width: int | None = None) -> bool:

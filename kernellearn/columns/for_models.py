@@ -29,6 +29,11 @@ class Codes:
 
     levels: pd.Index
 
+    @property
+    def codes(self) -> dict[str, int]:
+        """Each level's code."""
+        return {level: code for code, level in enumerate(self.levels)}
+
     def __call__(self, column: Column) -> Column:
         known = self.levels.get_indexer(column.as_categories().values)
         return Column(

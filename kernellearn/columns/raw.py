@@ -231,7 +231,9 @@ class RawColumn:
         for mark, values in self.amounts.readings.items():
             # A code is rounded as the column was, or -999.99 would match no float32.
             with np.errstate(over="ignore"):
-                found |= np.isin(values, np.array([number(c, mark) for c in own], f"f{self.bits // 8}"))
+                found |= np.isin(
+                    values, np.array([number(c, mark) for c in own], f"f{self.bits // 8}")
+                )
         return found
 
     def blanks(self, codes: Collection[str], usual: bool) -> Mask:

@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 
 import kernellearn as kl
+from kernellearn.columns.for_models import encoding_for_models
+from kernellearn.columns.hints import Hints
 
 WORDS = ["parcel", "box", "driver", "door", "morning", "street", "order", "item"]
 QUICK = {"n_resamples": 99, "rng": 0}
@@ -181,3 +183,14 @@ def test_plain_arrays_load_no_table_library():
         "sys.exit(bool({'pandas', 'pyarrow'} & {*sys.modules}))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_few_familiar_rows_are_encoded_as_any_others():
+    table = A[["mass", "postcode"]].assign(flag=A["mass"] > 0, count=range(len(A)))
+    table.loc[::7, "postcode"] = None
+    encoding, matrix, _ = encoding_for_models(table, Hints())
+    assert encoding._without_reading(table[:16]) is not None
+    np.testing.assert_array_equal(encoding.points(table[:16], "X").values, matrix[:16])
+    for odd, expected in ("07030", 1), (7030, 1), ("99999", -1), ("NA", np.nan):
+        row = encoding.points(table[:1].assign(postcode=odd, mass="1.5"), "X").values
+        np.testing.assert_array_equal(row[0, :2], [1.5, expected])
