@@ -47,7 +47,11 @@ class Points(NamedTuple):
 def is_table(data: Any) -> bool:
     """Whether `data` names its columns: a frame, a dict, records, or the path of a file."""
     if isinstance(data, str):
-        return data == "-" or os.path.exists(os.path.expanduser(data))
+        return (
+            data == "-"
+            or bool(os.path.splitext(data)[1])
+            or os.path.exists(os.path.expanduser(data))
+        )
     if isinstance(data, list | tuple):
         return bool(data) and all(type(row) is dict for row in data)
     # A lazy frame works out its columns when asked for them, so its class is asked first.
@@ -63,8 +67,10 @@ def _needs_arrow(data: Any) -> bool:
     module = type(data).__module__
     if module.startswith("polars"):
         return str(data.dtype).startswith(("Struct", "Int128", "UInt128"))
-    is_dated = getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M")
-    return is_dated or (module.startswith("pyarrow") and bool(getattr(data, "null_count", True)))
+    has_dates_or_fields = getattr(getattr(data, "dtype", None), "kind", "") in ("m", "M", "V")
+    return has_dates_or_fields or (
+        module.startswith("pyarrow") and bool(getattr(data, "null_count", True))
+    )
 
 
 def plain_frame(data: Any) -> Points | None:
@@ -92,8 +98,8 @@ def as_array(data: Any, name: str) -> NDArray[Any]:
         return array
     if isinstance(data, str | bytes) or not isinstance(data, Sequence):
         raise InputError(
-            f"{name} must be an array, a table, a list of points or the path of a file that "
-            f"exists, got one {type(data).__name__}. If that is a single point, put it in a list."
+            f"{name} must be an array, a table, a list of points or the path of a file, got "
+            f"one {type(data).__name__}. If that is a single point, put it in a list."
         )
     return _from_sequence(data)
 

@@ -51,14 +51,17 @@ def stored_seconds(cells: pa.Array) -> Floats:
 
 def written_seconds(texts: pa.Array, dayfirst: bool) -> Floats:
     """The moments that `texts` spell, or NaN. One without a zone counts as UTC."""
+    # A year of two digits lies between 1950 and 2049.
+    for digits, century in (r"[0-4]\d", 20), (r"[5-9]\d", 19):
+        short = rf"^(\d\d?[-/.]\d\d?[-/.])({digits})\b"
+        texts = pc.replace_substring_regex(texts, short, rf"\1 {century}\2")
     # With the year in front, no parser can exchange the day and the month of an impossible date.
     order = r"\4-\3-\1" if dayfirst else r"\4-\1-\3"
     texts = pc.replace_substring_regex(texts, rf"{_DAY_AND_MONTH}(\d{{4}})", order)
     written = texts.to_numpy(zero_copy_only=False)
     seconds = _parsed(written, format="ISO8601")
-    short = matches(texts, f"{_DAY_AND_MONTH}.*")
-    for rows, first in (short, dayfirst), (~short & np.isnan(seconds), False):
-        seconds[rows] = _parsed(written[rows], format="mixed", dayfirst=first)
+    unread = np.isnan(seconds)
+    seconds[unread] = _parsed(written[unread], format="mixed")
     return seconds
 
 

@@ -17,9 +17,7 @@ CLOCK = "h:m"
 """The unit of clock times, in which 12:30 is 12.5."""
 SECONDS = {"s": 1, "sec": 1, "second": 1, "min": 60, "minute": 60, "day": 86400, "week": 604800}
 SECONDS |= dict.fromkeys(["h", "hour", CLOCK], 3600)
-TIME_OF_DAY = (
-    r"(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
-)
+TIME_OF_DAY = r"(\d+):(\d\d)(?::(\d\d(?:[.,]\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?)?"
 
 # A capital straight after a number, as in seat 12A, is part of a label. Accountants write -5 as
 # (5) or 5-.
@@ -29,7 +27,7 @@ _AMOUNT = (
     rf"(?P<after> ?[{CURRENCIES}%]| ?[a-zµμ°][A-Za-z/²³]{{0,7}}| [A-Z][A-Za-z/²³]{{0,7}})?"
     r"(?P<closing>[)-]?)$"
 )
-_DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d:[\d.]+|-?P(\d+D)?T[\d.HMS]+|\d{3,}:\d\d:[\d.]+)$"
+_DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d:[\d.]+|-?P(\d+D)?T[\d.HMS]+)$"
 NUMBER_LIKE = rf"{_AMOUNT}|{_DURATION}|(?i:{TIME_OF_DAY})".replace(" ", r"\pZ")
 _CLOCK = re.compile(TIME_OF_DAY, re.IGNORECASE)
 _ORDINALS = ["st", "nd", "rd", "th"]

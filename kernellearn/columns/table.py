@@ -110,6 +110,8 @@ class Table:
 
     def renamed_as(self, names: list[str], has_header: bool, other: str) -> "Table":
         """This table, in which a column that the `other` has too goes by that one's name."""
+        if len(names) == len(self.columns) == 1:
+            return replace(self, columns=dict(zip(names, self.columns.values(), strict=True)))
         # A frame whose numbered columns were only reordered is still matched by name.
         if (self.has_header and has_header) or self.columns.keys() == set(names):
             known, note = partners(self.columns, names), ""

@@ -10,7 +10,7 @@ MISSING_CODES = frozenset(
 )
 # These could be labels in a column of text, but not among numbers.
 MISSING_NUMBER = re.compile(
-    r"n[./]?a\.?|[+-]?nan|null|none|nil|missing|[-–—]+|#(n/a|div/0!|value!|ref!|num!|name\?|null!)",
+    r"n[./]?a\.?|[+-]?nan|null|none|nil|missing|0000-00-00|[-–—]+|#(n/a|div/0!|value!|ref!|num!|name\?|null!)",
     re.IGNORECASE,
 )
 _UNIT = re.compile(r"[$€£¥₹%]")

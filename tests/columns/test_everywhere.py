@@ -158,6 +158,11 @@ def test_a_blank_in_an_array_is_a_value_of_its_own():
     assert result.witness(y).mean() < 0
 
 
+def test_single_columns_need_not_have_one_name():
+    before, after = A["remark"].rename("before"), C["remark"].rename("after")
+    assert kl.two_sample_test(before, after, **QUICK).pvalue == 0.01
+
+
 def test_tests_refuse_tables_with_other_columns():
     for other, message in (
         (B.drop(columns="mass"), "only one has"),
