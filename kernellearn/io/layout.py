@@ -6,7 +6,7 @@ from statistics import mode
 
 from kernellearn.errors import InputError
 from kernellearn.io.cells import check_width
-from kernellearn.io.numerals import is_number
+from kernellearn.io.numerals import is_missing_number, is_number
 from kernellearn.io.options import Overrides
 from kernellearn.io.records import Record, is_word
 from kernellearn.messages import quoted
@@ -68,6 +68,11 @@ class Layout:
         if self.has_header:
             self._complete_header(name, separator)
 
+    @property
+    def width(self) -> int:
+        """The number of fields in a row."""
+        return len(self.first.fields)
+
     def _start(self) -> tuple[Record, bool, bool]:
         """The table's first record, whether it is a header, and whether that is in doubt."""
         rows = [r for r in self._fitting if not r.is_comment or self._is_data(r)] or self._fitting
@@ -82,7 +87,7 @@ class Layout:
         if named and all(record.has_numbers(self.numeric) for record in worded):
             return ([r for r in named if not r.is_legend(self.numeric)] or named)[-1], True, True
         if worded:
-            return self._fullest(worded), True, False
+            return (header := self._fullest(worded)), True, header.has_numbers(self.numeric)
         if above and above[-1].line == first.line - 1 and self._is_short_header(above[-1]):
             # Unless the rows start with their names, they do not fit this line and are refused.
             return above[-1], not any(map(is_number, above[-1].fields)), False
@@ -96,7 +101,8 @@ class Layout:
         return has_only_numbers and 2 * record.filled > self._width
 
     def _is_title(self, record: Record) -> bool:
-        return self._width > 1 and record.filled_width == 1 and is_word(record.fields[0])
+        is_alone = self._width > 1 and record.filled_width == 1 and is_word(record.fields[0])
+        return is_alone or record.text.startswith("```")
 
     def _names_in(self, record: Record, first: Record) -> list[str]:
         """The names in a comment, or in a line that has another separator than the rows.
@@ -118,6 +124,9 @@ class Layout:
 
     def _fullest(self, worded: list[Record]) -> Record:
         """The header among lines of words. Titles are emptier, or stand above a blank line."""
+        # Below a name for every column, a line with both words and numbers is a row with a flaw.
+        full = next((r for r in worded if all(r.fields[1 : self._width])), worded[-1])
+        worded = [r for r in worded if r.line <= full.line or not r.has_numbers(self.numeric)]
         taken = {record.line for record in self._head}
         start = max((r.line for r in worded if r.line - 1 not in taken), default=0)
         block = [record for record in worded if record.line >= start]
@@ -189,7 +198,8 @@ class Layout:
 
 
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
-    return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+    present = [cell for cell in cells if not is_missing_number(cell)]
+    return 2 * sum(map(is_number, present)) >= max(1, len(present))
 
 
 def _has_gaps(names: list[str]) -> bool:

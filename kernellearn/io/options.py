@@ -34,12 +34,12 @@ class Overrides:
         keep_empty: bool = False,
     ) -> "Overrides":
         """Check the arguments of `read_table`."""
-        if separator is not None:
-            separator = _SEPARATOR_NAMES.get(str(separator), separator)
-            if not isinstance(separator, str) or len(separator) != 1 or separator in '"\r\n':
-                raise InputError(
-                    f"separator must be one character, 'tab' or 'space', got {separator!r}."
-                )
+        separator = _SEPARATOR_NAMES.get(str(separator), separator)
+        is_usable = isinstance(separator, str) and len(separator) == 1 and separator not in '"\r\n'
+        if separator is not None and not is_usable:
+            raise InputError(
+                f"separator must be one character, 'tab' or 'space', got {separator!r}."
+            )
         if decimal is not None:
             arguments.one_of("decimal", decimal, (".", ","))
         skip = arguments.integer("skip", skip, least=0)
@@ -50,7 +50,6 @@ class Overrides:
                 "header must be 'auto', True, False or the number of lines above the header, "
                 f"got {header!r}."
             )
-        encoding = None if encoding is None else str(encoding)
+        encoding, sheet = (None if given is None else str(given) for given in (encoding, sheet))
         has_header = None if header == "auto" else bool(header)
-        sheet = None if sheet is None else str(sheet)
         return cls(separator, decimal, encoding, has_header, skip, sheet, keep_empty)

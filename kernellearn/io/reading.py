@@ -5,7 +5,6 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import charset_normalizer
 import numpy as np
@@ -23,12 +22,9 @@ from kernellearn.io.workbook import read_workbook
 from kernellearn.messages import option, printable
 from kernellearn.runtime.runner import Runner
 
-PathLike: TypeAlias = str | os.PathLike[str]
-Header: TypeAlias = Literal["auto"] | bool | int | None
-
 
 def read_cells(
-    path: PathLike, overrides: Overrides | None = None, progress: bool | None = None
+    path: str | os.PathLike[str], overrides: Overrides | None = None, progress: bool | None = None
 ) -> Cells:
     """The cells of a file, of a folder of Parquet files, or for "-" of standard input."""
     if not isinstance(path, str | os.PathLike):
@@ -55,7 +51,10 @@ def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) ->
         return read_workbook(data, name, overrides)
 
     notes: list[str] = []
-    data = _decoded(data, name, overrides.encoding, notes).encode(errors="replace")
+    # Plain ASCII is UTF-8 as it stands, which spares a long file several copies.
+    if overrides.encoding or not data.isascii() or b"\0" in data[:4]:
+        data = _decoded(data, name, overrides.encoding, notes).encode(errors="replace")
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     start = data[: 1 << 16]
     if len(re.findall(rb"[\x00-\x08\x0e-\x19]", start)) > len(start) / 50:
         raise InputError(
@@ -74,7 +73,7 @@ def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) ->
 
 
 def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
-    """The text, with Unix's line ends. By default it is in UTF-8, 16 or 32, or else cp1252."""
+    """The text in the given encoding, else in UTF-8, 16 or 32, else in cp1252."""
     # The first of these that fits is taken, since letters' frequencies mislead in short files.
     allowed = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
     try:
@@ -87,13 +86,12 @@ def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> 
                 notes.append(
                     f"{name} is not UTF-8, and was read as {encoding}; --encoding overrides that."
                 )
-        text = data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff")
     except (LookupError, ValueError) as error:
         raise InputError(
             f"encoding must name the text encoding of {name}, such as 'utf-8' or 'cp1251', got "
             f"{encoding!r} ({error})."
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _read_npy(data: bytes, name: str) -> Cells:

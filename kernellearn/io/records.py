@@ -67,7 +67,9 @@ class Record(NamedTuple):
         Types and formats count as units. A row of data can have words in place of numbers too,
         such as "absent". It must not be skipped, so at least half of the words have to be known.
         """
-        if re.fullmatch(r"(?=.*(---|===))[-=+: ]+", self.text):
+        # Above numbers, dashes alone say that no column has a unit.
+        is_dashes = numeric and len(self.fields) > 1 and {*self.fields} <= {"-", ""}
+        if is_dashes or re.fullmatch(r"(?=.*(---|===))[-=+: ]+", self.text):
             return True
         words = self.words(numeric)
         # The unit of a pure number is written as 1.

@@ -45,7 +45,7 @@ class Rows:
     def __init__(self, name: str, layout: Layout, keep_empty: bool) -> None:
         self.name, self.layout, self.keep_empty = name, layout, keep_empty
         # Separators at the end of a line are optional, so a row has from `least` to `width` fields.
-        self.width, self.least = len(layout.first.fields), layout.first.filled_width
+        self.width, self.least = layout.width, layout.first.filled_width
         self.skipped: dict[str, list[Record]] = {"comments": [], "blank": [], "a footer": []}
 
     def cells(self, records: Iterable[Record | Block], notes: list[str]) -> tuple[Cells, range]:
@@ -55,21 +55,13 @@ class Rows:
             return Cells(self.name, {}), range(0)
         lines = np.concatenate([block.lines for block in blocks], dtype=np.intp)
         table = pa.concat_tables(block.table for block in blocks)
-        notes = (
-            notes
-            + self.layout.notes
-            + [
+        notes = notes + self.layout.notes
+        for what, found in ((what, found) for what, found in self.skipped.items() if found):
+            shown = f" ({quoted(found[0].text)})" if found[0].text else "; --missing '' keeps them"
+            notes.append(
                 f"{self.name}: skipped {counted(len(found), 'line')} as {what}, from line "
-                f"{found[0].line}"
-                + (
-                    f" ({quoted(found[0].text)})."
-                    if found[0].text
-                    else "; --missing '' keeps rows with nothing in any cell as missing values."
-                )
-                for what, found in self.skipped.items()
-                if found
-            ]
-        )
+                f"{found[0].line}{shown}."
+            )
         length = len(table) - count_totals(table, lines, self.name, notes)
         columns = table[:length].columns
         kept = self._own_columns(columns, notes)
@@ -97,6 +89,7 @@ class Rows:
                     waiting.append(record)
                     continue
                 longest = max(longest, record.fields[0].count(" ") + 1)
+            after_gap = False
             yield from [*waiting, record]
             waiting.clear()
 
@@ -109,13 +102,10 @@ class Rows:
                 return False
             self.skipped["blank"] += [record] * is_empty_row
             return True
-        is_comment = record.is_comment and (
-            len(record.fields) < self.least
-            or (
-                record.text.startswith("# ")
-                and (0 in self.layout.numeric or not self._could_be_data(record))
-            )
-        )
+        if not record.is_comment:
+            return False
+        is_misplaced = 0 in self.layout.numeric or not self._could_be_data(record)
+        is_comment = len(record.fields) < self.least or (record.text[:2] == "# " and is_misplaced)
         self.skipped["comments"] += [record] * is_comment
         return is_comment
 
@@ -172,9 +162,6 @@ class Rows:
         """The fields of each row, padded or trimmed to the table's width."""
         for at, record in enumerate(records):
             self._refuse_second_table(record)
-            if len(record.fields) == self.width:
-                yield record.fields
-                continue
             if record.filled and self._is_uneven(record):
                 # A title may stand above a second table.
                 self._refuse_second_table(Record(record.line, records[at : at + 2][-1].fields))

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import is_number
-from kernellearn.io.records import Record
+from kernellearn.io.records import Record, head_of
 
 ONE_COLUMN = "\x1f"
 """Stands in as the separator of a file that has none."""
@@ -19,12 +19,14 @@ ALIGNED = "  "
 _SEPARATORS = "\t;|,"
 
 
-def find_separator(head_at: Callable[[str], Iterable[Record]], is_quoted: bool) -> str:
+def find_separator(records: Callable[[str], Iterable[Record]], is_quoted: bool) -> str:
     """The separator that cuts the first lines into the most even rows of the cleanest cells.
 
-    `head_at` gives the first records under a separator.
+    `records` gives the file's records under a separator.
     """
-    heads = {mark: _without_comments(head_at(mark)) for mark in [*_SEPARATORS, " ", ALIGNED]}
+    heads = {
+        mark: _without_comments(head_of(records(mark))) for mark in [*_SEPARATORS, " ", ALIGNED]
+    }
     rows = {mark: [record.fields for record in head] for mark, head in heads.items()}
     fits = {mark: _fit(rows[mark], mark) for mark in _SEPARATORS}
     spaces = ALIGNED if _is_aligned(rows[ALIGNED], rows[" "]) else " "
@@ -46,10 +48,10 @@ def _without_comments(records: Iterable[Record]) -> list[Record]:
 def _usual_width(rows: list[list[str]], separator: str) -> tuple[int, float]:
     """The commonest width above one, and the share of rows that have it; zeros if there is none."""
     widths = Counter(len(row) for row in rows if len(row) > 1)
-    if not widths:
-        return 0, 0
-    width, count = widths.most_common(1)[0]
-    if len(rows[0]) == 1 and (2 * count < len(rows) or _is_one_column(rows, separator)):
+    width, count = widths.most_common(1)[0] if widths else (0, 0)
+    # Under a single name, cutting may only break up numbers such as 1,5.
+    is_one_column = all(len(row) == 1 or is_number(separator.join(row)) for row in rows)
+    if not widths or (len(rows[0]) == 1 and (2 * count < len(rows) or is_one_column)):
         return 0, 0
     return width, count / len(rows)
 
@@ -73,9 +75,8 @@ def _fit_of_spaces(rows: list[list[str]], has_quoted_cells: bool) -> float:
     start = next(at for at, row in enumerate(rows) if len(row) == width)
     # Under a single name, "Room 1" and "31 Jan 2024" are single cells.
     is_one_column = start and len(rows[start - 1]) == 1 and any(numbers[0]) and share < 1
-    if has_quoted_cells or ((share > 0.3 or has_column) and not is_one_column):
-        return 0.9 * max(share, 0.3) * evenness
-    return 0
+    counts = has_quoted_cells or ((share > 0.3 or has_column) and not is_one_column)
+    return 0.9 * max(share, 0.3) * evenness if counts else 0
 
 
 def _is_aligned(by_gaps: list[list[str]], by_spaces: list[list[str]]) -> bool:
@@ -88,16 +89,10 @@ def _is_aligned(by_gaps: list[list[str]], by_spaces: list[list[str]]) -> bool:
 def _tabs_only_align(by_tabs: list[Record], by_spaces: list[Record]) -> bool:
     """Whether tabs leave uneven rows or several numbers in a cell, where spaces give a table."""
     cut = {record.line: record.fields for record in by_tabs if len(record.fields) > 1}
-    if len({len(record.fields) for record in by_spaces if record.line in cut}) != 1:
-        return False
-    return _has_runs_of_numbers([*cut.values()]) or len({*map(len, cut.values())}) > 1
+    is_untidy = _has_runs_of_numbers([*cut.values()]) or len({*map(len, cut.values())}) > 1
+    return is_untidy and len({len(row.fields) for row in by_spaces if row.line in cut}) == 1
 
 
 def _has_runs_of_numbers(rows: list[list[str]]) -> bool:
     spaced = (cell for row in rows[:30] for cell in row[:50] if " " in cell)
     return any(not is_number(cell) and all(map(is_number, cell.split())) for cell in spaced)
-
-
-def _is_one_column(rows: list[list[str]], separator: str) -> bool:
-    """Whether cutting only breaks up numbers, such as 1,5 under a single name."""
-    return all(len(row) == 1 or is_number(separator.join(row)) for row in rows)

@@ -45,11 +45,9 @@ def is_hidden(path: PurePath) -> bool:
 
 
 def _read_at_most(file: IO[bytes], name: str, limit: int) -> bytes:
-    read = io.BytesIO()
-    while chunk := file.read(1 << 22):
-        limits.check_size(name, read.tell() + len(chunk), limit)
-        read.write(chunk)
-    return read.getvalue()
+    data = file.read(limit + 1)
+    limits.check_size(name, len(data), limit)
+    return data
 
 
 def _unpacked(data: bytes, path: PurePath, name: str) -> tuple[bytes, str]:

@@ -38,4 +38,6 @@ def test_blocks_give_the_same_cells_lines_notes_and_errors(tmp_path_factory, odd
 
 def test_most_of_a_long_file_is_read_in_blocks(write):
     path = write("a,b\n" + '1.5,"x"\n2,y\n' * 20_000)
-    assert max(map(len, read_cells(path).columns["a"].chunks)) > 30_000
+    # The first lines, one block, and the last lines.
+    first, block, last = map(len, read_cells(path).columns["a"].chunks)
+    assert block > 5 * (first + last)

@@ -73,6 +73,7 @@ FORMS = {
             "int,float,string",
             "%,°C,-",
             "m,1,",
+            "-,-,",
         ]
     },
     "two legends": (lines(",", NAMES, ["m", "km/h", ""], ["int", "dbl", "chr"], *ROWS), "line 3"),
@@ -121,6 +122,8 @@ def test_every_layout_gives_the_clean_table_and_says_what_it_skipped(read, form)
         ("big city   pop\nNew York   8.4\nRome       2.8\n", [["New York", 8.4], ["Rome", 2.8]]),
         ("1.5   4\tFord\n2.5   6\tVW Golf\n", [[1.5, 4, "Ford"], [2.5, 6, "VW Golf"]]),
         ("who,n\nAnn,1\nBob,2\nData provided by the council\n", [["Ann", 1], ["Bob", 2]]),
+        ("v\n1.5\n  \n2.5\n", [[1.5], [2.5]]),
+        ("```csv\nv\n1.5\n2.5\n```\n", [[1.5], [2.5]]),
         # These only look like comments, footers, totals or several columns.
         ("colour,n\n#ff0000,1\nred,2\n#00ff00,3\n", [["#ff0000", 1], ["red", 2], ["#00ff00", 3]]),
         ("a,b\n1,2\n#N/A,4\n5,6\n", [[1, 2], [np.nan, 4], [5, 6]]),
@@ -156,6 +159,12 @@ def test_rows(read, content, expected):
 )
 def test_a_last_row_goes_only_if_it_holds_the_totals_or_means(read, last, rows):
     assert len(read(f"firm;a;b;c\nBP;1;1.000,5;2\nJet;2;200,5;3\nEsso;3;34;4\n{last}\n")) == rows
+
+
+@pytest.mark.parametrize("header", [",a,b\n", "who,a,a\n", "who,a,b\n\n"])
+def test_a_code_in_the_first_row_does_not_make_it_the_header(read, header):
+    frame = read(header + "Ann,gone,5\nBob,1,6\nCy,2,8\n", missing="gone")
+    assert frame.iloc[:, 2].tolist() == [5, 6, 8]
 
 
 @pytest.mark.parametrize("header", ["#,name", "# of rooms,name", "# rooms,# baths"])
