@@ -22,7 +22,8 @@ class Cells:
     Attributes:
         name: What messages call the table.
         columns: Under tidy, distinct names. A column has the type that its source declares. Where
-            there is none, as in a CSV file, it is text as it was written, perhaps with padding.
+            there is none, as in a CSV file, it is text as it was written, perhaps with padding,
+            and an empty cell is null.
         lines: Each row's line, if it came from a text file or a sheet.
         has_header: Whether the columns came with names. If not, they are called "0", "1" and so on.
         notes: What was guessed or skipped in reading it.

@@ -82,7 +82,7 @@ def _columns(data: Any, name: str) -> tuple[list[Any], Iterable[Any]]:
     if isinstance(data, Mapping):
         # pandas lines up Series by their index, and repeats a single value in every row.
         columns = {key: _as_vector(cells) for key, cells in data.items()}
-        is_record = all(np.ndim(cells) == 0 for cells in columns.values())
+        is_record = not any(map(pd.api.types.is_list_like, columns.values()))
         return _columns(pd.DataFrame(columns, index=[0] if is_record else None), name)
     if isinstance(data, list | tuple) and data and all(isinstance(row, Mapping) for row in data):
         keys = list(dict.fromkeys(key for row in data for key in row))
@@ -100,6 +100,7 @@ def _columns(data: Any, name: str) -> tuple[list[Any], Iterable[Any]]:
 
 def _as_vector(cells: Any) -> Any:
     """A list as objects, since pandas would make floats of whole numbers that have gaps."""
+    cells = cells.to_arrow() if hasattr(cells, "to_arrow") else cells
     if isinstance(cells, pa.Array | pa.ChunkedArray):
         return pd.arrays.ArrowExtensionArray(cells)
     is_matrix = isinstance(cells, np.ndarray) and cells.ndim > 1
@@ -119,7 +120,8 @@ def _from_array(data: Any, name: str) -> Any:
     check_width(array.shape[1] if array.ndim == 2 else 1, name)
     if isinstance(data, list | tuple):
         return pd.DataFrame(np.array(data, object), dtype=object)
-    return pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False), copy=False)
+    native = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    return pd.DataFrame(native, copy=False)
 
 
 def _as_arrow(column: Any) -> tuple[Any, bool]:

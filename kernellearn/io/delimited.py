@@ -29,8 +29,11 @@ from kernellearn.io.separators import ALIGNED, ONE_COLUMN, find_separator
 from kernellearn.runtime.runner import Runner
 
 _LONGEST_LINE = 4_000_000
-_BLOCK_BYTES, _FOOTER_BYTES = 1 << 23, 1 << 14
+# Arrow is offered blocks of these sizes. The first and the last bytes are always left to Python.
+_LEAST_BLOCK, _MOST_BLOCK, _EDGE = 1 << 18, 1 << 26, 1 << 14
 _ODD_START = "^[\\s\\pZ]*(\ufeff|$|(#|{})(\\s|$))"
+# The number of rows is estimated from this many bytes.
+_SAMPLED = 1 << 22
 # The least that a table takes while it is read and typed.
 _ROW_BYTES, _CELL_BYTES = 60, 30
 
@@ -39,13 +42,14 @@ def read_delimited(
     text: bytes, name: str, overrides: Overrides, notes: list[str], runner: Runner
 ) -> Cells:
     """The table in UTF-8 text with Unix's line ends, whose skipped lines are already gone."""
-    limits.check_shape(name, count := text.count(b"\n") + 1, 1, count * _ROW_BYTES)
+    count = round(text.count(b"\n", 0, _SAMPLED) * max(1, len(text) / _SAMPLED))
+    limits.check_shape(name, count, 1, count * _ROW_BYTES)
     line, separator = overrides.skip + 1, overrides.separator
     if declared := re.match(rb'"?sep=([^"\n\x80-\xff])"?\1*\n', text):
         text, line, separator = text[declared.end() :], line + 1, separator or declared[1].decode()
     records = partial(_records, text, name, line)
     # A program that quotes its words puts quoted cells side by side, or starts each line with one.
-    start = text[:_FOOTER_BYTES].splitlines()[:10]
+    start = text[:_EDGE].splitlines()[:10]
     is_quoted = any(re.search(rb'"[,;\t| ]"', s) for s in start) or all(
         s[:1] == b'"' for s in start
     )
@@ -68,18 +72,22 @@ def _records(
     text: bytes, name: str, line: int, separator: str, layout: Layout | None = None
 ) -> Iterator[Any]:
     """Every `Record`, blank ones too. Given a layout, plain rows come as a `Block` at a time."""
-    stream, next_try = io.BytesIO(text), _FOOTER_BYTES
+    stream, next_try, size = io.BytesIO(text), _EDGE, _MOST_BLOCK
     mark = "\t" if separator == ALIGNED else separator
     lines = _lines(stream, name, separator)
     reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
     while (start := stream.tell()) < len(text):
-        if layout and line > layout.data_line and next_try <= start < len(text) - _FOOTER_BYTES:
-            next_try = min(start + _BLOCK_BYTES, len(text) - _FOOTER_BYTES)
-            block = text[start : max(start, text.rfind(b"\n", start, next_try) + 1)]
-            if table := _plain_table(block, separator, layout):
+        if layout and line > layout.data_line and next_try <= start < len(text) - _EDGE:
+            limit = min(start + size, len(text) - _EDGE)
+            end = max(start, text.rfind(b"\n", start, limit) + 1)
+            # Blocks shrink towards an odd line, so that Python reads only what is around it.
+            if table := _plain_table(text, start, end, separator, layout):
                 yield Block(np.arange(line, line := line + len(table)), table)
-                next_try = stream.seek(start + len(block))
-                continue
+                next_try, size = stream.seek(end), min(2 * size, _MOST_BLOCK)
+            else:
+                next_try = start if limit - start > _LEAST_BLOCK else limit
+                size = max((limit - start) // 4, _LEAST_BLOCK)
+            continue
         before = reader.line_num
         try:
             fields = next(reader)
@@ -121,12 +129,13 @@ def _lines(stream: io.BytesIO, name: str, separator: str) -> Iterator[str]:
         yield line.replace('"', "") if in_preamble else line
 
 
-def _plain_table(block: bytes, separator: str, layout: Layout) -> pa.Table | None:
-    """The table in `block`, if each of its lines is a whole row and could be nothing else."""
+def _plain_table(text: bytes, start: int, end: int, separator: str, layout: Layout) -> Any:
+    """The table in a stretch of text, if each line is a whole row and could be nothing else."""
     mark, names = re.escape(separator), [*map(str, range(layout.width))]
     well_quoted = rf'^(?:(?:"(?:[^"\n]|"")*"|[^"{mark}\n]*)[{mark}\n])*$'
+    block, has_quotes = memoryview(text)[start:end], text.find(b'"', start, end) >= 0
     is_cut_alike = separator.isascii() and not layout.is_spaced
-    if not is_cut_alike or (b'"' in block and not _any_matches(pa.array([block]), well_quoted)):
+    if not is_cut_alike or (has_quotes and not _any_matches(pa.array([block]), well_quoted)):
         return None
     try:
         table = arrow_csv.read_csv(
@@ -134,7 +143,10 @@ def _plain_table(block: bytes, separator: str, layout: Layout) -> pa.Table | Non
             arrow_csv.ReadOptions(column_names=names),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(names, pa.string())
+                check_utf8=False,
+                column_types=dict.fromkeys(names, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
             ),
         )
     except pa.ArrowInvalid:
@@ -142,8 +154,8 @@ def _plain_table(block: bytes, separator: str, layout: Layout) -> pa.Table | Non
     # A blank line, a comment and a repeated header all show in their first cell, so only those
     # rows are looked at whole.
     header = [re.escape(cell) for cell in layout.first.fields[:3]]
-    odd = pc.match_substring_regex(table[0], _ODD_START.format(header[0]))
-    rows = pc.binary_join_element_wise(*table.filter(odd).columns, " ")
+    odd = pc.match_substring_regex(table[0], _ODD_START.format(header[0])).fill_null(True)
+    rows = pc.binary_join_element_wise(*table.filter(odd).columns, " ", null_handling="replace")
     return None if _any_matches(rows, _ODD_START.format(r"\s*".join(header))) else table
 
 

@@ -188,7 +188,7 @@ class Layout:
         is_second = is_merged or (has_names and not lower.is_legend(self.numeric))
         if len(upper) != len(under) or self._is_title(top) or not (is_needed and is_second):
             return None
-        groups: list[str] = list(accumulate(upper, lambda last, cell: cell or last))
+        groups = accumulate(upper, _own_or_last)
         names = [a if a == b else f"{a} {b}".strip() for a, b in zip(groups, under, strict=True)]
         return (
             Record(lower.line, names + lower.fields[self._width :])
@@ -197,9 +197,14 @@ class Layout:
         )
 
 
+def _own_or_last(last: str, cell: str) -> str:
+    return cell or last
+
+
 def _mostly_numbers(cells: tuple[str, ...]) -> bool:
     present = [cell for cell in cells if not is_missing_number(cell)]
-    return 2 * sum(map(is_number, present)) >= max(1, len(present))
+    some = present[:: len(present) // 30 + 1]
+    return 2 * sum(map(is_number, some)) >= max(1, len(some))
 
 
 def _has_gaps(names: list[str]) -> bool:

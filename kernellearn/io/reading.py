@@ -8,6 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 import numpy as np
+import pyarrow as pa
 
 from kernellearn.errors import InputError
 from kernellearn.io.arff import read_arff
@@ -51,8 +52,7 @@ def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) ->
         return read_workbook(data, name, overrides)
 
     notes: list[str] = []
-    # Plain ASCII is UTF-8 as it stands, which spares a long file several copies.
-    if overrides.encoding or not data.isascii() or b"\0" in data[:4]:
+    if overrides.encoding or not _is_plain_utf8(data):
         data = _decoded(data, name, overrides.encoding, notes).encode(errors="replace")
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     start = data[: 1 << 16]
@@ -70,6 +70,16 @@ def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) ->
     if is_json or suffix in (".json", ".jsonl", ".ndjson"):
         return read_json(data.decode(), name, overrides.skip + 1, notes)
     return read_delimited(data, name, overrides, notes, runner)
+
+
+def _is_plain_utf8(data: bytes) -> bool:
+    """Whether the bytes can be parsed as they stand, which spares a long file several copies."""
+    ends = pa.py_buffer(np.array([0, len(data)], np.int64))
+    try:
+        pa.LargeStringArray.from_buffers(1, ends, pa.py_buffer(data)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return json.detect_encoding(data) == "utf-8"
 
 
 def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:

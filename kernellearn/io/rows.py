@@ -155,8 +155,8 @@ class Rows:
                 yield from run
             while records := list(islice(run, _BLOCK_CELLS // self.width + 1)):
                 columns = zip(*self._even(records), strict=True)
-                table = pa.table([pa.array(cells, pa.string()) for cells in columns], names)
-                yield Block([record.line for record in records], table)
+                arrays = [pa.array([c or None for c in cells], pa.string()) for cells in columns]
+                yield Block([record.line for record in records], pa.table(arrays, names))
 
     def _even(self, records: list[Record]) -> Iterator[list[str]]:
         """The fields of each row, padded or trimmed to the table's width."""

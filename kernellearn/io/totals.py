@@ -19,7 +19,7 @@ _TRIED_FIRST = 1000
 
 def count_totals(table: pa.Table, lines: Any, name: str, notes: list[str]) -> int:
     """How many rows at the end of a table of text sum up the others: none, one or two."""
-    last = [[cell.strip() for cell in row.values()] for row in table[-2:].to_pylist()]
+    last = [[(cell or "").strip() for cell in row.values()] for row in table[-2:].to_pylist()]
     counts = (n for n in (2, 1) if n < len(table))
     count = next((n for n in counts if all(_sums_up(row, table[:-n]) for row in last[-n:])), 0)
     for at in range(-count, 0):
@@ -72,4 +72,8 @@ def _matches(cell: str, column: Any, fewest: int) -> tuple[bool, bool]:
 
 
 def _values(column: Any, mark: str) -> list[float]:
-    return [v for cell in column.to_pylist() if math.isfinite(v := number(cell.strip(), mark))]
+    return [
+        v
+        for cell in column.drop_null().to_pylist()
+        if math.isfinite(v := number(cell.strip(), mark))
+    ]

@@ -15,15 +15,17 @@ ODD_LINES = [
 ]  # fmt: skip
 
 
-def outcome(path, footer_bytes):
+def outcome(path, edge):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "_BLOCK_BYTES", 150)
-        patch.setattr(delimited, "_FOOTER_BYTES", footer_bytes)
+        patch.setattr(delimited, "_LEAST_BLOCK", 100)
+        patch.setattr(delimited, "_EDGE", edge)
         try:
             cells = read_cells(path)
         except kl.InputError as error:
             return str(error)
-    columns = {key: [cell.strip() for cell in c.to_pylist()] for key, c in cells.columns.items()}
+    columns = {
+        key: [(cell or "").strip() for cell in c.to_pylist()] for key, c in cells.columns.items()
+    }
     return columns, cells.lines.tolist(), cells.notes
 
 
@@ -33,7 +35,7 @@ def test_blocks_give_the_same_cells_lines_notes_and_errors(tmp_path_factory, odd
     rows = [odd.get(at, f"{at},{at % 7}.5,w{at % 3}") for at in range(300)]
     path = tmp_path_factory.getbasetemp() / "long.csv"
     path.write_text("\n".join(["Title", "id,v,say", *rows, "", "Source: log,,"]), "utf-8")
-    assert outcome(path, footer_bytes=50) == outcome(path, footer_bytes=10**9)
+    assert outcome(path, edge=50) == outcome(path, edge=10**9)
 
 
 def test_most_of_a_long_file_is_read_in_blocks(write):

@@ -27,6 +27,8 @@ CONTAINERS = {
     "Arrow": lambda: pa.table(COLUMNS),
     "Arrow stream": lambda: pa.table(COLUMNS).to_reader(),
     "dict of Arrow": lambda: {key: pa.array(cells) for key, cells in COLUMNS.items()},
+    "dict of polars": lambda: pl.DataFrame(COLUMNS).to_dict(),
+    "dict of dicts": lambda: pd.DataFrame(COLUMNS).to_dict(),
     "Dask": lambda: dd.from_pandas(pd.DataFrame(COLUMNS), npartitions=2),
     "xarray": lambda: xr.Dataset.from_dataframe(pd.DataFrame(COLUMNS)),
 }
@@ -54,6 +56,7 @@ def test_rows_keep_their_types():
     assert values({"a": 1, "b": "x"}) == {"a": [1], "b": ["x"]}
     assert values(np.ma.array([1.5, 2], mask=[0, 1])) == {"0": [1.5, None]}
     assert values(np.array([(1, "u")], [("a", int), ("b", "U1")])) == {"a": [1], "b": ["u"]}
+    assert values(np.array(["a"], np.dtypes.StringDType())) == {"0": ["a"]}
     assert values({"e": np.eye(2)}) == {"e": [[1, 0], [0, 1]]}
 
 
