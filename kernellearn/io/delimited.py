@@ -172,5 +172,5 @@ def _swallows_rows(fields: list[str], separator: str) -> bool:
     is_even = all(len(row) == len(fields) for row in rows)
     if any(is_even or separator in (cell[0], cell[-1]) for cell in whole):
         return True
-    patterns = {tuple(is_number(cell.strip()) for cell in row) for row in rows}
-    return len(rows) > 1 and len(patterns) == 1 and is_even and any(*patterns)
+    patterns = {tuple(is_number(cell.strip()) for cell in row) for row in rows if is_even}
+    return len(rows) > 1 and len(patterns) == 1 and any(*patterns)

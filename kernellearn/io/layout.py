@@ -182,19 +182,14 @@ class Layout:
         # A cell that is merged downwards stands in both rows.
         is_merged = any(a == b and is_word(a) for a, b in zip(upper, under, strict=False))
         has_names = lower.words(self.numeric) and not lower.has_numbers(self.numeric)
-        is_needed = upper == under or (
-            _has_gaps(upper) and _has_gaps(self.first.fields[: self._width])
-        )
-        is_second = is_merged or (has_names and not lower.is_legend(self.numeric))
-        if len(upper) != len(under) or self._is_title(top) or not (is_needed and is_second):
+        is_spanning = _has_gaps(upper) and _has_gaps(self.first.fields[: self._width])
+        are_both = (is_spanning or upper == under) and (is_merged or has_names)
+        if len(upper) != len(under) or self._is_title(top) or not are_both:
             return None
         groups = accumulate(upper, _own_or_last)
         names = [a if a == b else f"{a} {b}".strip() for a, b in zip(groups, under, strict=True)]
-        return (
-            Record(lower.line, names + lower.fields[self._width :])
-            if len({*names}) == len(names)
-            else None
-        )
+        header = Record(lower.line, names + lower.fields[self._width :])
+        return header if len({*names}) == len(names) else None
 
 
 def _own_or_last(last: str, cell: str) -> str:

@@ -1,5 +1,6 @@
 """`read_cells`: a file as people save it, in; its cells, out."""
 
+import codecs
 import io
 import json
 import os
@@ -52,6 +53,7 @@ def _read(file: Path | None, name: str, overrides: Overrides, runner: Runner) ->
         return read_workbook(data, name, overrides)
 
     notes: list[str] = []
+    data = data.removeprefix(codecs.BOM_UTF8)
     if overrides.encoding or not _is_plain_utf8(data):
         data = _decoded(data, name, overrides.encoding, notes).encode(errors="replace")
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
@@ -85,7 +87,7 @@ def _is_plain_utf8(data: bytes) -> bool:
 def _decoded(data: bytes, name: str, encoding: str | None, notes: list[str]) -> str:
     """The text in the given encoding, else in UTF-8, 16 or 32, else in cp1252."""
     # The first of these that fits is taken, since letters' frequencies mislead in short files.
-    allowed = [json.detect_encoding(data).removesuffix("-sig"), "cp1252", "latin_1"]
+    allowed = [json.detect_encoding(data), "cp1252", "latin_1"]
     try:
         if encoding is None:
             fits = charset_normalizer.from_bytes(

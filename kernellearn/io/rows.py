@@ -135,7 +135,7 @@ class Rows:
             return bool(is_footnote and is_apart)
         if is_footnote or self.skipped["a footer"]:
             return True
-        is_sentence, is_uneven = len(first.split()) > longest + 2, self._is_uneven(record)
+        is_sentence, is_uneven = len(first.split()) > 2 * longest + 1, self._is_uneven(record)
         is_alone, is_misplaced = record.filled == 1 < self.width, 0 in self.layout.numeric
         if is_apart:
             is_misplaced = is_misplaced and (self.width > 1 or is_sentence)

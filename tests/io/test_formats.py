@@ -363,6 +363,13 @@ def test_two_header_rows_with_merged_cells(read, second, names):
     assert cells(read(content, "t.xlsx")) == [names, *rows]
 
 
+@pytest.mark.parametrize(("save", "name"), [("to_excel", "t.xlsx"), ("to_csv", "t.csv")])
+def test_two_levels_of_names_as_pandas_saves_them(tmp_path, save, name):
+    levels = pd.MultiIndex.from_product([["a", "b"], ["min", "max"]])
+    getattr(pd.DataFrame(np.eye(4) / 2, columns=levels), save)(tmp_path / name)
+    assert list(read_cells(tmp_path / name).columns)[1:] == ["a min", "a max", "b min", "b max"]
+
+
 def test_merged_cells_in_opendocument_fill_their_rows(read):
     def cell(text, more=""):
         start = f'<table:table-cell office:value-type="string" {more}>'

@@ -131,6 +131,10 @@ def test_every_layout_gives_the_clean_table_and_says_what_it_skipped(read, form)
         ("firm,n\nShell,1\nTotal Energies,2\n", [["Shell", 1], ["Total Energies", 2]]),
         ("firm,n\nBP,171\nJet,169\nTotal,170\n", [["BP", 171], ["Jet", 169], ["Total", 170]]),
         ("who,n\nAnn,1\nBob,2\nMean,7\n", [["Ann", 1], ["Bob", 2], ["Mean", 7]]),
+        (
+            "say,n\nIt is so,1\nIt is so late by now,\n",
+            [["It is so", 1], ["It is so late by now", np.nan]],
+        ),
         ("who,n\nAnn,1\nMax,2\n", [["Ann", 1], ["Max", 2]]),
         ("who,n\nAnn,1\n\nBob,\n", [["Ann", 1], ["Bob", np.nan]]),
         ("say,n\nHi,1\nNote: late,2\n", [["Hi", 1], ["Note: late", 2]]),

@@ -60,6 +60,7 @@ FORMS = {
     "utf-16 big-endian without a mark": (TEXT.encode("utf-16-be"), None),
     "utf-32": (TEXT.encode("utf-32"), None),
     "cp1252": (TEXT.encode("cp1252"), "cp1252"),
+    "cp1252 behind a utf-8 mark": (b"\xef\xbb\xbf" + TEXT.encode("cp1252"), "cp1252"),
     "separate accents": (TEXT.replace("ö", "o\u0308", 1), None),
     "crlf": (TEXT.replace("\n", "\r\n"), None),
     "cr": (TEXT.replace("\n", "\r"), None),
