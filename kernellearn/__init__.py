@@ -10,7 +10,7 @@
 - `two_sample_test`, `k_sample_test`, `independence_test`, `equivalence_test` and `relative_test`
   ask whether samples differ, depend on each other, agree, or are closer. `mmd` says by how much.
 - `compare` says what changed between two tables or files, which `read_table` reads.
-- `load` opens a stored kernel, family or model.
+- `save` and `load` store a kernel, a family or a model, as data that later releases open.
 - `theory` checks the theorems on your own data.
 """
 
@@ -72,7 +72,7 @@ if TYPE_CHECKING:
     from kernellearn.learning.learn import learn_kernel
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
-    from kernellearn.storage import load
+    from kernellearn.storage import load, save
     from kernellearn.tables import Comparison, compare
 
 __version__ = "0.2.0"
@@ -144,6 +144,7 @@ __all__ = [
     "objectives",
     "read_table",
     "relative_test",
+    "save",
     "theory",
     "two_sample_test",
 ]
@@ -169,6 +170,7 @@ _LAZY_NAMES = {
     "compare": "tables",
     "read_table": "columns.reading",
     "load": "storage",
+    "save": "storage",
 }
 
 if not TYPE_CHECKING:  # a type checker should still flag a misspelt name

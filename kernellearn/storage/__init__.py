@@ -1,5 +1,9 @@
-"""Files that outlive a release: `load`, and every migration of an earlier release's objects."""
+"""Files that outlive a release: `save`, `load`, and every migration of earlier objects.
 
-from kernellearn.storage.files import load
+files.py has the file, and records.py turns objects into plain records and back. A record can stand
+only for a class of listed.py or a type of values.py.
+"""
 
-__all__ = ["load"]
+from kernellearn.storage.files import load, save
+
+__all__ = ["load", "save"]

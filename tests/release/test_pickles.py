@@ -1,8 +1,9 @@
-"""The releases' pickled kernels, families and fitted estimators open, and give what they gave."""
+"""The releases' pickled and saved objects open, and give what they gave."""
 
 import json
 import lzma
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.base import clone
 
 import kernellearn as kl
 from tests.release import cases
+from tests.storage import examples
 
 HERE = Path(__file__).parent
 PICKLES, VALUES = {}, {}
@@ -19,14 +21,20 @@ for commit in "d51d0cc", "d380723":
     values = json.loads((HERE / f"{commit}.json").read_text("utf-8"))
     for name, data in pickle.loads(archive).items():
         PICKLES[commit, name], VALUES[commit, name] = data, values[name]
+SAVED = [
+    (path.name, entry.removesuffix(".kl"))
+    for path in sorted(HERE.glob("saved-*.zip"))
+    for entry in zipfile.ZipFile(path).namelist()
+    if entry.endswith(".kl")
+]
 
 # A closed formula repeats to rounding on any processor. A solver stops within a tolerance of the
 # best value, and so only within about its square root of the best argument.
 TOLERANCES = {"kernel": 1e-9, "model": 1e-7, "family": 2e-3}
 
 
-def assert_gives(name, thing, stored):
-    found, tolerance = cases.use(name, thing), TOLERANCES[name.split(":")[0]]
+def assert_gives(name, found, stored):
+    tolerance = TOLERANCES[name.split(":")[0]]
     for key, value in stored.items():
         if np.asarray(value).dtype.kind == "f":
             close = {"rtol": tolerance, "atol": tolerance / 10, "strict": True, "err_msg": key}
@@ -48,8 +56,19 @@ def opened(tmp_path):
 def test_a_pickle_gives_what_it_gave(commit, name, opened):
     thing = opened(PICKLES[commit, name])
     assert type(thing).__name__ in repr(thing) or name.startswith("kernel")
-    # Whoever opens an old model may well pickle it again.
-    assert_gives(name, opened(pickle.dumps(thing)), VALUES[commit, name])
+    # Whoever opens an old model may well pickle it again, or save it.
+    thing = opened(pickle.dumps(thing))
+    if not examples.holds_code(name):
+        thing = opened(examples.saved(thing))
+    assert_gives(name, cases.use(name, thing), VALUES[commit, name])
+
+
+@pytest.mark.parametrize(("archive", "name"), SAVED)
+def test_a_saved_file_gives_what_it_gave(archive, name, tmp_path):
+    with zipfile.ZipFile(HERE / archive) as files:
+        (tmp_path / "old.kl").write_bytes(files.read(f"{name}.kl"))
+        stored = json.loads(files.read(f"{name}.json"))
+    assert_gives(name, examples.use(name, kl.load(tmp_path / "old.kl")), stored)
 
 
 @pytest.mark.parametrize(("commit", "name"), [key for key in PICKLES if "kernel: " in key[1]])

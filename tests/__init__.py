@@ -1,0 +1,1 @@
+"""A package, so that no other on the path is taken for `tests`."""
