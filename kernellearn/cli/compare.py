@@ -44,7 +44,11 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add("--alpha", type=float, default=0.05, help="the significance level (default: 0.05)")
     add("--min-auc", type=float, metavar="AUC", help="let a difference with a lower AUC pass")
     add("--min-share", type=float, metavar="S", help="but not a clear change in this share of rows")
-    add("--strict", action="store_true", help="a lost, new, emptied or retyped column fails too")
+    add(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        help="new and filled columns fail too; with --no-strict, not even lost ones do",
+    )
     add("--resamples", type=int, default=999, metavar="N", help="permutations (default: 999)")
     add("--max-pairs", type=_budget, default="auto", metavar="N", help="N, all, or auto (2e9)")
 

@@ -1,7 +1,7 @@
 """Which columns a comparison leaves out unless they are asked for.
 
-An ID or a date alone makes any two files differ. But a column that is wrongly left out lets a real
-change pass, so every rule here asks for clear evidence, and a column in doubt is compared.
+An ID alone makes any two files differ. But a column that is wrongly left out lets a real change
+pass, so every rule here asks for clear evidence, and a column in doubt is compared.
 """
 
 import re
@@ -63,11 +63,17 @@ def omission(field: Field, column: Column, rows: Sequence[Indices]) -> Omission 
     is_label = distinct.dtype == object or bool((distinct == distinct.round()).all())
     if is_index(name) and (is_label or name.startswith("__")):
         return INDEX
-    if column.kind == "date" or (field.unit == CLOCK and set(words(name)) <= TIME_WORDS):
-        return DATES
     if len(distinct) == 1:
         return None if absent.any() or column.flaw else Omission("constant", tentative=True)
-    return _naming_rows(field, column, rows) if is_label and not field.unit else None
+    may_name_rows = is_label and not field.unit and column.kind != "date"
+    return _naming_rows(field, column, rows) if may_name_rows else None
+
+
+def moments(field: Field, column: Column) -> Floats | None:
+    """The seconds of dates, or of times of day; None for any other column."""
+    if field.unit == CLOCK and set(words(field.name)) <= TIME_WORDS:
+        return np.asarray(3600 * column.values)
+    return column.values if column.kind == "date" else None
 
 
 def _naming_rows(field: Field, column: Column, rows: Sequence[Indices]) -> Omission | None:

@@ -14,7 +14,7 @@ _FINEST_STEP = 1e-3
 def stored_bits(values: Floats) -> int:
     """32 if the values were once float32, as 0.10000000149011612 was, and otherwise 64."""
     some = np.unique(values.ravel()[:: values.size // 2000 + 1])
-    long = some[(np.abs(some) < 2**23) & ~_is_near(_rounded(some, 9), some)]
+    long = some[(np.abs(some) < 2**23) & ~_is_near(rounded(some, 9), some)]
     widened = _is_near(_narrowed(long, 32), long).sum()
     return 32 if 4 * widened > len(long) else 64
 
@@ -29,7 +29,7 @@ def at_precision(values: Floats, bits: int) -> Floats:
     # The shortest decimal that stands for a value is what the user wrote, and expects to read.
     tidy = narrow
     for digits in (7, 6) if bits == 32 else (4, 3):
-        short = _rounded(narrow, digits)
+        short = rounded(narrow, digits)
         tidy = np.where(_narrowed(short, bits) == narrow, short, tidy)
     return tidy
 
@@ -41,7 +41,7 @@ def _narrowed(values: Floats, bits: int) -> Floats:
     return np.where(np.isinf(narrow), values, narrow)
 
 
-def _rounded(values: Floats, digits: int) -> Floats:
+def rounded(values: Floats, digits: int) -> Floats:
     """Each value to this many significant digits."""
     with np.errstate(all="ignore"):
         places = digits - 1 - np.floor(np.log10(np.abs(values)))

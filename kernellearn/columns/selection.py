@@ -3,10 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
+from kernellearn.arrays import Mask
 from kernellearn.columns.column import Column
+from kernellearn.columns.exports import moving_with_export
 from kernellearn.columns.guess import TYPE_OPTION
 from kernellearn.columns.names import is_index
-from kernellearn.columns.omissions import DATES, IDS, INDEX, NESTED, Omission, omission
+from kernellearn.columns.omissions import DATES, IDS, INDEX, NESTED, Omission, moments, omission
 from kernellearn.columns.precision import at_precision, stored_bits
 from kernellearn.columns.schema import Names, Pool
 from kernellearn.columns.sentinels import sentinel_notes
@@ -24,6 +28,7 @@ class Selection:
         left_out: The reason for each of the others.
         changes: The columns that were "lost", "new", "emptied", "filled" or "retyped" from the
             first table to the second. Those that the user left out are not looked at.
+        present: Which pooled rows have a value, for each column that was emptied or filled.
         ids: Each pooled row's label, or None, in the columns that were left out as IDs.
     """
 
@@ -40,6 +45,7 @@ class Selection:
         self.columns: dict[str, Column] = {}
         self.left_out: dict[str, str] = {}
         self.changes: dict[str, str] = {}
+        self.present: dict[str, Mask] = {}
         self._omitted: dict[str, Omission] = {}
 
         ignored = [] if ignore is None else pool.resolve("ignore", ignore)
@@ -52,6 +58,8 @@ class Selection:
             if name not in self.left_out:
                 self._consider(name, insist=only is not None)
         candidates = dict(self.columns)
+        if is_comparison and only is None:
+            self._omit_dates_of_export()
         if not is_comparison:
             # Times and counts are variables like any other, and so is an ID that stands alone.
             ids = [name for name, why in self._omitted.items() if why in (IDS, INDEX, NESTED)]
@@ -94,6 +102,7 @@ class Selection:
         elif (
             before != after
             and not declared
+            and not ({before, after} == {"numbers", "text"} and self._may_be_one_mixture(name))
             and (guess.field.kind != "date" or not guess.is_compatible)
         ):
             self.changes[name] = "retyped"
@@ -110,13 +119,37 @@ class Selection:
             bits = min(stored_bits(column.values), *(t.columns[name].bits for t in pool.tables))
             column = replace(column, values=at_precision(column.values, bits))
         self.columns[name] = column
-        why = (
-            {"id": IDS, "date": DATES}.get(declared)
-            if declared
-            else omission(guess.field, column, [t.rows for t in pool.tables])
-        )
+        if self.changes.get(name) in ("emptied", "filled"):
+            self.present[name] = ~column.missing
+        why = IDS if declared == "id" else None
+        if declared in (None, "date"):
+            why = omission(guess.field, column, [t.rows for t in pool.tables])
         if why and not insist:
             self._omitted[name] = why
+
+    def _omit_dates_of_export(self) -> None:
+        dates = {
+            name: self.pool.split(seconds)
+            for name, column in self.columns.items()
+            if self.pool.declared.get(name) in (None, "date")
+            and (seconds := moments(self.pool.guess(name).field, column)) is not None
+        }
+        # Where only one table has dates, nothing shows whether they move.
+        alone = [n for n, sides in dates.items() if sum(np.isfinite(s).any() for s in sides) == 1]
+        self._omitted |= dict.fromkeys([*moving_with_export(dates), *alone], DATES)
+
+    def _may_be_one_mixture(self, name: str) -> bool:
+        """Whether chance may have given one table most of a column's numerals, as among codes."""
+        from scipy.stats import fisher_exact
+
+        sides = [table.columns[name] for table in self.pool.tables[:2]]
+        present = self.pool.split(~self.pool.column(name).missing)
+        counts = [
+            np.bincount(raw.shapes.get("number", rows & False)[rows], minlength=2)
+            for raw, rows in zip(sides, present, strict=False)
+        ]
+        is_clean_cut = all(rows.all() for rows in present) and np.count_nonzero(counts) == 2
+        return not is_clean_cut and bool(fisher_exact(counts).pvalue > 0.001)
 
     def _leave_out_omitted(self) -> None:
         omitted = self._omitted

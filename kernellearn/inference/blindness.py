@@ -1,12 +1,11 @@
-"""Warnings for a kernel that can have no power on some points, whatever their labels."""
-
-import warnings
+"""Refuses a kernel that can have no power on some points, whatever their labels."""
 
 import numpy as np
 
+from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
-from kernellearn.inference.driver import MMDEvaluation
+from kernellearn.inference.driver import Evaluation
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.span import is_dissimilarity
 from kernellearn.pairs.pilot import nearly_constant, pilot_rows
@@ -17,29 +16,26 @@ _POINTS = 48
 _NEGLIGIBLE, _TIED = 1e-9, 1e-12
 
 
-def warn_if_blind(family: Family | Kernel, chosen: Kernel, points: Sample, values: Floats) -> None:
-    """Warn if a test could not have found a difference, so that a large p-value means nothing.
+def refuse_if_blind(
+    family: Family | Kernel, chosen: Kernel, points: Sample, found: Evaluation
+) -> None:
+    """Refuse a test that could not have found a difference, whose large p-value means nothing.
 
     Args:
         family: What the test chose from.
         chosen: The kernel that it chose.
         points: The pooled points.
-        values: The statistic under each labelling, the observed one first.
+        found: The statistic in each resample.
     """
-    if cause := _cause(as_family(family), chosen, points, values):
-        warnings.warn(f"The test has no power, because {chosen!r} {cause}", stacklevel=4)
-
-
-def warn_if_blurred(found: MMDEvaluation, points: Sample) -> None:
-    """Warn if rounding error is large enough to tie splits that really differ."""
-    blurred = np.ravel(found.rounding)[0] > 0.02 * found.values.std()
-    if blurred and nearly_constant(found.kernel, points, 1e-6):
-        warnings.warn(
-            f"{found.kernel!r} is nearly the same for all these points, so rounding ties many "
-            "splits, and the p-value is too large. Centre and scale the columns, or use a "
-            "narrower kernel.",
-            stacklevel=4,
+    cause = _cause(as_family(family), chosen, points, found.values)
+    is_blurred = np.ravel(found.rounding)[0] > 0.02 * found.values.std()
+    if not cause and is_blurred and nearly_constant(chosen, points, 1e-6):
+        cause = (
+            "is nearly the same for all these points, so that rounding ties many splits. Centre "
+            "and scale the columns, or use a narrower kernel."
         )
+    if cause:
+        raise InputError(f"The test has no power, because {chosen!r} {cause}")
 
 
 def _cause(family: Family, chosen: Kernel, points: Sample, values: Floats) -> str | None:

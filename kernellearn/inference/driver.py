@@ -11,6 +11,7 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.families.base import Curve
+from kernellearn.inference.reach import enough_resamples
 from kernellearn.inference.subsets import Subset
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.labellings import Labellings
@@ -28,12 +29,19 @@ SMALLEST_PVALUE = 1e-16
 
 
 class Options(NamedTuple):
-    """The arguments that all tests share, checked. `two_sample_test` describes them."""
+    """The arguments that all tests share, checked. `two_sample_test` describes them.
+
+    Attributes:
+        alpha: The level at which the test must be able to reject, if it gives the verdict.
+        notes: What was changed of the arguments.
+    """
 
     n_resamples: int
     rng: np.random.Generator
     runner: Runner
     max_pairs: int | None
+    alpha: float | None = None
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -41,6 +49,7 @@ class Options(NamedTuple):
         rows: int,
         *,
         n_resamples: int = 999,
+        alpha: float | None = None,
         rng: arguments.Seed = None,
         n_jobs: int | None = None,
         max_pairs: int | None = None,
@@ -56,7 +65,14 @@ class Options(NamedTuple):
             )
         budget = None if max_pairs is None else arguments.integer("max_pairs", max_pairs)
         runner = Runner(n_jobs, progress, executor)
-        return cls(n_resamples, arguments.generator(rng), runner, budget)
+        alpha = None if alpha is None else arguments.probability("alpha", alpha)
+        count = n_resamples if alpha is None else enough_resamples(n_resamples, alpha, most)
+        note = (
+            f"To reach alpha={alpha}, the resamples were raised from {n_resamples:,} to {count:,}."
+        )
+        return cls(
+            count, arguments.generator(rng), runner, budget, alpha, (note,) * (count > n_resamples)
+        )
 
 
 class Pooled(NamedTuple):
@@ -157,7 +173,7 @@ def run_test(
     options: Options,
 ) -> Outcome[E]:
     """Rank the observed value of `statistic` among its values in the resamples."""
-    n_resamples, rng, runner, max_pairs = options
+    n_resamples, rng, runner, max_pairs, *_ = options
     all_pairs = math.comb(len(points), 2)
     tiling = Tiling.within_budget(resampler.units(len(points)), max_pairs or all_pairs, rng)
 

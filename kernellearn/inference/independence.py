@@ -11,13 +11,14 @@ from kernellearn import arguments, plots
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
-from kernellearn.inference.blindness import warn_if_blind
+from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.hsic.features import clearest_pair
 from kernellearn.inference.hsic.statistic import HSIC, MOST_WHOLE_ROWS, HSICEvaluation, WholeHSIC
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import Inputs, read_variables
 from kernellearn.inference.printing import paragraph
+from kernellearn.inference.reach import require_reach
 from kernellearn.kernels.base import Kernel
 from kernellearn.resampling.blocks import Blocks, Study, refuse_both
 from kernellearn.resampling.design import check_labels
@@ -39,6 +40,7 @@ class IndependenceResult:
         kernel_y: The kernel on y in that component.
         null_distribution: The statistic in each random order; in all if they were enumerated.
         notes: What was approximated or left out, in sentences.
+        alpha: The level that was asked for.
     """
 
     statistic: float
@@ -47,10 +49,11 @@ class IndependenceResult:
     kernel_y: Kernel
     null_distribution: Floats = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
+    alpha: float = field(repr=False)
     _scatter: tuple[tuple[str, Floats], ...] = field(repr=False)
 
     def __str__(self) -> str:
-        verdict = "depend" if self.pvalue <= 0.05 else "are not shown to depend"
+        verdict = "depend" if self.pvalue <= self.alpha else "are not shown to depend"
         return paragraph(
             f"x and y {verdict} on each other (p = {self.pvalue:.3g}).",
             kernels={"Kernel on x": self.kernel, "Kernel on y": self.kernel_y},
@@ -71,6 +74,7 @@ def independence_test(
     family_y: Family | Kernel | None = None,
     *,
     n_resamples: int = 999,
+    alpha: float = 0.05,
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
@@ -95,6 +99,7 @@ def independence_test(
         family_y: The same for y.
         n_resamples: The number of random orders. If there are no more orders than that, all are
             enumerated.
+        alpha: The level of the printed verdict, which must be within reach as in `two_sample_test`.
         groups: A label for each row. A group trades its y with another group of its size.
         strata: A label for each row. The test is then of independence given this category.
         blocks: For rows in time order: how many neighbouring rows move as one, or "auto". The
@@ -120,13 +125,15 @@ def independence_test(
             f"x and y must have the same number of rows, at least two, got {rows} and {rows_y}. "
             "Each row of x goes with that row of y; to compare two samples, use two_sample_test."
         )
-    options = Options.of(rows, n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, progress=progress)
+    options = Options.of(
+        rows, n_resamples=n_resamples, alpha=alpha, rng=rng, n_jobs=n_jobs, progress=progress
+    )
     refuse_both(groups, blocks)
     study = Study(variables[0].points, np.arange(rows), *check_labels({"x": rows}, groups, strata))
     if groups is None:
         study = study.in_blocks(blocks, [study.timeline(v.points, v.family) for v in variables])
     resampler, row_strata = Reorderings(study.units, study.strata), study.strata[study.units]
-    resampler.warn_if_few()
+    require_reach(1 / resampler.count(at_most=math.ceil(1 / alpha)), alpha)
 
     first, second = (replace(v, points=v.points[study.rows]) for v in variables)
     of_x, of_y = (v.features(row_strata, options) for v in (first, second))
@@ -146,7 +153,7 @@ def independence_test(
         outcome.evaluation,
         [],
         [],
-        [*given[0].notes, *given[1].notes, *study.notes],
+        [*given[0].notes, *given[1].notes, *study.notes, *options.notes],
     )
     drawn = slice(None, None, math.ceil(len(study.rows) / _MOST_POINTS_DRAWN))
     for variable, features, kernel, feature in zip(
@@ -156,10 +163,10 @@ def independence_test(
         kernels.append(leading or features.kernels[kernel])
         scatter.append(variable.shown(features, feature, drawn))
         notes += variable.notes(features, used=not whole)
-        if variable.family is not None:
-            warn_if_blind(variable.family, kernels[-1], variable.points, found.values)
+        if variable.family is not None and outcome.pvalue > alpha:
+            refuse_if_blind(variable.family, kernels[-1], variable.points, found)
     kernel_x, kernel_y = map(Inputs.on_raw_data, given, kernels)
     return IndependenceResult(
         float(found.values[0]), outcome.pvalue, kernel_x, kernel_y, outcome.null_distribution,
-        tuple(notes), tuple(scatter),
+        tuple(notes), alpha, tuple(scatter),
     )  # fmt: skip

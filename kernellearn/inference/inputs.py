@@ -128,8 +128,8 @@ def read_samples(
 ) -> Inputs:
     """The samples as the kernels of `family` take them or, if that is None, the default ones.
 
-    `groups` and `strata` may name columns. A comparison leaves out dates and row numbers, which
-    would make any two exports differ.
+    `groups` and `strata` may name columns. A comparison leaves out row numbers and the dates that
+    move with an export, which would make any two exports differ.
     """
     design = {"groups": groups, "strata": strata}
     by_column = {argument: name for argument, name in design.items() if isinstance(name, str)}

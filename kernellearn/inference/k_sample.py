@@ -13,17 +13,26 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family, Settings
 from kernellearn.families.single import as_family
+from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.default.statistic import Default
-from kernellearn.inference.driver import MMDEvaluation, Options, Pooled, Statistic, run_test
+from kernellearn.inference.driver import (
+    Evaluation,
+    MMDEvaluation,
+    Options,
+    Pooled,
+    Statistic,
+    run_test,
+)
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.printing import aligned, paragraph
+from kernellearn.inference.reach import least_pvalue, require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.scaling import multiscale_gaussian
 from kernellearn.inference.several import AgainstRest, Screen, adjust_over_pairs, pairs_of
 from kernellearn.inference.two_sample import choose_statistic, permutation_test
 from kernellearn.kernels.base import Kernel
-from kernellearn.messages import printable
+from kernellearn.messages import counted, printable
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.blocks import Blocks, Study
@@ -64,6 +73,7 @@ class KSampleResult:
             their `PairResult`.
         null_distribution: The statistic on each resample.
         notes: What was approximated or left out, in sentences.
+        alpha: The level that was asked for.
     """
 
     statistic: float
@@ -71,9 +81,10 @@ class KSampleResult:
     pairs: dict[tuple[Any, Any], PairResult] = field(repr=False)
     null_distribution: Floats = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
+    alpha: float = field(repr=False)
 
     def __str__(self) -> str:
-        verdict = "differ" if self.pvalue <= 0.05 else "are not shown to differ"
+        verdict = "differ" if self.pvalue <= self.alpha else "are not shown to differ"
         ranked = sorted(self.pairs.items(), key=lambda entry: (entry[1].pvalue, -entry[1].mmd2))
         rows = [
             [
@@ -96,7 +107,7 @@ class KSampleResult:
         keys = list(dict.fromkeys(key for pair in self.pairs for key in pair))
         cells = {names: (pair.mmd2, pair.pvalue) for names, pair in self.pairs.items()}
         null = partial(plots.null_distribution, self.null_distribution, self.statistic, self.pvalue)
-        return plots.draw([null, partial(plots.pair_map, keys, cells)])
+        return plots.draw([null, partial(plots.pair_map, keys, cells, alpha=self.alpha)])
 
 
 def k_sample_test(
@@ -107,6 +118,7 @@ def k_sample_test(
     method: str = "auto",
     estimator: str = "biased",
     n_resamples: int = 999,
+    alpha: float = 0.05,
     groups: Any = None,
     strata: Any = None,
     blocks: Blocks = None,
@@ -131,6 +143,7 @@ def k_sample_test(
         method: "auto", "sup" or "fused", as in `two_sample_test`.
         estimator: As in `two_sample_test`.
         n_resamples: The number of random splits, overall and for each pair.
+        alpha: The level of the printed verdict, which must be within reach as in `two_sample_test`.
         groups: A label for each pooled row, one sample after another. A group counts as one point.
         strata: The same. Rows change samples only within their stratum.
         blocks: As in `two_sample_test`.
@@ -157,10 +170,11 @@ def k_sample_test(
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
-        executor=executor, progress=progress,
+        executor=executor, progress=progress, alpha=alpha,
     )  # fmt: skip
     if family is None or method == "fused":
         _require_two_units(study, list(sizes))
+    require_reach(least_pvalue(study.sides, study.strata), alpha)
     is_default, overall = family is None and method != "sup", None
     # Once the samples are known to differ, at most all but one of them can be alike. That does not
     # follow within strata, where two pairs may be compared in different ones.
@@ -184,7 +198,7 @@ def k_sample_test(
         )
         notes += (note,)
     else:
-        tests = [permutation_test(both, statistic, options, family=family) for both in studies()]
+        tests = [permutation_test(both, statistic, options, alpha) for both in studies()]
         adjusted = adjust_over_pairs(tests, most_true)
 
     mmd2 = [test.statistic for test in tests]
@@ -193,8 +207,19 @@ def k_sample_test(
         mmd2 = [_mmd2(both, yardstick, options) for both in studies()]
     value = float(overall.evaluation.values[0]) if overall else tests[0].statistic
     pvalue, null = (overall or tests[0]).pvalue, (overall or tests[0]).null_distribution
+    if family is not None and pvalue > alpha:
+        refuse_if_blind(
+            family,
+            tests[0].kernel,
+            points,
+            Evaluation(np.append(tests[0].statistic, tests[0].null_distribution)),
+        )
+    if small := sum(least_pvalue(both.sides, both.strata) > alpha for both in studies()):
+        notes += (f"In {counted(small, 'pair')}, the rows are too few for p to reach {alpha:g}.",)
     results = map(PairResult, mmd2, adjusted.clip(pvalue, 1).tolist(), map(given.explained, tests))
-    return KSampleResult(value, pvalue, dict(zip(pairs, results, strict=True)), null, notes)
+    return KSampleResult(
+        value, pvalue, dict(zip(pairs, results, strict=True)), null, (*notes, *options.notes), alpha
+    )
 
 
 def _screened(
@@ -219,7 +244,9 @@ def _screened(
     # The pairs that get no second test still count among those that might have.
     second = [replace(test, statistic=test.null_distribution.min(), pvalue=1.0) for test in tests]
     for at in track(chosen.tolist(), "pairs that stand out"):
-        tests[at] = second[at] = permutation_test(study.pair(*pairs[at]), statistic, options)
+        tests[at] = second[at] = permutation_test(
+            study.pair(*pairs[at]), statistic, options, options.alpha or 0.05
+        )
     note = (
         f"All {len(pairs):,} pairs were screened by Gaussians and single columns, and "
         f"{len(chosen):,} with a sample that stands out also got the whole default test."

@@ -14,9 +14,10 @@ from kernellearn.families.base import Family
 from kernellearn.families.single import as_family
 from kernellearn.inference.asymptotic import asymptotic_test
 from kernellearn.inference.balance import signed_weights
-from kernellearn.inference.blindness import warn_if_blind, warn_if_blurred
+from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import (
+    Evaluation,
     MMDEvaluation,
     Options,
     Statistic,
@@ -26,6 +27,7 @@ from kernellearn.inference.driver import (
 from kernellearn.inference.fused import TOLERANCE, Fused
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.learned import learn_on_part
+from kernellearn.inference.reach import least_pvalue, require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel
@@ -73,7 +75,8 @@ def two_sample_test(
         null: "permutation", or "asymptotic" for one kernel without groups or strata.
         n_resamples: The number of random splits. If there are no more splits than that, all are
             enumerated.
-        alpha: The result's `subsets` are those with an adjusted p-value of at most this.
+        alpha: The level. If no p-value could reach it, more resamples are drawn or the test is
+            refused. The result's `subsets` are those with an adjusted p-value of at most this.
         groups: A label for each pooled row, x's first, or a column's name. A group counts as one
             point.
         strata: The same. Rows change sides only within their stratum; a pair is a stratum of two.
@@ -92,6 +95,7 @@ def two_sample_test(
     learns = arguments.one_of("method", method, ("auto", "sup", "fused", "learned")) == "learned"
     statistic = choose_statistic(family, "sup" if learns else method, estimator)
     alpha = arguments.probability("alpha", alpha)
+    is_asymptotic = arguments.one_of("null", null, ("permutation", "asymptotic")) == "asymptotic"
     given = read_samples(
         {"x": x, "y": y}, family, Hints.of(types, missing, dayfirst), groups, strata
     )
@@ -100,20 +104,21 @@ def two_sample_test(
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
-        executor=executor, progress=progress,
+        executor=executor, progress=progress, alpha=None if is_asymptotic else alpha,
     )  # fmt: skip
-    if arguments.one_of("null", null, ("permutation", "asymptotic")) == "asymptotic":
+    if is_asymptotic:
         kernel = _fixed_kernel(
             family, method, groups=groups, strata=strata, blocks=blocks, max_pairs=max_pairs
         )
         result = asymptotic_test(study.points, given.sizes["x"], kernel, estimator, options)
-        if result.pvalue > 0.05:
-            warn_if_blind(kernel, kernel, study.points, np.array([result.statistic]))
+        if result.pvalue > alpha:
+            refuse_if_blind(kernel, kernel, study.points, Evaluation(np.array([result.statistic])))
         return replace(result, notes=study.notes)
 
     if learns:
         family, study = learn_on_part(study, family, options)
         statistic = Supremum(as_family(family), "unbiased")
+    require_reach(least_pvalue(study.sides, study.strata), alpha)
     study.design.warn_of_weaknesses()
     result = permutation_test(study, statistic, options, alpha, family)
     study.design.warn_if_starved(result.fraction_of_pairs)
@@ -127,13 +132,12 @@ def permutation_test(
     alpha: float = 0.05,
     family: Family | Kernel | None = None,
 ) -> TwoSampleResult:
-    """Test a study of two samples. If the caller named a `family`, warn of its flaws."""
+    """Test a study of two samples. If the caller named a `family`, it must not be blind."""
     points, design = study.points, study.design
     outcome = run_test(points, Permutations(design), statistic, options)
     found, fraction, weights = outcome.evaluation, outcome.fraction_of_pairs, signed_weights(design)
-    if family is not None:
-        warn_if_blurred(found, points)
-        warn_if_blind(family, found.kernel, points, found.values)
+    if family is not None and outcome.pvalue > alpha:
+        refuse_if_blind(family, found.kernel, points, found)
     subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha, weights)
     cautions = design.weaknesses() + design.starved(fraction)
     result = TwoSampleResult(
@@ -144,7 +148,7 @@ def permutation_test(
         witness=Embedding(points, found.kernel, weights, options.runner.local()),
         fraction_of_pairs=fraction,
         curve=found.curve,
-        notes=(*study.notes, *cautions, *found.notes, *on_subsets),
+        notes=(*study.notes, *options.notes, *cautions, *found.notes, *on_subsets),
         block_length=study.block_length,
         subsets=tuple(subsets),
     )

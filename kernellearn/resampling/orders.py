@@ -1,7 +1,6 @@
 """Resamplers that put rows in a new order: for independence, and for more than two samples."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import chain, permutations, product
@@ -54,16 +53,6 @@ class Reorderings(Resampler[Orders]):
             # 20! is beyond any number of resamples.
             total = min(total * math.factorial(min(size, 20)), at_most)
         return total
-
-    def warn_if_few(self) -> None:
-        """Warn the caller of a test if there are too few orders to reach 0.05."""
-        if (total := self.count(at_most=20)) < 20:
-            warnings.warn(
-                f"This design allows only {total} distinct order{'s' * (total > 1)}, so the least "
-                f"p-value possible is {1 / total:.3g}, and 0.05 is out of reach. It takes more "
-                "rows in a stratum, or more groups of equal size.",
-                stacklevel=3,
-            )
 
     def enumerate(self, at_most: int) -> Orders | None:
         if self.count(at_most + 1) > at_most:

@@ -1,131 +1,23 @@
 """A few words on how one column changed, and in what share of the rows."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from kernellearn.columns.column import Column
-from kernellearn.columns.precision import grids
-from kernellearn.inference.wording import apart, beyond, exactly, percentages
+from kernellearn.inference.wording import apart, beyond, exactly
 from kernellearn.messages import listed, quoted
-from kernellearn.ranks import mid_ranks
-from kernellearn.samples import Floats, Indices
+from kernellearn.samples import Floats
+from kernellearn.tables.counts import NOTHING, Balance, Change, Contingency
+from kernellearn.tables.rounding import precision_change
 
 # A change is clear from this many standard errors on.
 _CLEAR = 3.0
 # A tail holds at most this share of the pooled rows.
 _TAIL = 0.1
 _FEW_VALUES, _MOST_TEXTS = 20, 10_000
-
-
-class Change(NamedTuple):
-    """One way in which a column changed.
-
-    Attributes:
-        size: In standard errors, less what the best of so many looks would reach by chance.
-        words: What a report says of it.
-        share: The share of a table's rows that it concerns, or 0 for a drift of all rows.
-    """
-
-    size: float
-    words: str
-    share: float = 0.0
-
-
-_NOTHING = Change(0, "")
-
-
-class Balance(NamedTuple):
-    """How the design sets the rows side by side: their `signed_weights`, and their strata."""
-
-    weights: Floats
-    strata: Indices
-
-    def among(self, rows: Any) -> "Balance":
-        """The same for some `rows` of both sides. Either side's weights again add up to 1."""
-        weights = self.weights[rows]
-        totals = np.where(weights > 0, weights.clip(0).sum(), (-weights).clip(0).sum())
-        return Balance(weights / totals, self.strata[rows])
-
-    def means(self, values: Floats) -> Floats:
-        """The mean of `values` in x, and in y."""
-        sides = self.weights > 0, self.weights < 0
-        return np.array([np.abs(self.weights[side]) @ values[side] for side in sides])
-
-    def rank_shift(self, values: Floats) -> float:
-        """By how many standard errors y's mean rank lies above x's, within strata."""
-        ranks = mid_ranks(values, self.strata if self.strata.any() else None) - 0.5
-        error = np.linalg.norm(self.weights) * ranks.std()
-        return float(-self.weights @ ranks / error) if error > 1e-12 else 0.0
-
-
-class Contingency(NamedTuple):
-    """How many rows of x and of y lie in each of some regions, out of `m` and `n`.
-
-    Rows of unequal weights count as so many equal ones as would be just as precise.
-    """
-
-    x: NDArray[Any]
-    y: NDArray[Any]
-    m: float
-    n: float
-
-    @classmethod
-    def of(cls, codes: NDArray[Any], weights: Floats, count: int = 2) -> "Contingency":
-        """A region for each of `count` codes, under signed `weights`."""
-        sides = [(sign * weights).clip(0) for sign in (1, -1)]
-        x, y = (np.bincount(codes, own / (own @ own), count).round(6) for own in sides)
-        return cls(x[:count], y[:count], x.sum(), y.sum())
-
-    @classmethod
-    def by_label(cls, column: Column, weights: Floats) -> tuple[Any, "Contingency"]:
-        """The column's labels in sorted order, and a region for each."""
-        codes, labels = pd.factorize(column.as_categories().values, sort=True)
-        return labels, cls.of(np.where(codes < 0, len(labels), codes), weights, len(labels))
-
-    @classmethod
-    def by_value(cls, values: Floats, weights: Floats) -> tuple[Floats, "Contingency"]:
-        """The distinct values in rising order, and a region for each."""
-        distinct, codes = np.unique(values, return_inverse=True)
-        # Values that only the rounding of some arithmetic parts, as 0.1 + 0.2 and 0.3, are one.
-        is_new = ~(np.diff(distinct, prepend=np.nan) <= np.minimum(1e-15 * np.abs(distinct), 0.5))
-        distinct = distinct[is_new & ~np.isnan(distinct)]
-        return distinct, cls.of(np.cumsum(is_new)[codes] - 1, weights, len(distinct))
-
-    def quantiles(self, share: float, side: Any = "right") -> list[int]:
-        """For x and for y, the region in which this `share` of the rows is passed."""
-        sums = np.cumsum(self.x), np.cumsum(self.y)
-        return [own.searchsorted(share * own[-1], side) for own in sums]
-
-    def ends(self) -> "Contingency":
-        """The rows up to each region but the last, and then those beyond each of these."""
-        x, y = (np.r_[np.cumsum(c)[:-1], c.sum() - np.cumsum(c)[:-1]] for c in (self.x, self.y))
-        return self._replace(x=x, y=y)
-
-    def join(self, masks: Any) -> "Contingency":
-        """The unions of regions that each row of `masks` marks."""
-        return self._replace(x=np.array(masks) @ self.x, y=np.array(masks) @ self.y)
-
-    @property
-    def gains(self) -> Floats:
-        """Each region's share of y, less its share of x."""
-        return np.asarray(self.y / self.n - self.x / self.m)
-
-    @property
-    def sizes(self) -> Floats:
-        """The gains' sizes in standard errors."""
-        share = (self.x + self.y) / (self.m + self.n)
-        variance = (share * (1 - share)).clip(0) * (1 / self.m + 1 / self.n)
-        return np.asarray(np.abs(self.gains) / np.sqrt(variance + 1e-300)).round(9)
-
-    def change(self, at: Any, what: str, looks: int = 1) -> Change:
-        """The change in one region, which was the best of so many `looks`."""
-        before, after = percentages(self.x[at] / self.m, self.y[at] / self.n)
-        size = np.sqrt(max(self.sizes[at] ** 2 - 2 * np.log(looks), 0))
-        return Change(float(size), f"{what} {before} → {after}", float(abs(self.gains[at])))
 
 
 def is_concentrated(x: Any, y: Any) -> Any:
@@ -179,7 +71,7 @@ def _one_sided(tally: Contingency, labels: Any, word: str) -> Change:
     own, other, rows = (tally.y, tally.x, tally.n) if word == "new" else (tally.x, tally.y, tally.m)
     alone, counts = (other == 0) & (own > 0), own + other
     if not alone.any():
-        return _NOTHING
+        return NOTHING
     # Rare values fall on one side by chance, and only the rows beyond that count.
     chance = (rows / (tally.m + tally.n)) ** counts
     expected, variance = counts @ chance, counts**2 @ (chance * (1 - chance))
@@ -194,7 +86,9 @@ def _of_dates(column: Column, balance: Balance) -> list[Change]:
     distinct, tally = Contingency.by_value(column.values, balance.weights)
     before, after = (exactly(median, is_date=True) for median in distinct[tally.quantiles(0.5)])
     shift = balance.among(~column.missing).rank_shift(column.values[~column.missing])
-    return [Change(abs(shift), f"median {before} → {after}"), _moved(tally)]
+    spike = _spike(distinct, tally, abs(shift), are_dates=True).discounted(tally.dispersion())
+    median = Change(abs(shift), f"median {before} → {after}")
+    return [median, _moved(tally), spike if spike.size >= _CLEAR else NOTHING]
 
 
 def _of_numbers(column: Column, balance: Balance) -> list[Change]:
@@ -203,13 +97,26 @@ def _of_numbers(column: Column, balance: Balance) -> list[Change]:
     present = column.values[~column.missing], balance.among(~column.missing)
     broad = _centre_and_spread(*present, distinct, tally)
     plain = max(change.size for change in broad)
-    local = max(
-        _spike(distinct, tally, plain), _precision(distinct, tally), _tail(distinct, tally, plain)
-    )
-    if local.size < _CLEAR:
-        return [*broad, _moved(tally)]
-    # A few odd rows move the centre and the spread a little too, which is no news.
-    return [local, *(c for c in broad if c.size > 0.8 * local.size), _moved(tally)]
+    rounding, dispersion = precision_change(distinct, tally), tally.dispersion()
+    odd = max(_spike(distinct, tally, plain), _tail(distinct, tally, plain))
+    if rounding.size < _CLEAR:
+        # Among copies of a few rows, any value or tail may stand out by chance.
+        odd, *broad = (change.discounted(dispersion) for change in (odd, *broad))
+    moved = _moved(tally, dispersion)
+    if (local := max(odd, rounding)).size >= _CLEAR:
+        # A few odd rows move the centre and the spread a little too, which is no news.
+        return [local, *(c for c in broad if c.size > 0.8 * local.size), moved]
+    is_plain = max(broad).size >= _CLEAR
+    return [*broad, moved, NOTHING if is_plain else _repetition(*present)]
+
+
+def _repetition(values: Floats, balance: Balance) -> Change:
+    """The share of rows that only repeat a value, if it differs clearly among equally many rows."""
+    sides = values[balance.weights > 0], values[balance.weights < 0]
+    rows, rng = min(map(len, sides)), np.random.default_rng(0)
+    x, y = (rows - len(np.unique(rng.permutation(own)[:rows])) for own in sides)
+    change = Contingency(np.array([x]), np.array([y]), rows, rows).change(0, "repeated values")
+    return change._replace(share=0.0) if change.size >= _CLEAR + 1 else NOTHING
 
 
 def _centre_and_spread(
@@ -234,74 +141,45 @@ def _centre_and_spread(
     return changes
 
 
-def _spike(distinct: Floats, tally: Contingency, plain: float) -> Change:
+def _spike(distinct: Floats, tally: Contingency, plain: float, are_dates: bool = False) -> Change:
     """The value whose share changed most, if it stands out from its neighbours or from `plain`."""
     if len(distinct) < 3 or not (repeated := int((tally.x + tally.y > 4).sum())):
-        return _NOTHING
+        return NOTHING
     at = tally.sizes.argmax()
     word = "spike at" if len(distinct) > _FEW_VALUES else "value" if tally.x[at] else "new value"
-    change = tally.change(at, f"{word} {exactly(distinct[at])}:", repeated)
+    change = tally.change(at, f"{word} {exactly(distinct[at], are_dates)}:", repeated)
     counts = tally.y if tally.gains[at] > 0 else tally.x
     neighbours = np.r_[counts[max(at - 5, 0) : at], counts[at + 1 : at + 6]]
     towers = counts[at] > 4 * neighbours.max() and is_concentrated(
         tally.x[at] / tally.m, tally.y[at] / tally.n
     )
-    return change if towers or change.size > plain else _NOTHING
-
-
-def _precision(distinct: Floats, tally: Contingency) -> Change:
-    """The round step whose multiples gained or lost most rows."""
-    if (tally.x + tally.y).max() == 1 or not (found := grids(distinct)):
-        return _NOTHING
-    # One common value, such as zero, lies on every grid and must not speak for them.
-    others = np.arange(len(distinct)) != tally.sizes.argmax()
-    # Values kept to a fixed number of digits are rounder from each power of ten on, so only
-    # values of one magnitude are compared.
-    magnitudes = np.floor(np.log10(np.abs(distinct).clip(1e-300, 1e300)))
-    strata = [others & (magnitudes == magnitude) for magnitude in np.unique(magnitudes)]
-    sizes = np.array([_within_strata(tally, on, strata) for _, on in found])
-    step, on = found[sizes.argmax()]
-    joined = tally.join([on])
-    word = "lost" if joined.gains[0] > 0 else "gained"
-    # Rounding makes values repeat more often, which a change of units does not.
-    in_x, in_y = (c @ (c - 1.0) / max(c.sum(), 1) ** 2 for c in (tally.x, tally.y))
-    if (in_y - in_x) * joined.gains[0] <= 0:
-        return _NOTHING
-    change = joined.change(0, f"{word} precision: multiples of {step:,g} in", len(found))
-    return change if sizes.max() >= 0.6 * change.size else _NOTHING
-
-
-def _within_strata(tally: Contingency, inside: NDArray[np.bool_], strata: list[Any]) -> float:
-    """The standard errors by which a region's share changed within strata (Mantel and Haenszel)."""
-    whole, part = tally.join(strata), tally.join(inside & np.array(strata))
-    rows = np.maximum(whole.x + whole.y, 1)
-    share, in_y = (part.x + part.y) / rows, whole.y / rows
-    variance = rows @ (share * (1 - share) * in_y * (1 - in_y))
-    return float(abs(part.y.sum() - whole.y @ share) / np.sqrt(variance + 1e-12))
+    return change if towers or change.size > plain else NOTHING
 
 
 def _tail(distinct: Floats, tally: Contingency, plain: float) -> Change:
     """The tail whose share changed most, if a `plain` shift or stretch does not explain it."""
     if len(distinct) < 3:
-        return _NOTHING
+        return NOTHING
     ends = tally.ends()
     at = np.where(ends.x + ends.y <= _TAIL * (tally.m + tally.n), ends.sizes, -1).argmax()
     if ends.sizes[at] < _CLEAR:
-        return _NOTHING
+        return NOTHING
     is_upper, cut = divmod(at, len(distinct) - 1)
     bound = beyond(distinct[cut], distinct[cut + 1], bool(is_upper))
     change = ends.change(at, f"tail {bound}:", looks=len(distinct))
     is_tail = ends.x[at] + ends.y[at] <= _TAIL * (tally.m + tally.n)
     is_spike = tally.sizes.max() > 0.9 * ends.sizes[at]
-    return change if is_tail and not is_spike and change.size > 0.8 * plain else _NOTHING
+    return change if is_tail and not is_spike and change.size > 0.8 * plain else NOTHING
 
 
-def _moved(tally: Contingency) -> Change:
+def _moved(tally: Contingency, dispersion: float = 1.0) -> Change:
     """The share that most clearly moved into or out of an end of the range. It has no words."""
     ends = tally.ends()
-    clear = (ends.sizes >= _CLEAR + 1) & is_concentrated(ends.x / ends.m, ends.y / ends.n)
+    clear = (ends.sizes >= (_CLEAR + 1) * dispersion**0.5) & is_concentrated(
+        ends.x / ends.m, ends.y / ends.n
+    )
     if not clear.any():
-        return _NOTHING
+        return NOTHING
     return Change(_CLEAR, "", float(abs(ends.gains[(ends.sizes * clear).argmax()])))
 
 

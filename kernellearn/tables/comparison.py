@@ -27,7 +27,7 @@ def compare(
     alpha: float = 0.05,
     min_auc: float | None = None,
     min_share: float | None = None,
-    strict: bool = False,
+    strict: bool | None = None,
     n_resamples: int = 999,
     rng: arguments.Seed = 0,
     n_jobs: int | None = None,
@@ -37,8 +37,8 @@ def compare(
 ) -> Comparison:
     """Test whether two tables hold rows from one distribution, and explain the answer.
 
-    Columns are matched by name. IDs, row numbers, dates and constants are left out, a changed
-    share of missing values is a difference, and no row is dropped.
+    Columns are matched by name. IDs, row numbers, constants and dates that move with the export are
+    left out, a changed share of missing values is a difference, and no row is dropped.
 
     Args:
         x: A pandas, polars or Arrow frame, a dict, records, an array, or the path of a file
@@ -58,8 +58,10 @@ def compare(
         min_auc: If given, a significant difference counts only if its AUC reaches this.
         min_share: If given, a significant change that is concentrated in at least this share of
             the rows counts even below `min_auc`.
-        strict: Whether a lost, new, emptied or retyped column is a difference by itself.
-        n_resamples: The number of permutations. The least p-value is 1 / (n_resamples + 1).
+        strict: By default, a lost, emptied or retyped column is a difference by itself. True adds
+            new and filled ones, and False passes over them all.
+        n_resamples: The number of permutations. The least p-value is 1 / (n_resamples + 1), so
+            more are drawn if `alpha` needs them.
         rng: A seed or generator. The default is fixed, so that a run can be repeated.
         n_jobs: The number of threads; by default, one for each core.
         max_pairs: A budget of pairs of rows, or None for all. "auto" allows two billion.

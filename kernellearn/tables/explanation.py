@@ -10,16 +10,19 @@ from kernellearn.columns.column import Column
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options
+from kernellearn.inference.reach import least_pvalue, require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.several import adjust_over_pairs
 from kernellearn.inference.subsets import Subset
 from kernellearn.inference.two_sample import permutation_test
-from kernellearn.messages import counted, option
+from kernellearn.messages import option
 from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
-from kernellearn.tables.changes import Balance, describe, is_concentrated
+from kernellearn.tables.changes import describe, is_concentrated
+from kernellearn.tables.counts import Balance
 from kernellearn.tables.effect import Effect, held_out_effect
+from kernellearn.tables.gates import counted_changes, schema_changes
 from kernellearn.tables.pictures import COLUMNS_KEPT, SUBSETS_KEPT, Pictures, Region, short_names
 from kernellearn.tables.preparation import Prepared
 from kernellearn.tables.result import Comparison, Record
@@ -46,7 +49,13 @@ def compare_pairs(
         *(_test(p, settings, test_rng) for p in track(pairs, "testing")), strict=True
     )
     each = list(zip(pairs, studies, tests, adjust_over_pairs(tests).tolist(), strict=True))
-    return [_explain(*one, settings, split_rng, learn) for one in track(each, "explaining")]
+    results = [_explain(*one, settings, split_rng, learn) for one in track(each, "explaining")]
+    if not any(result.different or result.pvalue <= settings.alpha for result in results):
+        # Adjusting for the other pairs adds about their least p-values to a pair's own.
+        least = [least_pvalue(study.sides, study.strata) for study in studies]
+        subject = "Comparing {} with {}".format(*results[np.argmax(least)].names)
+        require_reach(min(sum(least), 1), settings.alpha, subject)
+    return results
 
 
 def _test(
@@ -59,6 +68,7 @@ def _test(
     options = Options.of(
         len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
         max_pairs=budget, executor=settings.executor, progress=settings.progress,
+        alpha=settings.alpha,
     )  # fmt: skip
     test = permutation_test(study, Default(pair.sources), options, settings.alpha)
     spread_out = pair.points.width > len(pair.columns)
@@ -69,11 +79,6 @@ def _test(
             f"To bound the time, the test had a budget of {100 * test.fraction_of_pairs:.3g}% of "
             "the pairs of rows. The p-value stays exact, but a small difference is easier to "
             f"miss; {option('max_pairs')} sets the budget."
-        )
-    if 1 / (settings.n_resamples + 1) > settings.alpha:
-        notes.append(
-            f"With {counted(int(settings.n_resamples), 'resample')} the p-value cannot reach "
-            f"{settings.alpha:g}, so no difference can be detected. Use more resamples."
         )
     sides = short_names([table.name for table in pair.tables])
     return study, pair.explained(replace(test, notes=tuple(notes)), sides)
@@ -95,9 +100,7 @@ def _explain(
     runner = Runner(settings.n_jobs, settings.progress)
     effect = held_out_effect(pair, study, rng, runner, learn=learn)
     found = [replace(s, pvalue=max(s.pvalue, pvalue)) for s in test.subsets * significant]
-    # Blocks weigh all rows alike, so descriptions also take in those that their gaps leave out.
-    design = Design.of(len(x), len(y), pair.groups, pair.strata)
-    balance = Balance(signed_weights(design), design.strata[design.units])
+    balance = _balance(pair, study)
     records, shares = _columns(pair, test, pvalue, found, effect, balance)
     changed = [record.name for record in records if record.pvalue <= settings.alpha]
     share = max([0.0, *(shares[name] for name in changed), *map(_changed_share, found)])
@@ -105,7 +108,8 @@ def _explain(
     # Without held-out rows there is no AUC by which to excuse a difference.
     is_large = effect.auc >= (settings.min_auc or 0) or not len(effect.positions)
     is_wide = settings.min_share is not None and share > 0 and share >= settings.min_share
-    is_altered = settings.strict and bool(pair.changes)
+    changes = schema_changes(pair, study)
+    is_altered = any(change in counted_changes(settings.strict) for change in changes.values())
     # Typical rows show the columns that differ, alone or together, before any others.
     telling = [*changed, *(str(n) for s in found for n in s.columns), *(r.name for r in records)]
     shown = {name: pair.columns[name] for name in list(dict.fromkeys(telling))[:_TYPICAL_COLUMNS]}
@@ -136,11 +140,20 @@ def _explain(
         ],
         changed_share=round(float(share), 12),
         left_out=[Record(name=name, reason=reason) for name, reason in pair.left_out.items()],
-        schema_changes=[Record(name=name, change=how) for name, how in pair.changes.items()],
+        schema_changes=[Record(name=name, change=how) for name, how in changes.items()],
         min_share=settings.min_share,
         strict=settings.strict,
         block_length=test.block_length,
     )
+
+
+def _balance(pair: Prepared, study: Study) -> Balance:
+    """Each row's weight and stratum under the design of the test."""
+    design = study.design
+    if len(study.rows) < len(pair.points) or (study.block_length or 1) > 1:
+        # Blocks weigh all rows alike, so descriptions also take in those that gaps leave out.
+        design = Design.of(len(pair.tables[0]), len(pair.tables[1]), pair.groups, pair.strata)
+    return Balance(signed_weights(design), design.strata[design.units])
 
 
 def _changed_share(subset: Subset) -> float:

@@ -15,7 +15,7 @@ from kernellearn.inference.balance import side_means
 from kernellearn.inference.inputs import Inputs
 from kernellearn.inference.subsets import Subset
 from kernellearn.samples import Floats
-from kernellearn.tables.changes import Contingency
+from kernellearn.tables.counts import Contingency
 from kernellearn.tables.effect import Effect
 
 COLUMNS_KEPT, SUBSETS_KEPT, _PANELS_ABOVE_THE_TEST = 6, 3, 3

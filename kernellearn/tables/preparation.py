@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from kernellearn.arrays import Mask
 from kernellearn.columns.schema import Pool
 from kernellearn.columns.selection import Selection
 from kernellearn.columns.table import Table
@@ -22,11 +23,13 @@ class Prepared(Inputs):
     Attributes:
         left_out: The reason for each column that is not compared.
         changes: What became of each column that was lost, new, emptied, filled or retyped.
+        present: Which rows have a value, for each column that was emptied or filled.
     """
 
     tables: Sequence[Table]
     left_out: dict[str, str]
     changes: dict[str, str]
+    present: dict[str, Mask]
 
     def pair(self, first: int, second: int) -> "Prepared":
         """Two of several parts of one table, without the notes that concern all."""
@@ -34,7 +37,8 @@ class Prepared(Inputs):
         rows = np.r_[ends[first] : ends[first + 1], ends[second] : ends[second + 1]]
         x, y = self.tables[first], self.tables[second]
         # Parts of one table have the same columns and types, but a part may lack all values.
-        empty = {n: [t.columns[n].blanks((), True).all() for t in (x, y)] for n in self.changes}
+        present = {name: own[rows] for name, own in self.present.items()}
+        filled = {name: (own[: len(x)].any(), own[len(x) :].any()) for name, own in present.items()}
         return replace(
             self,
             points=self.points[rows],
@@ -45,7 +49,8 @@ class Prepared(Inputs):
             ids={name: labels[rows] for name, labels in self.ids.items()},
             columns={name: column.take(rows) for name, column in self.columns.items()},
             tables=[x, y],
-            changes={n: "filled" if a else "emptied" for n, (a, b) in empty.items() if a != b},
+            changes={n: "emptied" if a else "filled" for n, (a, b) in filled.items() if a != b},
+            present=present,
         )
 
     def require_a_design(self) -> None:
@@ -89,4 +94,5 @@ def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
         tables=pool.tables,
         left_out=chosen.left_out,
         changes=chosen.changes,
+        present=chosen.present,
     )

@@ -6,6 +6,7 @@ from typing import Any
 
 from kernellearn import plots
 from kernellearn.messages import counted, listed, printable
+from kernellearn.tables.gates import counted_changes
 from kernellearn.tables.pictures import Pictures
 from kernellearn.tables.summary import Section, Summary, pvalue_line
 
@@ -29,8 +30,8 @@ class Comparison:
 
     Attributes:
         different: Whether `pvalue` is at most `alpha`, and `auc` at least `min_auc` if given, or
-            else `changed_share` at least `min_share`. With `strict`, also whether there are any
-            `schema_changes`.
+            else `changed_share` at least `min_share`. Also whether there are any `schema_changes`
+            that `strict` counts.
         pvalue: The default test's p-value, over all compared columns together.
         auc: How often a classifier ranks a held-out row of x above one of y. 0.5 is chance.
         auc_interval: A 95% confidence interval for `auc`.
@@ -57,7 +58,8 @@ class Comparison:
         schema_changes: A record for each column whose `change` from x to y is "lost", "new",
             "emptied", "filled" or "retyped", with its `name`.
         min_share: The least `changed_share` that counts as a difference, or None.
-        strict: Whether `schema_changes` count as a difference.
+        strict: Whether all `schema_changes` count as a difference. If None, only lost, emptied and
+            retyped columns do.
         block_length: The length of the `blocks`, as given or as chosen, or None.
     """
 
@@ -80,7 +82,7 @@ class Comparison:
     left_out: list[Record]
     schema_changes: list[Record]
     min_share: float | None
-    strict: bool
+    strict: bool | None
     block_length: int | None
     _pictures: Pictures = field(compare=False)
 
@@ -141,10 +143,11 @@ class Comparison:
             lines.append(
                 f"No column differs by itself. The difference is in the joint distribution{how}."
             )
-        if self.strict:
-            for change in dict.fromkeys(record.change for record in self.schema_changes):
-                names = [record.name for record in self.schema_changes if record.change == change]
-                lines.append(f"{change.capitalize()}, which --strict counts: {listed(names)}.")
+        for change in counted_changes(self.strict):
+            if names := [record.name for record in self.schema_changes if record.change == change]:
+                lines.append(
+                    f"{change.capitalize()}, which --no-strict lets pass: {listed(names)}."
+                )
         return lines
 
     def _share_verdict(self) -> str:

@@ -25,7 +25,7 @@ class Settings:
     alpha: float = 0.05
     min_auc: float | None = None
     min_share: float | None = None
-    strict: bool = False
+    strict: bool | None = None
     n_resamples: int = 999
     rng: arguments.Seed = 0
     n_jobs: int | None = None
@@ -43,7 +43,7 @@ class Settings:
             alpha=arguments.probability("alpha", self.alpha),
             min_auc=_from_0_to_1("min_auc", self.min_auc, "where 0.5 is chance"),
             min_share=_from_0_to_1("min_share", self.min_share, "where 0.02 is 2% of the rows"),
-            strict=arguments.flag("strict", self.strict),
+            strict=None if self.strict is None else arguments.flag("strict", self.strict),
         )
         if isinstance(self.max_pairs, str):
             arguments.one_of("max_pairs, if not a number or None,", self.max_pairs, ["auto"])

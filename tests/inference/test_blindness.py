@@ -1,4 +1,4 @@
-"""A test that could not have found a difference says why."""
+"""A test that could not have found a difference is refused, with the cause."""
 
 import numpy as np
 import pytest
@@ -22,13 +22,13 @@ ROWS = np.arange(40), np.arange(40, 80)
     ],
 )
 def test_the_cause_is_named(family, scale, cause, options):
-    with pytest.warns(UserWarning, match=cause):
+    with pytest.raises(kl.InputError, match=cause):
         kl.two_sample_test(scale * X, scale * (Y + 2), family, n_resamples=99, rng=0, **options)
 
 
 @pytest.mark.parametrize("estimator", ["biased", "unbiased"])
 def test_a_few_close_pairs_do_not_hide_the_cause(estimator):
-    with pytest.warns(UserWarning, match="0 between nearly all"):
+    with pytest.raises(kl.InputError, match="0 between nearly all"):
         kl.two_sample_test(60 * X, 60 * (Y + 2), kl.Gaussian(1), estimator=estimator, rng=0)
 
 
@@ -38,7 +38,7 @@ def test_a_matrix_of_distances_is_named(metric):
     with pytest.raises(kl.InputError, match="holds distances"):
         kl.Precomputed(distances)
     kernel = kl.Custom(lambda a, b: distances[np.ix_(a[:, 0].astype(int), b[:, 0].astype(int))])
-    with pytest.warns(UserWarning, match="a distance and not a kernel"):
+    with pytest.raises(kl.InputError, match="a distance and not a kernel"):
         kl.two_sample_test(*ROWS, kernel, n_resamples=99, rng=0)
 
 

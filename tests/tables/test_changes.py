@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from kernellearn.columns.column import Column
 from kernellearn.inference.wording import beyond
 from kernellearn.tables import changes
+from kernellearn.tables.counts import Balance
 
 X, Y = np.random.default_rng(0).normal(50, 10, (2, 2000)).round(1)
 COUNTS = np.random.default_rng(0).poisson(3, 4000) * 1.0
@@ -18,7 +19,7 @@ TOWNS = np.array([f"t{at}" for at in np.random.default_rng(0).integers(300, size
 
 def describe(column, m):
     n = len(column.values) - m
-    balance = changes.Balance(np.repeat([1 / m, -1 / n], [m, n]), np.zeros(m + n, int))
+    balance = Balance(np.repeat([1 / m, -1 / n], [m, n]), np.zeros(m + n, int))
     return changes.describe(column, balance)
 
 
@@ -56,6 +57,22 @@ def test_larger_values_with_equally_many_digits_have_lost_no_precision(rng):
     assert re.fullmatch(
         r"median [\d.]+ → \d+", describe(Column("number", np.array(values)), 500)[0]
     )
+
+
+@pytest.mark.parametrize("digits", [1, 2, 9])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda y: y.astype("f2"), r"lost precision: float16 values in .* → 100%"),
+        (lambda y: y.round(), r"lost precision: multiples of 1 in .* → 100%"),
+        (lambda y: np.resize(y[:150], 2000), r"repeated values .* → 9\d%"),
+        (lambda y: 2.54 * y, r"median [\d.]+ → 12\d"),
+        (lambda y: y + 1 / 3, r"(median|middle) [^;]*"),
+    ],
+)
+def test_the_cause_is_the_true_one_or_none(change, words, digits, rng):
+    x, y = rng.normal(50, 10, (2, 2000)).round(digits)
+    assert re.fullmatch(words, describe(Column("number", np.r_[x, change(y)]), 2000)[0])
 
 
 def test_ordered_categories_shift_as_a_whole():

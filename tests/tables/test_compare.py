@@ -299,12 +299,13 @@ def test_pairs_reveal_a_shift_far_below_the_spread(rng):
     assert result.auc > 0.85
 
 
-def test_hopeless_designs_become_notes():
-    assert "0.05 is out of reach" in notes(compare([0.5, 1.5], [7.5, 8.5]))
-    assert "cannot reach 0.05" in notes(compare(X, TALLER, n_resamples=9))
+def test_too_few_rows_to_hold_out_leave_a_placeholder():
     # The tables share a single stratum, of one row each.
     lone = compare(
-        X.assign(g=[0] + [1] * (len(X) - 1)), Y.assign(g=[0] + [2] * (len(Y) - 1)), strata="g"
+        X.assign(g=[0] + [1] * (len(X) - 1)),
+        Y.assign(g=[0] + [2] * (len(Y) - 1)),
+        strata="g",
+        alpha=0.999,
     )
     assert (lone.auc, lone.auc_interval, lone.different) == (0.5, (0, 1), False)
     assert "placeholder" in notes(lone)

@@ -86,7 +86,7 @@ def test_strict_counts_changes_to_the_columns_themselves(rng):
     x, y = frames(rng, rows=30, columns="ab")
     x = x.assign(old=1, junk=1, day="2024-01-31", flag=[True, False] * 15)
     y = y.assign(new=1, day=None, flag=[1, 0] * 15)
-    assert not compare(x, y).different
+    assert not compare(x, y, strict=False).different
     assert not compare(x, y, strict=True, only=["a", "b"]).different
     result = compare(x, y, strict=True, ignore="junk")
     assert str(result).startswith("Different in their columns")
@@ -118,4 +118,6 @@ def test_the_filters_of_warnings_are_left_alone(monkeypatch):
     """They are the whole process's, so changing them is not safe under a caller's threads."""
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        assert "out of reach" in " ".join(compare([0.5, 1.5], [7.5, 8.5]).notes)
+        assert "max_pairs leaves" in " ".join(
+            compare(range(5), np.arange(99) / 2, max_pairs=200).notes
+        )

@@ -100,7 +100,7 @@ def _require_room(width: int, splits: int) -> None:
     if splits > (most := _MOST_VALUES // per_split):
         raise InputError(
             f"On {width} columns the default test has room for {most} splits, not {splits}. "
-            "Lower n_resamples, drop columns, or name a family."
+            "Lower n_resamples or raise alpha, drop columns, or name a family."
         )
     task = f"The default test of {width} columns on {splits:,} splits"
     require_memory(8 * splits * per_split, task, "Lower n_resamples, or drop columns.")
