@@ -53,7 +53,7 @@ def _lag(name: str, x: Floats, y: Floats) -> float:
     lag = max(middle, end)
     if auc > 0.9:
         # One period follows the other, or two short ones lie any time apart.
-        is_later = span < 3 * _YEAR or y[0] - x[-1] < _YEAR
+        is_later = span < 3 * _YEAR or (span < 10 * _YEAR and abs(y[0] - x[-1]) < _YEAR)
     else:
         newer, older = _all_from(y, x, y > x[-1]), _all_from(x, y, x < y[0])
         # Old rows drop out of a window of months. Those of decades are a cohort.

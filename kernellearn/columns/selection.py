@@ -122,7 +122,7 @@ class Selection:
         if self.changes.get(name) in ("emptied", "filled"):
             self.present[name] = ~column.missing
         why = IDS if declared == "id" else None
-        if declared in (None, "date"):
+        if declared is None:
             why = omission(guess.field, column, [t.rows for t in pool.tables])
         if why and not insist:
             self._omitted[name] = why
@@ -134,8 +134,8 @@ class Selection:
             if self.pool.declared.get(name) in (None, "date")
             and (seconds := moments(self.pool.guess(name).field, column)) is not None
         }
-        # Where only one table has dates, nothing shows whether they move.
-        alone = [n for n, sides in dates.items() if sum(np.isfinite(s).any() for s in sides) == 1]
+        # Unless two tables have dates, nothing shows whether they move.
+        alone = [n for n, sides in dates.items() if sum(np.isfinite(s).any() for s in sides) < 2]
         self._omitted |= dict.fromkeys([*moving_with_export(dates), *alone], DATES)
 
     def _may_be_one_mixture(self, name: str) -> bool:

@@ -51,10 +51,9 @@ def compare_pairs(
     each = list(zip(pairs, studies, tests, adjust_over_pairs(tests).tolist(), strict=True))
     results = [_explain(*one, settings, split_rng, learn) for one in track(each, "explaining")]
     if not any(result.different or result.pvalue <= settings.alpha for result in results):
-        # Adjusting for the other pairs adds about their least p-values to a pair's own.
         least = [least_pvalue(study.sides, study.strata) for study in studies]
         subject = "Comparing {} with {}".format(*results[np.argmax(least)].names)
-        require_reach(min(sum(least), 1), settings.alpha, subject)
+        require_reach(max(least), settings.alpha, subject)
     return results
 
 

@@ -62,6 +62,9 @@ def _is_finer(distinct: Floats, tally: Contingency, coarse: int, on_grid: float)
     """Whether the other side's values are finer, and not just as coarse but moved or stretched."""
     sides = tally.x, tally.y
     gaps = [np.diff(distinct[sides[at] > 0]).min(initial=np.inf) for at in (coarse, 1 - coarse)]
+    spreads = distinct[tally.quantiles(0.9)] - distinct[tally.quantiles(0.1)]
+    if spreads[coarse] > 1.8 * spreads[1 - coarse] > 0:
+        return False
     ratio = gaps[0] / gaps[1]
     is_part = on_grid > 0 and ratio > 0.99 and abs(ratio - np.rint(ratio)) < 0.01
     # Few rows may leave the finest step unused, but then hardly any of them repeat.

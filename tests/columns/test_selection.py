@@ -66,7 +66,7 @@ def saved(tmp_path, *texts):
         ("seen", lambda offset: days(offset).strftime("%d %b %Y"), "dates or times"),
         (
             "seen",
-            lambda offset: days(0).strftime("%d.%m.%y") if offset else days(0),
+            lambda offset: days(1).strftime("%d.%m.%y") if offset else days(0),
             "dates or times",
         ),
         ("seen", lambda offset: f"{1 + (offset > 0)}/2/2024 10:30", "dates or times"),
@@ -74,7 +74,6 @@ def saved(tmp_path, *texts):
         ("Time", lambda offset: f"{1 + (offset > 0)}:30", "dates or times"),
         ("created_at", lambda offset: scattered(offset) + 1.7e9, "dates or times"),
         ("created_at", lambda offset: scattered(offset) + 17 * 10**17, "dates or times"),
-        ("until", lambda offset: [datetime.date(9999, 12, 31), None] * 30, "dates or times"),
         ("planet", lambda offset: "Earth", "constant"),
         ("blank", lambda offset: None, "empty"),
         (
@@ -98,6 +97,7 @@ def test_columns_that_are_left_out(name, make, reason):
         *[(name, scattered, "number") for name in ("NO2", "Reynolds number", "lipid", "key")],
         *[(name, scattered, "number") for name in ("ID (mm)", "cell no.", "time", "heat index")],
         ("sales to date", lambda offset: scattered(offset) + 20_000, "number"),
+        ("until", lambda offset: [datetime.date(9999, 12, 31), None] * 30, "date"),
         ("sorted", lambda offset: np.sort(scattered(offset)), "number"),
         ("dose", lambda offset: 10 * np.arange(ROWS) + offset, "number"),
         ("Unnamed: 0", lambda offset: NOISE + offset, "number"),
@@ -185,7 +185,7 @@ def test_dates_that_are_asked_for_are_the_same_in_every_spelling(spelling):
 )
 def test_numbers_that_spell_the_other_tables_dates_are_dates(numbers):
     found = prepared(days(0).astype(str), numbers)
-    assert (found.left_out, found.changes) == ({"c": "dates or times"}, {})
+    assert (found.left_out, found.changes) == ({}, {})
     before, after = np.split(prepared(numbers, days(0), only="c").points.numbers, 2)
     assert before.tolist() == after.tolist()
     assert prepared(days(0).astype(str), NOISE).left_out == {"c": "changed type"}

@@ -67,6 +67,7 @@ def test_larger_values_with_equally_many_digits_have_lost_no_precision(rng):
         (lambda y: y.round(), r"lost precision: multiples of 1 in .* → 100%"),
         (lambda y: np.resize(y[:150], 2000), r"repeated values .* → 9\d%"),
         (lambda y: 2.54 * y, r"median [\d.]+ → 12\d"),
+        (lambda y: 10 * y, r"median [\d.]+ → [45]\d\d.*"),
         (lambda y: y + 1 / 3, r"(median|middle) [^;]*"),
     ],
 )

@@ -119,5 +119,5 @@ def test_the_filters_of_warnings_are_left_alone(monkeypatch):
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert "max_pairs leaves" in " ".join(
-            compare(range(5), np.arange(99) / 2, max_pairs=200).notes
+            compare(range(5), np.arange(99) / 2, max_pairs=300).notes
         )

@@ -89,8 +89,8 @@ def test_few_groups_or_pairs_are_refused_too():
         kl.k_sample_test([[1, 2], [11, 12], [21, 22]])
 
 
-def test_groups_too_small_for_the_adjustment_are_refused(tmp_path, capsys):
-    table = pd.DataFrame({"arm": [*"aaaabbbbcccc"], "v": X["a"][:12] + np.repeat([0, 9, 18], 4)})
+def test_groups_too_small_for_their_pair_are_refused(tmp_path, capsys):
+    table = pd.DataFrame({"arm": [*"aaabbbccc"], "v": X["a"][:9] + np.repeat([0, 9, 18], 3)})
     table.to_csv(path := str(tmp_path / "t.csv"), index=False)
     assert main(["compare", path, "--by", "arm"]) == 2
     assert "out of reach" in capsys.readouterr().err
