@@ -142,10 +142,16 @@ class Pool:
         """What was guessed about the columns that are used."""
         notes = [note for name in names for note in self.guess(name).notes]
         for table in self.tables:
-            codes = {code for name in names for code in self.guess(name).field.codes_in(table)}
+            codes = {code for name in names for code in self._codes_in(name, table)}
             if codes:
                 notes.append(f"In {table.name}, {listed(sorted(codes))} was read as missing.")
         return list(dict.fromkeys(notes))
+
+    def _codes_in(self, name: str, table: Table) -> set[str]:
+        """The codes for a missing value, but for stray words, which have a note of their own."""
+        field = self.guess(name).field
+        strays = {*field.missing} - {*self._hints.codes, *self._own_codes.get(name, ())}
+        return field.codes_in(table) - strays
 
     def split(self, pooled: NDArray[Any]) -> list[NDArray[Any]]:
         """Each table's part of an array with an entry for each pooled row."""

@@ -178,9 +178,9 @@ def test_no_matrix_of_all_pairs_is_held(rng):
     assert peak < 10_000**2 / 2
 
 
-def test_too_few_orders_get_a_warning(rng):
-    with pytest.warns(UserWarning, match="only 1 distinct order,"):
-        assert pvalue(*rng.normal(size=(2, 10)), strata=range(10)) == 1
+def test_too_few_orders_are_refused(rng):
+    with pytest.raises(kl.InputError, match="least p-value possible is 1,"):
+        pvalue(*rng.normal(size=(2, 10)), strata=range(10))
 
 
 X = np.arange(12.0)

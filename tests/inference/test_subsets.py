@@ -199,10 +199,11 @@ def test_alpha_decides_what_is_listed(rng):
         run(x, y, alpha=5)
 
 
-def test_warnings_are_notes_too():
-    with pytest.warns(UserWarning, match="only 20 distinct splits") as caught:
-        result = kl.two_sample_test([1, 2, 3], [7, 8, 9])
-    assert result.notes == (str(caught[0].message),)
+def test_warnings_are_notes_too(rng):
+    x, y = rng.normal(size=4), rng.normal(size=300)
+    with pytest.warns(UserWarning, match="max_pairs leaves") as caught:
+        result = kl.two_sample_test(x, y, kl.Gaussian(), max_pairs=5000, n_resamples=19, rng=0)
+    assert str(caught[0].message) in result.notes
 
 
 def test_indicators_of_one_category_are_not_searched_together(rng):

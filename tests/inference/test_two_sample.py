@@ -207,23 +207,21 @@ def test_a_budget_that_misses_the_smaller_sides_pairs_says_so_and_stays_centred(
     assert abs(np.median(result.null_distribution)) < 0.05
 
 
-def test_ties_that_come_from_rounding_are_warned_of(rng):
+def test_ties_that_come_from_rounding_are_refused(rng):
     x, y = rng.normal(size=(2, 200))
-    with pytest.warns(UserWarning, match="p-value is too large"):
+    with pytest.raises(kl.InputError, match="nearly the same"):
         kl.two_sample_test(1e-6 * x, 1e-6 * y, kl.Gaussian(1), rng=0)
 
 
 def test_the_witness_weighs_groups_equally():
-    with pytest.warns(UserWarning, match="least p-value"):
-        result = kl.two_sample_test([0, 0, 0, 1], [5, 7], kl.Linear(), groups=list("aaabcd"))
-    assert result.witness([1.0]) == pytest.approx([0.5 - 6])
+    x, y = [0, 0, 0, 1, 2, 3], [5, 6, 7, 8]
+    result = kl.two_sample_test(x, y, kl.Linear(), groups=[*"aaabcdefgh"])
+    assert result.witness([1.0]) == pytest.approx([1.5 - 6.5])
 
 
 def test_weak_designs_are_warned_of(rng):
-    with pytest.warns(UserWarning, match=r"only 20 distinct splits.* is 0\.1,"):
-        assert kl.two_sample_test([1, 2, 3], [7, 8, 9]).pvalue == 0.1
-    with pytest.warns(UserWarning, match="only 1 distinct split,"):
-        assert kl.two_sample_test([1, 2, 3], [7, 8, 9], strata=list("aaabbb")).pvalue == 1
+    with pytest.raises(kl.InputError, match="least p-value possible is 1,"):
+        kl.two_sample_test([1, 2, 3], [7, 8, 9], strata=list("aaabbb"))
     groups = np.repeat(np.arange(20), [1] * 10 + [15] * 10)
     with pytest.warns(UserWarning, match="1 rows on average in x and 15 in y"):
         kl.two_sample_test(rng.normal(size=10), rng.normal(size=150), groups=groups)

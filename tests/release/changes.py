@@ -17,4 +17,4 @@ class Edit(NamedTuple):
 EDITS: list[Edit] = []
 
 # A parameter whose default has changed, as "function.parameter", or a field or flag that is gone.
-EXCUSED: dict[str, str] = {}
+EXCUSED: dict[str, str] = {"compare.strict": "give `strict=False` or `--no-strict`"}

@@ -145,3 +145,8 @@ def test_a_large_group_counts_once_in_the_words(rng):
     y = pd.DataFrame({"g": 100 + groups, "v": rng.normal(3, 1, 80)})
     _, before, _, after = compare(x, y, groups="g").columns[0].description.split(";")[0].split()
     assert float(before) < 1 < 2 < float(after)
+
+
+def test_a_stray_word_is_noted_once():
+    x = X.assign(a=["oops", *X["a"][1:]])
+    assert sum("'oops'" in note for note in compare(x, Y).notes) == 1
