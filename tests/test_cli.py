@@ -39,7 +39,7 @@ def run(capsys):
     [
         ("a.csv b.csv", 0, "No difference detected: a.csv (30 rows) against b.csv (30 rows)"),
         ("a.csv c.csv", 1, "Different"),
-        ("a.csv c.csv --alpha 0.0001", 0, "No difference detected"),
+        ("a.csv c.csv --alpha 0.0009", 1, "Different"),
         ("all.csv --by ARM", 1, "Different: arm = Treated (30 rows) against arm = control (57"),
         ("all.csv --by arm --values control treated", 1, "Different: arm = control"),
         ("all.csv --by dose --values 5.0 2 --only v", 0, "No difference detected: dose = 5 "),

@@ -35,7 +35,7 @@ def test_two_kernels_give_the_textbook_statistic_in_every_order(rng):
 
 
 def test_features_give_the_statistic_of_the_whole_matrices(rng, monkeypatch):
-    monkeypatch.setattr(independence, "MOST_ROWS", 0)
+    monkeypatch.setattr(independence, "MOST_WHOLE_ROWS", 0)
     x = rng.normal(size=(300, 1))
     y = x**2 + rng.normal(size=(300, 1))
     result = kl.independence_test(x, y, GAUSSIAN, kl.Linear(), n_resamples=9)
@@ -128,7 +128,7 @@ def test_groups_and_blocks_keep_dependent_rows_from_counting_as_evidence(rng):
     plain = kl.independence_test(x, y, n_resamples=199, rng=0)
     assert plain.pvalue <= 0.01 < 0.05 < pvalue(x, y, blocks="auto")
     assert "autocorrelation" in plain.notes[0]
-    assert not kl.independence_test(x, rng.normal(size=400), n_resamples=9).notes
+    assert not kl.independence_test(x, rng.normal(size=400), n_resamples=19, rng=0).notes
 
 
 def test_labels_strings_and_families_are_taken(rng):

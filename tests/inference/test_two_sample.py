@@ -195,7 +195,7 @@ def test_a_memory_map_is_read_in_blocks(tmp_path, rng, monkeypatch):
 
 
 def test_the_default_test_refuses_more_values_than_fit():
-    with pytest.raises(kl.InputError, match="Lower n_resamples, drop columns"):
+    with pytest.raises(kl.InputError, match="room for 828 splits"):
         kl.two_sample_test(*np.ones((2, 10, 80_000)))
 
 
@@ -279,13 +279,12 @@ def test_the_saddlepoint_tail_is_that_of_a_chi_square(degrees, tail):
         ({"groups": [0, 1, 2, 3, "m", "m", 6, 7, 8, 9]}, "Group 'm' has rows in both x and y"),
         ({"groups": [0, 0, *range(1, 9)], "strata": [0, 1] * 5}, "Group 0 .* several strata"),
         ({"groups": [0, 1, np.nan, *range(3, 10)]}, "no label for row 2"),
-        ({"groups": [0] * 5 + [1, 2, 3, 4, 5]}, "x has only one group"),
+        ({"groups": [0] * 5 + [1, 2, 3, 4, 5]}, "least p-value possible is 0.167"),
         ({"null": "asymptotic"}, "one kernel"),
         ({"null": "asymptotic", "family": GAUSSIANS}, "one kernel"),
         ({"null": "asymptotic", "family": kl.Linear(), "strata": [0] * 10}, "cannot take strata"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:This design")
 def test_bad_arguments(options, message):
     with pytest.raises(kl.InputError, match=message):
         kl.two_sample_test(range(5), range(5, 10), **options)
