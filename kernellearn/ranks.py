@@ -4,7 +4,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from kernellearn.samples import Floats, Indices
+from kernellearn.arrays import Floats, Indices
 
 
 def mid_ranks(

@@ -38,7 +38,7 @@ def test_features_give_the_statistic_of_the_whole_matrices(rng, monkeypatch):
     monkeypatch.setattr(independence, "MOST_WHOLE_ROWS", 0)
     x = rng.normal(size=(300, 1))
     y = x**2 + rng.normal(size=(300, 1))
-    result = kl.independence_test(x, y, GAUSSIAN, kl.Linear(), n_resamples=9)
+    result = kl.independence_test(x, y, GAUSSIAN, kl.Linear(), n_resamples=19)
     assert result.statistic == pytest.approx(hsic(GAUSSIAN(x), y @ y.T), rel=1e-3)
     assert not result.notes
     wide = rng.normal(size=(300, 6))
