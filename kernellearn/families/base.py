@@ -182,6 +182,7 @@ class Traits:
         bandwidths: If the family is one kernel over a range of bandwidths, that range.
         depends_on_sample: Whether the set of kernels changes with the points.
         memorizes: Whether it holds bandwidths down to 0, at which a kernel tells all rows apart.
+        reads_tables: Whether its kernels take categories and blanks, as `Sample.coded` has them.
     """
 
     members: Sequence["Kernel | Family"] = ()
@@ -192,6 +193,7 @@ class Traits:
     bandwidths: BandwidthRange | None = None
     depends_on_sample: bool = False
     memorizes: bool = False
+    reads_tables: bool = False
 
 
 class Score(ABC):

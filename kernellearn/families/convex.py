@@ -69,6 +69,7 @@ class ConvexHull(Family):
             constrained=self.constraints is not None,
             depends_on_sample=any(traits.depends_on_sample for traits in inner),
             memorizes=any(traits.memorizes for traits in inner),
+            reads_tables=any(traits.reads_tables for traits in inner),
         )
 
     def select(self, objective: LinearFunctional, settings: Settings) -> Selection:
