@@ -3,20 +3,21 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from kernellearn import arguments
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family, Maxima, Score, Selection, Settings
+from kernellearn.families.base import Maxima, Score, Selection, Settings
 from kernellearn.families.pooled_ascent import pooled_ascent
 from kernellearn.families.score import LinearScore
-from kernellearn.kernels.base import Kernel, Mapped, require_kernel
+from kernellearn.families.tuning import Tunable, Tuned
+from kernellearn.kernels.base import Combination, Kernel, Mapped, require_kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.kernels.geometry import RadialForm
 from kernellearn.kernels.transformed import Transformed
-from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.gradient import position_gradient
 from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
 from kernellearn.runtime.memory import require_memory
@@ -34,7 +35,7 @@ _OPTIMISER_COPIES = 40
 
 
 @dataclass(frozen=True)
-class Metrics(Family):
+class Metrics(Tuned):
     """`kernel` as a function of the distance r, with r² = δᵀMδ for any matrix M of one `kind`.
 
     The search is a gradient ascent, so its status is "local". It begins on standardised columns,
@@ -43,7 +44,8 @@ class Metrics(Family):
 
     Attributes:
         kernel: A radial kernel, whose own bandwidth is ignored. None stands for the Gaussian.
-            `Laplacian` keeps its own distance, r = Σ √Mᵢ |δᵢ|, and takes only "diagonal".
+            `Laplacian` keeps its own distance, r = Σ √Mᵢ |δᵢ|, and takes only "diagonal". The
+            terms of a sum of radial kernels share the metric, and keep their bandwidths.
         kind: "diagonal" for one scale a column, with M given as a vector; or "full" for any
             positive semidefinite matrix.
     """
@@ -60,25 +62,44 @@ class Metrics(Family):
             )
 
     @property
-    def _base(self) -> Kernel:
-        return Gaussian() if self.kernel is None else require_kernel("kernel", self.kernel)
-
-    @property
-    def _form(self) -> RadialForm:
-        form = self._base.radial_form()
-        if form is None or callable(form.geometry.metric) or form.geometry.units is not None:
+    def _terms(self) -> list[tuple[float, Kernel, RadialForm]]:
+        """The kernel's terms with their forms, and with weights that sum to 1."""
+        base = Gaussian() if self.kernel is None else require_kernel("kernel", self.kernel)
+        terms = [
+            (w, term, form) for w, term in base.terms() if w > 0 and (form := term.radial_form())
+        ]
+        geometries = {form.geometry for *_, form in terms}
+        is_radial = all(not callable(one.metric) and one.units is None for one in geometries)
+        if not is_radial or len(geometries) != 1 or len(terms) < len(base.terms()):
             raise InputError(
                 "Metrics needs a radial kernel on rows of numbers, with one bandwidth, such as "
                 f"Gaussian() or Matern(nu=1.5), got {self.kernel!r}. For others, use Parametric."
             )
-        return form
+        if len(terms) == 1:
+            return [(1.0, terms[0][1], terms[0][2]._replace(length=1.0))]
+        total = sum(weight for weight, *_ in terms)
+        return [(weight / total, term, form) for weight, term, form in terms]
+
+    @property
+    def _form(self) -> RadialForm:
+        terms = self._terms
+
+        def profile(distances: Floats) -> Floats:
+            return np.asarray(sum(weight * form.at(distances) for weight, _, form in terms))
+
+        first = terms[0][2]
+        return first if len(terms) == 1 else RadialForm(first.geometry, 1.0, profile, False)
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:
         space = _Space(self, points)
         return [space.kernel(scales) for scales in space.starts(max(count, 256))]
 
-    def select(self, objective: LinearFunctional, settings: Settings) -> Selection:
-        return self.search(LinearScore(objective), settings)
+    def start(self, points: Sample, outputs: Floats) -> Tunable:
+        # The compiler is slow to import, and small tests do without it.
+        from kernellearn.families.metric_steps import ClimbingMetric
+
+        space = _Space(self, points)
+        return ClimbingMetric.of(space.form, space.standardised, space.parts, points, self.kind)
 
     def search(self, score: Score, settings: Settings) -> Selection:
         space = _Space(self, score.points)
@@ -123,7 +144,7 @@ class _Space:
     """
 
     def __init__(self, family: Metrics, points: Sample) -> None:
-        self.family, self.form = family, family._form
+        self.family, self.form, self.terms = family, family._form, family._terms
         numbers = self.form.geometry.look(points).numbers
         self.width = numbers.shape[1]
         if family.kind == "full":
@@ -136,8 +157,17 @@ class _Space:
         ordered = np.sort(numbers, axis=0)
         varies = ordered[0] < ordered[-1]
         self.units = np.where(varies, ordered.std(axis=0), math.inf)
-        self.standard = (numbers - ordered.mean(axis=0)) / self.units
+        self.centre, self.points = ordered.mean(axis=0), points
         self.varying: list[int] = np.flatnonzero(varies).tolist()
+
+    @cached_property
+    def standard(self) -> Floats:
+        """The sample's own standardised columns."""
+        return self.standardised(self.points)
+
+    def standardised(self, points: Sample) -> Floats:
+        """Any points in the sample's units."""
+        return np.asarray((self.form.geometry.look(points).numbers - self.centre) / self.units)
 
     def starts(self, most: float) -> list[Floats]:
         """Even scales of several sizes, then single columns and pairs if they are at `most`."""
@@ -157,13 +187,19 @@ class _Space:
 
     def kernel(self, place: Floats) -> Kernel:
         """The kernel on the raw columns."""
+        parts = self.parts(place)
+        return parts[0] if len(parts) == 1 else Combination(parts, [w for w, *_ in self.terms])
+
+    def parts(self, place: Floats) -> list[Kernel]:
+        """The terms of `kernel`."""
+        return [self._placed(term, form.length, place) for _, term, form in self.terms]
+
+    def _placed(self, term: Kernel, length: float, place: Floats) -> Kernel:
         if place.ndim == 2:
-            return _innermost(
-                self.family._base, lambda k: Transformed(k.with_bandwidth(1.0), place / self.units)
-            )
+            matrix = place / self.units
+            return _innermost(term, lambda k: Transformed(k.with_bandwidth(length), matrix))
         with np.errstate(divide="ignore", over="ignore"):
-            bandwidths = (self.units / np.abs(place)).tolist()
-        return self.family._base.with_bandwidth(bandwidths)
+            return term.with_bandwidth((length * self.units / np.abs(place)).tolist())
 
     def describe(self, place: Floats) -> dict[str, Floats]:
         """The metric in the columns' own units, and each column's share of it."""

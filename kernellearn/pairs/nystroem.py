@@ -15,9 +15,7 @@ from kernellearn.pairs.gram import gram_product, gram_table
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
-# A landmark adds nothing once the others leave less than this share of the kernel unexplained.
-_REDUNDANT = 1e-9
-# Beyond this share, what they leave is no rounding error but a negative variance.
+# Beyond this share, what the landmarks leave is no rounding error but a negative variance.
 _INDEFINITE = 1e-3
 
 
@@ -37,17 +35,20 @@ class Nystroem:
     centre: Floats | None = None
 
     @classmethod
-    def spanning(cls, kernel: Kernel, landmarks: Sample, runner: Runner) -> "Nystroem":
+    def spanning(
+        cls, kernel: Kernel, landmarks: Sample, runner: Runner, redundant: float = 1e-9
+    ) -> "Nystroem":
         """Features whose inner product is the kernel wherever one of the two points is a landmark.
 
-        Redundant landmarks are dropped, and the others reordered, by a pivoted factorisation.
+        A pivoted factorisation reorders the landmarks, and drops those of which the others leave
+        less than the share `redundant` unexplained.
         """
         from scipy.linalg import lapack
 
         gram = gram_table(kernel, landmarks, None, runner)
         diagonal = gram.diagonal().copy()
         size = np.abs(diagonal).max()
-        factor, order, rank, _ = lapack.dpstrf(gram.T, _REDUNDANT * size, overwrite_a=True)
+        factor, order, rank, _ = lapack.dpstrf(gram.T, redundant * size, overwrite_a=True)
         factor, order = np.triu(factor[:rank]), order - 1
         if (diagonal[order] - np.einsum("ij,ij->j", factor, factor)).min() < -_INDEFINITE * size:
             raise SolverError(
@@ -77,11 +78,15 @@ class Nystroem:
         if self.centre is not None:
             products = gram_product(self.kernel, points, self.landmarks, self.axes, runner)
             return products - self.centre
-        from scipy.linalg import blas
+        return self.of_gram(gram_table(self.kernel, points, self.landmarks, runner))
+
+    def of_gram(self, gram: Floats) -> Floats:
+        """Uncentred features, from the kernel between rows and the landmarks. It is overwritten."""
+        from scipy.linalg import get_blas_funcs
 
         # A triangular product takes half of the work.
-        gram = gram_table(self.kernel, points, self.landmarks, runner)
-        return np.asarray(blas.dtrmm(1, self.axes, gram.T, trans_a=True, overwrite_b=True).T)
+        (trmm,) = get_blas_funcs(("trmm",), (self.axes, gram))
+        return np.asarray(trmm(1, self.axes, gram.T, trans_a=True, overwrite_b=True).T)
 
     def whitened(self, points: Sample, runner: Runner) -> "Nystroem":
         """The principal components of these features over other `points`, each of variance 1."""

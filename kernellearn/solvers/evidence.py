@@ -26,6 +26,14 @@ def growth(explained: Any, spent: Any, power: Any = 1.0, damping: Any = 0.0) -> 
     return np.asarray(np.clip(sides[0] / sides[1], 0.1, 10) ** power)
 
 
+def turn(explained: Floats, spent: Floats, power: float = 0.75, damping: float = 0.5) -> Floats:
+    """`growth` for a matrix: the map that stretches each direction by the root of its own ratio."""
+    costs, axes = np.linalg.eigh(spent)
+    whitening = axes / np.sqrt(costs.clip(0) + damping) @ axes.T
+    excess, axes = np.linalg.eigh(whitening @ (explained - spent) @ whitening)
+    return np.asarray(axes * (1 + excess).clip(0.2, 5) ** (power / 2) @ axes.T)
+
+
 def next_noise(noise: float, explained: Any, spent: Any) -> float:
     """The noise's variance after a step."""
     return noise * float(growth(explained, spent, _NOISE_POWER))
