@@ -51,7 +51,7 @@ def best_mixture(
         fit = objective.reweigh(pool, target, settings.tol)
         pool.shares = fit.shares
         if fit.slope is None:
-            return _selection(pool, fit, math.inf, settings.tol)
+            return _selection(pool, fit, math.inf, settings.tol, objective, target)
 
         # The value is minus infinity as long as no kernel of the pool has a hard margin.
         allowed = max(settings.tol * abs(fit.value), fit.rounding) if fit.value > -math.inf else 0.0
@@ -61,7 +61,7 @@ def best_mixture(
         bound = _reconciled(bound, fit.value, allowed)
         report(fit.value, bound)
         if bound <= fit.value + allowed:
-            return _selection(pool, fit, bound, settings.tol)
+            return _selection(pool, fit, bound, settings.tol, objective, target)
 
         rise = rival.value - fit.height
         nothing_to_gain = rise <= 0 or fit.ceiling(rival.value) <= fit.value + allowed
@@ -80,7 +80,7 @@ def best_mixture(
             "use fewer members, or regularise more, by a smaller C or a larger alpha. For an "
             "objective of your own, scale its numbers to near 1, and check its slope."
         )
-    return _selection(pool, fit, math.inf, settings.tol)
+    return _selection(pool, fit, math.inf, settings.tol, objective, target)
 
 
 def _reconciled(bound: float, value: float, allowed: float) -> float:
@@ -148,7 +148,9 @@ def _newcomers(rival: Selection, height: float) -> list[Selection]:
     return [rival, *sorted(rising, key=lambda other: -other.value)[:_NEWCOMERS]]
 
 
-def _selection(pool: Pool, fit: Fit, bound: float, tol: float) -> Selection:
+def _selection(
+    pool: Pool, fit: Fit, bound: float, tol: float, objective: Objective, target: Target
+) -> Selection:
     """The pool's latest mixture as an answer."""
     shares = pool.shares
     heaviest = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
@@ -156,6 +158,7 @@ def _selection(pool: Pool, fit: Fit, bound: float, tol: float) -> Selection:
     parameters: dict[str, Any] = {}
     if any(len(entry) > 1 for entry in mixture):
         parameters = {**pool.found[heaviest[0]].parameters, "mixture": mixture}
+    parameters |= fit.described or objective.describe(lambda: pool.gram(shares), target)
     solver = "reweighing" if pool.complete else "column generation"
     kernel, weights = pool.kernel(shares), shares @ pool.member_weights
     # No gap is small beside a value of 0. Only there does rounding excuse one, and only up to tol.

@@ -46,20 +46,26 @@ class Problem(Score):
         ) is not None:
             return (Shrunk(family, shrinkage) if shrinkage else family).select(linear, settings)
         require_memory(
-            8.0 * len(self.sample) ** 2 * self.objective.matrices(family, self.target),
+            self.bytes_for(family),
             f"Learning under {type(self.objective).__name__} on {len(self.sample):,} rows",
-            "Learn the kernel on a subsample; it then applies to all rows.",
+            "Learn the kernel on a subsample; it then applies to all rows. Or weigh a ConvexHull "
+            "under Ridge, Alignment or Evidence, with max_rank at 'auto'.",
             DENSE_LIMIT,
         )
         best = self.best_in(family, settings, shrinkage)
         promised = self._promised(family, best.upper_bound < math.inf)
         self.objective.check_rounding(promised, self.sample, self.target, settings.tol)
-        if not family.traits.members:
-            best = replace(best, kernel=self._comparable(best.kernel))
-            if not family.traits.depends_on_sample:
-                spot_check([best.kernel], self.sample)
+        if family.traits.members:
+            return best
+        best = replace(best, kernel=self._comparable(best.kernel))
+        if not family.traits.depends_on_sample:
+            spot_check([best.kernel], self.sample)
         fitted = self.objective.describe(lambda: gram_matrix(best.kernel, self.sample), self.target)
         return replace(best, parameters={**best.parameters, **fitted})
+
+    def bytes_for(self, family: Family) -> float:
+        """The memory that `solve` cannot do without. Its cache takes only what is left over."""
+        return 8.0 * len(self.sample) ** 2 * self.objective.matrices(family, self.target)
 
     def best_in(self, family: Family, settings: Settings, shrinkage: float = 0.0) -> Selection:
         if not family.traits.members:

@@ -100,6 +100,12 @@ class Alignment(Objective):
         value, centred, length = centring.cosine(gram)
         return value, centring.pull_back((centring.target() - value / length * centred) / length)
 
+    def on_sketch(self, target: Target) -> Objective:
+        length = _Centring(target, self.diagonal).target_length
+        return _OnSketch(
+            self.diagonal, length * np.abs(target.centred).max() ** 2 * target.weights.sum()
+        )
+
     def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
         centring = _Centring(target, self.diagonal)
         vectors = pool.stack.remember(self, lambda: centring.coordinates(pool))
@@ -134,6 +140,41 @@ class Alignment(Objective):
         residual = centring.target() - centring.centred(pool.stack.combine(removed))
         slope = pool.functional(centring.pull_back(residual), at_terms)
         return Fit(shares, value, slope, 0.0, lambda most: bound if most <= 0 else 1.0, 1e-12)
+
+
+@dataclass(frozen=True)
+class _OnSketch(Objective):
+    """The alignment on a sketch, where centring drops the first row. YYᵀ has this `length`.
+
+    A sketch does not know the rows, so the diagonal that is taken out is the kernel's mean one.
+    """
+
+    diagonal: bool
+    length: float
+
+    def value(self, gram: Floats, target: Target) -> float:
+        return self.value_and_slope(gram, target)[0]
+
+    def slope(self, gram: Floats, target: Target) -> Floats:
+        return self.value_and_slope(gram, target)[1]
+
+    def value_and_slope(self, gram: Floats, target: Target) -> tuple[float, Floats]:
+        outputs, centred = target.centred[1:], gram[1:, 1:].copy()
+        counts, on_diagonal = (
+            np.append(np.ones(len(centred) - 1), 1 + target.unseen),
+            np.diag_indices_from(centred),
+        )
+        means = counts / counts.sum() * (not self.diagonal)
+        centred[on_diagonal] -= means @ centred.diagonal()
+        counted = centred.copy()
+        counted[on_diagonal] *= counts
+        if (length := math.sqrt(np.vdot(centred, counted))) <= 1e-9 * abs(gram.trace()):
+            return 0.0, np.zeros_like(gram)
+        aim = np.dot(outputs / self.length, outputs.T)
+        value = float(np.vdot(aim, centred)) / length
+        slope = (aim - value / length * counted) / length
+        slope[on_diagonal] -= slope.trace() * means
+        return value, np.pad(slope, (1, 0))
 
 
 class _Centring:

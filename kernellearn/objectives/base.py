@@ -37,6 +37,7 @@ class Fit:
         ceiling: The most that the objective can reach, given the most that `slope` can. For an
             objective that does not certify, it is only an estimate.
         rounding: The error of `value`, below which no gap can be closed.
+        described: What `Objective.describe` would say of the mixture, if that is known already.
     """
 
     shares: Floats
@@ -45,6 +46,7 @@ class Fit:
     height: float = 0.0
     ceiling: Callable[[float], float] = lambda _: math.inf
     rounding: float = 0.0
+    described: Mapping[str, Any] | None = None
 
     @classmethod
     def under_tangent(
@@ -122,6 +124,10 @@ class Objective(ABC):
         self, points: Sample, target: Target, runner: Runner
     ) -> LinearFunctional | None:
         """The objective itself, if it is linear in the kernel. One question then settles it."""
+        return None
+
+    def on_sketch(self, target: Target) -> "Objective | None":
+        """What gives this objective's values on a `learning.sketch`, if anything does."""
         return None
 
     def matrices(self, family: Family, target: Target) -> int:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,11 +14,14 @@ from kernellearn.objectives.target import Target
 from kernellearn.samples import Floats
 from kernellearn.solvers.evidence import growth, next_noise, precision_of
 from kernellearn.solvers.ridge import RidgeFit
+from kernellearn.solvers.variances import likelier
 
 # The logarithms of the noise's variance that are tried, as shares of the kernel's mean diagonal.
 _LOG_RATIOS = np.linspace(-8, 8, 49) * math.log(10)
 # Early stopping starts from this share of noise. The others keep single precision sound.
 _FIRST_NOISE, _LEAST_NOISE, _LEAST_SPREAD, _HEAVIEST = 0.3, 1e-4, 1e-3, 30
+# Newton's method gains digits quickly, so it goes well below `tol`.
+_FINER = 1e-4
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,9 @@ class Evidence(Objective):
         steps: Over a plain `ConvexHull` of kernels, stop after so many multiplicative steps from
             equal variances. That is quicker, and predicts better than the optimum, which overfits.
             The noise, too, stays where the steps leave it, and is not reported. None, or any other
-            family, goes on to an optimum.
+            family, goes on to an optimum. But a plain hull with `Partitions`, `Ranks` or
+            `Standardised` is always learned as the estimators learn it, since its optimum knows y
+            by heart.
     """
 
     cubic_cost: ClassVar[float] = 0.3
@@ -59,18 +64,70 @@ class Evidence(Objective):
         process = _Process(gram(), target)
         return {"scale": process.scale, "noise": process.scale * process.ratio}
 
+    def on_sketch(self, target: Target) -> Objective:
+        return _OnSketch(
+            self.steps, target.centred.shape[1] * float(np.log(target.weights).sum()) / 2
+        )
+
     def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
         if self.steps is None or not pool.complete:
-            return super().reweigh(pool, target, tol)
+            return _likeliest(pool, target, tol)
         return _stopped_early(pool, target, self.steps)
+
+
+@dataclass(frozen=True)
+class _OnSketch(Evidence):
+    """A sketch has taken the rows' weights into their outputs. That has changed their `volume`."""
+
+    volume: float = 0.0
+
+    def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
+        fit = super().reweigh(pool, target, tol)
+        return replace(
+            fit, value=fit.value + self.volume, ceiling=lambda most: fit.ceiling(most) + self.volume
+        )
+
+
+def _likeliest(pool: Pool, target: Target, tol: float) -> Fit:
+    """The optimum that Newton's method reaches from the pool's latest mixture."""
+    sizes, noises = _sizes(pool, target), 1 / target.weights
+    sizes = np.where(sizes > 0, sizes, 1.0)
+    parts = pool.shares if np.ptp(pool.shares) == 0 else pool.shares * sizes / (pool.shares @ sizes)
+    start = np.append(parts, _FIRST_NOISE / noises.mean())
+    units = pool.candidates / sizes[:, None]
+    for step in likelier(pool.stack, units, start, noises, target.centred, target.unseen):
+        pool.report(step.value, math.inf)
+        if step.gain <= _FINER * tol * min(abs(step.value), len(noises)):
+            break
+    amounts = step.variances[:-1] / sizes
+    shares, scale = amounts / amounts.sum(), float(amounts.sum())
+    at_terms = scale * step.at_terms
+    slope, height = (
+        pool.functional(scale * step.slope, at_terms),
+        float(shares @ pool.candidates @ at_terms),
+    )
+    fit = Fit.under_tangent(shares, step.value, slope, height, 1e-9 * abs(step.value))
+    # Among the pool's own candidates, Newton's method knows better than the slope what is left.
+    described = {"scale": scale, "noise": float(step.variances[-1])}
+    return replace(fit, described=described, slope=None if pool.complete else slope)
+
+
+def _sizes(pool: Pool, target: Target) -> Floats:
+    """Each candidate's mean diagonal entry, over the rows that a sketch leaves unseen too."""
+    count, last = len(target.weights), pool.stack.points[-1:]
+    hidden = [target.unseen and term.diag(last)[0] for term in pool.stack.terms]
+    totals = count * pool.term_sizes() + target.unseen * np.array(hidden)
+    return np.asarray(pool.candidates @ totals / (count + target.unseen))
 
 
 def _stopped_early(pool: Pool, target: Target, steps: int) -> Fit:
     """The fit after some steps. At first all members add the same variance, in whatever units."""
     outputs, weights = target.centred, target.weights / target.weights.mean()
-    sizes = pool.candidates @ pool.term_sizes()
+    sizes, count = _sizes(pool, target), len(outputs) + target.unseen
     # A wide kernel is mostly a constant, which adds no variance.
-    means = pool.stack.inner(np.broadcast_to(len(outputs) ** -2.0, (len(outputs),) * 2))
+    ones = np.eye(1, len(outputs))[0] * math.sqrt(count) if target.unseen else np.ones(len(outputs))
+    constant = np.outer(ones, ones).astype(np.float32)
+    means = pool.stack.multiply(ones[None] / count)[:, 0] @ ones / count
     spreads = np.maximum(sizes - pool.candidates @ means, _LEAST_SPREAD * sizes)
     amounts = np.divide(1 / len(sizes), spreads, out=np.zeros(len(sizes)), where=sizes > 0)
     if not amounts.any():
@@ -78,12 +135,13 @@ def _stopped_early(pool: Pool, target: Target, steps: int) -> Fit:
     noise = _FIRST_NOISE
     for _ in range(steps):
         # Single precision halves the time, and is ample for steps that are not meant to converge.
-        gram = pool.gram(amounts).astype(np.float32)
+        gram: Floats = pool.gram(amounts).astype(float if target.unseen else np.float32)
         # Y is centred. Without a constant, its lack of a mean would pass for a lack of noise.
-        gram += amounts @ sizes
+        gram += np.float32(amounts @ sizes) * constant
         precision = precision_of(gram, noise / weights.clip(None, _HEAVIEST)).astype(np.float64)
         coefficients = precision @ outputs
-        fit = np.dot(coefficients, coefficients.T * len(outputs) / np.vdot(coefficients, outputs))
+        fit = np.dot(coefficients, coefficients.T * count / np.vdot(coefficients, outputs))
+        precision[-1, -1] *= 1 + target.unseen
         explained, spent = (
             amounts * (pool.candidates @ pool.stack.inner(m)) for m in (fit, precision)
         )
@@ -92,9 +150,9 @@ def _stopped_early(pool: Pool, target: Target, steps: int) -> Fit:
         noise = max(noise, _LEAST_NOISE * float(amounts @ sizes))
     shares, ratio = amounts / amounts.sum(), noise / amounts.sum() * target.weights.mean()
     ridge = RidgeFit.of(pool.gram(shares), ratio / target.weights, outputs)
-    scale = -ridge.value / outputs.size
-    volume = outputs.shape[1] * np.log(ridge.factor.diagonal()).sum()
-    value = -outputs.size / 2 * (math.log(2 * math.pi * scale) + 1) - volume
+    entries, logs = count * outputs.shape[1], np.log(ridge.factor.diagonal())
+    volume = outputs.shape[1] * (logs.sum() + target.unseen * logs[-1])
+    value = -entries / 2 * (math.log(2 * math.pi * -ridge.value / entries) + 1) - volume
     return Fit(shares, float(value))
 
 

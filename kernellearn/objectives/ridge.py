@@ -49,6 +49,9 @@ class Ridge(Objective):
         coefficients = fit.coefficients()
         return fit.value, coefficients @ coefficients.T
 
+    def on_sketch(self, target: Target) -> Objective:
+        return self
+
     def reweigh(self, pool: Pool, target: Target, tol: float) -> Fit:
         ridges = self.alpha / target.weights
         for step in newton_steps(pool.stack, pool.candidates, pool.shares, ridges, target.centred):

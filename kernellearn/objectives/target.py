@@ -26,12 +26,14 @@ class Target:
             columns, less their weighted mean.
         weights: A positive weight for each row; all 1 unless the caller gave some.
         codes: Each row's class as 0, 1, ... in sorted order; None for numbers.
+        unseen: In a sketch, so many further rows are like the last one, with outputs of 0.
     """
 
     y: NDArray[Any]
     centred: Floats
     weights: Floats
     codes: Indices | None
+    unseen: int = 0
 
     @classmethod
     def of(cls, y: Any, weights: Floats, kind: str = "auto") -> "Target":
