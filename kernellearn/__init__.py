@@ -1,7 +1,7 @@
 """Learn a kernel from data, and then predict or test with it.
 
 - Kernels, such as `Gaussian`, `Spectrum` and those in `graphs`, say how alike two points are.
-  Families, such as `Bandwidths`, `ConvexHull` and `Metrics`, are sets of them.
+  Families, such as `Bandwidths`, `Metrics`, `Partitions` and `ConvexHull`, are sets of them.
 - `learn_kernel` finds a family's best member under one of the `objectives`, and `generalized_mmd`
   the member that best separates two samples. Both prove a bound where they can.
 - `KernelClassifier` and `KernelRegressor` predict from a table, with nothing to tune, and
@@ -66,8 +66,13 @@ if TYPE_CHECKING:
     from kernellearn.estimators.regressor import KernelRegressor
     from kernellearn.families.affine import AffineHull
     from kernellearn.families.convex import ConvexHull
+    from kernellearn.families.default import default_family
+    from kernellearn.families.lines import Lines
     from kernellearn.families.metrics import Metrics
     from kernellearn.families.parametric import Parametric
+    from kernellearn.families.partitions import Partitions
+    from kernellearn.families.ranks import Ranks
+    from kernellearn.families.standardised import Standardised
     from kernellearn.families.subsets import ColumnSubsets
     from kernellearn.learning.learn import learn_kernel
     from kernellearn.learning.result import LearningResult
@@ -108,6 +113,7 @@ __all__ = [
     "Laplacian",
     "LearningResult",
     "Linear",
+    "Lines",
     "MMDResult",
     "Matern",
     "Metrics",
@@ -115,16 +121,19 @@ __all__ = [
     "Objective",
     "PairResult",
     "Parametric",
+    "Partitions",
     "ParzenClassifier",
     "Periodic",
     "Polynomial",
     "Precomputed",
     "Radial",
+    "Ranks",
     "RelativeResult",
     "Sinc",
     "SoftMarginSVM",
     "SolverError",
     "Spectrum",
+    "Standardised",
     "Transformed",
     "TwoSampleResult",
     "UnboundedError",
@@ -132,6 +141,7 @@ __all__ = [
     "averaged_mmd",
     "check_kernel",
     "compare",
+    "default_family",
     "equivalence_test",
     "generalized_mmd",
     "graphs",
@@ -157,6 +167,11 @@ _LAZY_NAMES = {
     "ConvexHull": "families.convex",
     "Metrics": "families.metrics",
     "Parametric": "families.parametric",
+    "Partitions": "families.partitions",
+    "Lines": "families.lines",
+    "Ranks": "families.ranks",
+    "Standardised": "families.standardised",
+    "default_family": "families.default",
     "Objective": "objectives.base",
     "LearningResult": "learning.result",
     "learn_kernel": "learning.learn",

@@ -11,7 +11,10 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
+from kernellearn.objectives.base import Objective
 from kernellearn.samples import Sample
+
+_HOLDERS = ("kernel", "objective")
 
 
 class KernelHolder(BaseEstimator):  # type: ignore[misc]
@@ -46,19 +49,20 @@ class KernelHolder(BaseEstimator):  # type: ignore[misc]
             del self.feature_names_in_
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The arguments; if `deep`, the kernel's too, under names such as `kernel__bandwidth`."""
-        own: dict[str, Any] = super().get_params(deep=False)
-        return own | nested_parameters(self.kernel, "kernel") if deep else own
+        """The arguments; if `deep`, theirs too, under names such as `kernel__bandwidth`."""
+        found: dict[str, Any] = super().get_params(deep=False)
+        for holder in _HOLDERS if deep else ():
+            found |= nested_parameters(found.get(holder), holder)
+        return found
 
     def set_params(self, **params: Any) -> Self:
-        """Set arguments. A kernel is immutable, so one of its own is set by replacing it."""
-        inner = {
-            name.removeprefix("kernel__"): params.pop(name)
-            for name in list(params)
-            if name.startswith("kernel__")
-        }
-        if inner:
-            params["kernel"] = rebuilt(params.get("kernel", self.kernel), inner, "kernel")
+        """Set arguments. Kernels and objectives are immutable, so they are replaced as a whole."""
+        for holder in _HOLDERS:
+            names = [name for name in params if name.startswith(f"{holder}__")]
+            if inner := {name.partition("__")[2]: params.pop(name) for name in names}:
+                params[holder] = rebuilt(
+                    params.get(holder, getattr(self, holder, None)), inner, holder
+                )
         super().set_params(**params)
         return self
 
@@ -83,7 +87,7 @@ def rebuilt(holder: Any, changes: dict[str, Any], prefix: str) -> Any:
             deeper["kernel"][path] = value
         elif name not in own:
             options = ", ".join(nested_parameters(holder, prefix))
-            remedy = f"Choose from {options}." if options else f"Set {prefix} itself to a kernel."
+            remedy = f"Choose from {options}." if options else f"Set {prefix} itself."
             raise InputError(f"{prefix}__{path} is not a parameter of {holder!r}. {remedy}")
         elif rest:
             deeper[name][rest] = value
@@ -102,7 +106,7 @@ def _own(holder: object) -> dict[str, Any]:
         members = all(isinstance(item, Kernel | Family) for item in holder)
         return {str(at): item for at, item in enumerate(holder)} if members else {}
     # Fields say how to make a copy only if they are the constructor's arguments.
-    if isinstance(holder, Kernel | Family) and is_dataclass(holder):
+    if isinstance(holder, Kernel | Family | Objective) and is_dataclass(holder):
         rebuildable = holder.__dataclass_params__.init
         return {f.name: getattr(holder, f.name) for f in fields(holder) if f.init and rebuildable}
     return {}

@@ -1,7 +1,6 @@
-"""What the three estimators share: learning a kernel, and fitting outputs under it."""
+"""What the three estimators share: reading X, and learning a kernel with the fit under it."""
 
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
+import copy
 from typing import Any
 
 import numpy as np
@@ -10,23 +9,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernellearn import arguments
 from kernellearn.classifiers.parameters import KernelHolder
-from kernellearn.errors import InputError
-from kernellearn.estimators.choice import Choice, choose
 from kernellearn.estimators.importance import Importances
-from kernellearn.estimators.nystroem import nystroem_fit
-from kernellearn.estimators.ridge import LeftOut, exact_fit
-from kernellearn.estimators.training import Given, Training, checked_input, prepare
+from kernellearn.estimators.reading import Given, Reader, checked_input, prepare
+from kernellearn.families.base import Family
+from kernellearn.families.default import default_family
 from kernellearn.families.single import as_family
-from kernellearn.kernels.encoded import Encoded
-from kernellearn.learning.learn import checked_objective
+from kernellearn.kernels.base import Kernel
+from kernellearn.kernels.encoded import Encoded, ReadBy
+from kernellearn.learning.learn import checked_objective, checked_rank
+from kernellearn.learning.stages import learn_model
 from kernellearn.objectives.base import Objective
-from kernellearn.runtime.threads import serial_blas
+from kernellearn.regression.training import Training
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample, SampleLike
-
-# Under max_rank="auto", the most rows that are fitted exactly, and the rank beyond that.
-_EXACT_ROWS, _USUAL_RANK = 5000, 3000
-_LEVERAGE, _MOST_LEVERAGE = 0.8, 0.2
-_FEW_ROWS = 1000
 
 
 class KernelLearner(KernelHolder):
@@ -34,29 +29,33 @@ class KernelLearner(KernelHolder):
 
     objective: Objective | None
     random_state: Any
+    n_jobs: int | None = None
+
+    @property
+    def _reads_tables(self) -> bool:
+        return self.kernel is None or (
+            isinstance(self.kernel, Family) and self.kernel.traits.reads_tables
+        )
 
     def _checked(self, X: SampleLike) -> Given:
         """X, checked, once the arguments have been."""
         if self.kernel is not None:
             as_family(self.kernel, "kernel")
         checked_objective(self.objective)
-        return checked_input(X, self.kernel is None, self._hints())
+        return checked_input(X, self._reads_tables, self._hints())
 
-    def _learn(self, given: Given, y: NDArray[Any], weights: Floats) -> tuple[Choice, Training]:
-        """Learn the kernel for the codes of classes, or for columns of numbers."""
-        rng = self._generator()
-        reader, training = prepare(given, y, weights, self._hints(), rng)
-        with _blas_for(training):
-            choice = choose(self.kernel, self.objective, training, rng)
-        self._reader = reader
-        self.kernel_ = Encoded(choice.kernel, reader.encoding) if reader.encoding else choice.kernel
-        self.weights_ = choice.weights
-        schema = reader.encoding.encoding.schema if reader.encoding else None
-        self._describe_columns(reader.examples, schema, reader.notes)
-        return choice, training
+    def _family(self, training: Training) -> Kernel | Family:
+        return default_family(training.points) if self.kernel is None else self.kernel
+
+    def _keep(self, reader: Reader, kernel: Kernel, weights: Floats) -> None:
+        """Set the fitted attributes, for a kernel on the points that the `reader` gives."""
+        encoding, self._reader, self.weights_ = reader.encoding, reader, weights
+        self.kernel_ = Encoded(kernel, ReadBy(encoding)) if encoding else kernel
+        self._describe_columns(reader.examples, encoding and encoding.schema, reader.notes)
 
     def _points(self, X: SampleLike) -> Sample:
-        check_is_fitted(self)
+        if not hasattr(self, "_reader"):
+            check_is_fitted(self, "_reader")
         return self._reader.read(X, self)
 
     def _generator(self) -> np.random.Generator:
@@ -68,57 +67,25 @@ class KernelLearner(KernelHolder):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = self.kernel is None
+        tags.input_tags.allow_nan = tags.input_tags.string = self._reads_tables
         return tags
 
 
 class KernelPredictor(KernelLearner):
-    """Base of the classifier and the regressor, which are both ridge regressions."""
+    """Base of the classifier and the regressor."""
 
     max_rank: int | str | None
+    executor: Any = None
 
-    def _fit(self, given: Given, y: NDArray[Any], weights: Floats) -> tuple[LeftOut, Training]:
-        """Learn the kernel and fit under it. Gives predictions at rows that were left out."""
-        exact_rows, rank = self._rank_limits()
-        choice, training = self._learn(given, y, weights)
-        self._mean = training.mean
-        outputs, weights = training.outputs - self._mean, training.weights
-
-        def loss(left_out: LeftOut) -> float:
-            errors = left_out.predictions - outputs[left_out.rows]
-            return float(weights[left_out.rows] @ np.sum(errors**2, axis=1))
-
-        problem = choice.kernel, training.points, outputs, weights, loss, choice.ridge
-        self.rank_ = None if len(outputs) <= exact_rows else rank
-        with _blas_for(training):
-            if self.rank_ is None:
-                fit, left_out = exact_fit(*problem)
-            else:
-                fit, left_out = nystroem_fit(*problem, training.priority[:rank])
-        # Only the regressor gives variances, and the matrix for them is most of a model's size.
-        self._expansion = replace(fit, root=None) if training.are_classes else fit
-        self._importances = Importances(self._reader, self._expansion)
-        # The kernel has seen the rows that were left out, which flatters their predictions. As in
-        # Akaike's criterion, each number that it learned adds to every row's leverage.
-        learned = training.points.width // 2 if self.kernel is None else len(choice.weights) - 1
-        leverage = min(_LEVERAGE * learned / outputs.size, _MOST_LEVERAGE)
-        flattery = leverage * (outputs[left_out.rows] - left_out.predictions)
-        return left_out._replace(predictions=self._mean + left_out.predictions - flattery), training
-
-    def _outputs(self, points: Sample) -> Floats:
-        return np.asarray(self._mean + self._expansion(points))
-
-    def _rank_limits(self) -> tuple[float, int]:
-        if self.max_rank is None:
-            return np.inf, 0
-        if isinstance(self.max_rank, str):
-            if self.max_rank != "auto":
-                raise InputError(
-                    f"max_rank must be 'auto', None or a whole number, got {self.max_rank!r}."
-                )
-            return _EXACT_ROWS, _USUAL_RANK
-        rank = arguments.integer("max_rank", self.max_rank)
-        return rank, rank
+    def _fit(self, given: Given, y: NDArray[Any], weights: Floats) -> Training:
+        """Learn the kernel and the fit, for the codes of classes or for columns of numbers."""
+        max_rank, rng = checked_rank(self.max_rank), self._generator()
+        runner = Runner(self.n_jobs, None, self.executor)
+        reader, training = prepare(given, y, weights, self._hints(), rng)
+        model = learn_model(self._family(training), self.objective, training, max_rank, rng, runner)
+        self._keep(reader, model.kernel, model.weights)
+        self._model, self.rank_, self._importances = model, model.rank, Importances(reader, model)
+        return training
 
     @property
     def feature_importances_(self) -> Floats:
@@ -126,7 +93,11 @@ class KernelPredictor(KernelLearner):
         check_is_fitted(self)
         return self._importances.shares.copy()
 
+    def __getstate__(self) -> dict[str, Any]:
+        # An executor belongs to one process.
+        return {**super().__getstate__(), "executor": None}
 
-def _blas_for(training: Training) -> AbstractContextManager[None]:
-    """On few rows, BLAS threads gain less than they cost by spinning beside our own."""
-    return serial_blas() if len(training.points) <= _FEW_ROWS else nullcontext()
+    def __sklearn_clone__(self) -> Any:
+        # Nor can it be copied, so the copy that is cloned lacks it, and the clone then shares it.
+        twin = KernelHolder.__sklearn_clone__(copy.copy(self))
+        return twin.set_params(executor=self.executor)

@@ -10,26 +10,30 @@ from kernellearn.classifiers.inputs import checked_labels, class_factors
 from kernellearn.columns.hints import Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.estimators.base import KernelPredictor
-from kernellearn.estimators.calibration import Calibration
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
+from kernellearn.regression.losses import log_probabilities
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, SampleLike
 
 
 class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
-    """Learns a kernel, fits the classes by ridge regression, and calibrates the scores.
+    """Learns a kernel of smooth parts and rules, and gives calibrated probabilities under it.
 
     Args:
-        kernel: A kernel or a family. None learns one for a table, which may hold numbers,
-            categories, dates, free text, embeddings and blanks.
+        kernel: A kernel or a family. None is `default_family(X)`, for a table that may hold
+            numbers, categories, dates, free text, embeddings and blanks.
         objective: What the kernel is learned by. None is the evidence, stopped early.
         class_weight: A factor on each class's rows: a dict by label, or "balanced", which gives
             all classes the same total weight.
-        max_rank: With more rows than this, the fit is approximated at this rank. "auto" is exact
-            up to 5,000 rows and has rank 3,000 beyond. None is always exact.
+        max_rank: With more rows than this, the smooth kernels are approximated at this rank.
+            "auto" is exact up to 5,000 rows, and then grows with them. None is always exact.
         random_state: The seed for subsamples.
+        n_jobs: The number of threads; by default the cores that OMP_NUM_THREADS allows.
+        executor: A `concurrent.futures.Executor` or a Dask client for the passes of `fit` over the
+            rows. The model is the same as without it. It is not pickled.
         types: As in `compare`: the kind of any column, in place of a guess.
         missing: As in `compare`: further codes for a missing value.
         dayfirst: Whether 01/02/2024 is in February, where no date shows that.
@@ -51,6 +55,8 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         class_weight: Any = None,
         max_rank: int | str | None = "auto",
         random_state: Any = 0,
+        n_jobs: int | None = None,
+        executor: Any = None,
         types: Types = None,
         missing: Missing = None,
         dayfirst: bool | None = None,
@@ -60,6 +66,8 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         self.class_weight = class_weight
         self.max_rank = max_rank
         self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.executor = executor
         self.types = types
         self.missing = missing
         self.dayfirst = dayfirst
@@ -79,13 +87,8 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         present = np.unique(codes[weights > 0])
         if len(present) < 2:
             raise InputError("Only one class has rows with a weight above 0. Give weight to two.")
-        left_out, training = self._fit(given, np.searchsorted(present, codes), weights)
+        self._fit(given, np.searchsorted(present, codes), weights)
         self.classes_, self._present = classes, present
-        self._calibration = Calibration.of(
-            _by_class(left_out.predictions),
-            training.y[left_out.rows],
-            training.weights[left_out.rows],
-        )
         return self
 
     def predict_log_proba(self, X: SampleLike) -> Floats:
@@ -93,7 +96,7 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         points = self._points(X)
         # A class without weight keeps its column, with the least probability that float64 holds.
         logs = np.full((len(points), len(self.classes_)), np.log(np.finfo(np.float64).tiny))
-        logs[:, self._present] = self._calibration(_by_class(self._outputs(points)))
+        logs[:, self._present] = log_probabilities(self._model.scores(points, Runner(self.n_jobs)))
         return logs
 
     def predict_proba(self, X: SampleLike) -> Floats:
@@ -109,8 +112,3 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         """The likeliest class of each row."""
         likeliest = self.predict_log_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[likeliest])
-
-
-def _by_class(outputs: Floats) -> Floats:
-    """A score for each class. Of two classes, only the second was fitted."""
-    return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs

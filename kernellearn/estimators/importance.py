@@ -1,13 +1,14 @@
 """How much a fitted function depends on each column."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from kernellearn.arrays import Floats, Mask
-from kernellearn.estimators.ridge import Expansion
-from kernellearn.estimators.training import Reader
+from kernellearn.estimators.reading import Reader
+from kernellearn.samples import Sample
 
 # Changed rows are predicted in batches of about this many cells. Wide tables get fewer rows.
 _BATCH_CELLS, _ALL_CELLS, _LEAST_ROWS = 2_000_000, 20_000_000, 16
@@ -21,18 +22,18 @@ class Importances:
     """
 
     reader: Reader
-    fit: Expansion
+    fit: Callable[[Sample], Floats]
 
     @cached_property
     def shares(self) -> Floats:
         """One for each column, summing to 1."""
-        examples, scores = self.reader.examples, self.reader.encoding
+        examples, encoding = self.reader.examples, self.reader.encoding
         owners, width = np.arange(examples.width), examples.width
-        if scores is not None:
+        if encoding is not None:
             # All the numbers that stand for one column of X vary together.
-            width = len(fields := scores.encoding.schema.fields)
+            width = len(fields := encoding.schema.fields)
             for at, name in enumerate(fields):
-                owners[scores.encoding.positions.get(name, [])] = at
+                owners[encoding.positions.get(name, [])] = at
         if not examples.has_columns:
             raise AttributeError("feature_importances_ needs an X with columns, not objects.")
         count = min(len(examples), max(_LEAST_ROWS, _ALL_CELLS // (cells := width * len(owners))))
@@ -52,4 +53,4 @@ class Importances:
         examples, own = self.reader.examples, np.arange(count)
         cells = examples.cells
         changed = np.where(varied[:, None], cells[(own + shift) % len(cells)], cells[own])
-        return self.fit(self.reader.points(examples.like(changed.reshape(-1, examples.width))))
+        return self.fit(examples.like(changed.reshape(-1, examples.width)))

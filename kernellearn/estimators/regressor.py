@@ -14,21 +14,25 @@ from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
+from kernellearn.runtime.runner import Runner
 from kernellearn.samples import LARGEST_VALUE, Floats, SampleLike
 
 _COVERAGE = 0.95
 
 
 class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # type: ignore[misc]
-    """Learns a kernel, and fits ridge regression under it, with error bars.
+    """Learns a kernel of smooth parts and rules, and predicts under it, with error bars.
 
     Args:
-        kernel: A kernel or a family. None learns one for a table, which may hold numbers,
-            categories, dates, free text, embeddings and blanks.
+        kernel: A kernel or a family. None is `default_family(X)`, for a table that may hold
+            numbers, categories, dates, free text, embeddings and blanks.
         objective: What the kernel is learned by. None is the evidence, stopped early.
-        max_rank: With more rows than this, the fit is approximated at this rank. "auto" is exact
-            up to 5,000 rows and has rank 3,000 beyond. None is always exact.
+        max_rank: With more rows than this, the smooth kernels are approximated at this rank.
+            "auto" is exact up to 5,000 rows, and then grows with them. None is always exact.
         random_state: The seed for subsamples.
+        n_jobs: The number of threads; by default the cores that OMP_NUM_THREADS allows.
+        executor: A `concurrent.futures.Executor` or a Dask client for the passes of `fit` over the
+            rows. The model is the same as without it. It is not pickled.
         types: As in `compare`: the kind of any column, in place of a guess.
         missing: As in `compare`: further codes for a missing value.
         dayfirst: Whether 01/02/2024 is in February, where no date shows that.
@@ -48,6 +52,8 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         objective: Objective | None = None,
         max_rank: int | str | None = "auto",
         random_state: Any = 0,
+        n_jobs: int | None = None,
+        executor: Any = None,
         types: Types = None,
         missing: Missing = None,
         dayfirst: bool | None = None,
@@ -56,6 +62,8 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         self.objective = objective
         self.max_rank = max_rank
         self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.executor = executor
         self.types = types
         self.missing = missing
         self.dayfirst = dayfirst
@@ -73,11 +81,10 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         weights = checked_weights(sample_weight, len(given))
         columns = numbers.reshape(len(numbers), -1)
         standard, self._origin, self._unit = standardised(columns, weights)
-        left_out, training = self._fit(given, standard, weights)
-        self._shape = numbers.shape[1:]
-        errors = left_out.predictions - training.y[left_out.rows]
-        scaled = errors / np.sqrt(left_out.variances)[:, None]
-        self._spread = _normal_spread(scaled, training.weights[left_out.rows])
+        training = self._fit(given, standard, weights)
+        self._shape, (rows, scores, variances) = numbers.shape[1:], self._model.held_out
+        scaled = (scores - training.y[rows]) / np.sqrt(variances)[:, None]
+        self._spread = _normal_spread(scaled, training.weights[rows])
         return self
 
     def predict(self, X: SampleLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
@@ -85,12 +92,12 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
 
         That includes the noise, so about 95% of new values lie within 1.96 of them.
         """
-        points = self._points(X)
+        points, runner = self._points(X), Runner(self.n_jobs)
         shape = (len(points), *self._shape)
-        means = (self._origin + self._unit * self._outputs(points)).reshape(shape)
+        means = (self._origin + self._unit * self._model.scores(points, runner)).reshape(shape)
         if not return_std:
             return means
-        deviations = np.sqrt(self._expansion.variances(points))[:, None] * self._spread
+        deviations = np.sqrt(self._model.variances(points, runner))[:, None] * self._spread
         return means, (self._unit * deviations).reshape(shape)
 
 

@@ -12,6 +12,7 @@ from kernellearn.families.parameters import place_of
 from kernellearn.families.parametric import Parametric
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
+from kernellearn.learning import at_scale
 from kernellearn.learning.problem import Problem
 from kernellearn.learning.progress import Progress
 from kernellearn.learning.result import Bars, LearningResult
@@ -35,6 +36,7 @@ def learn_kernel(
     shrinkage: float = 0.0,
     target: str = "auto",
     sample_weight: Any = None,
+    max_rank: int | str | None = "auto",
     solver: str = "auto",
     tol: float = 1e-4,
     rng: arguments.Seed = 0,
@@ -52,6 +54,9 @@ def learn_kernel(
             hull's cap and constraints bind only the other share, and not the final weights.
         target: "classes" or "numbers". "auto" takes floating point for numbers.
         sample_weight: A weight for each row. A row of weight 0 is left out.
+        max_rank: With more rows than this, a `ConvexHull` under `Ridge`, `Alignment` or `Evidence`
+            is weighed on features of this rank. "auto" is exact as far as whole Gram matrices fit
+            in 8 GB, about 13,000 rows, and has rank 800 beyond. None is always exact.
         solver: "auto", or "scs" to hand an affine hull's SDPs to that general solver.
         tol: The gap allowed between `value` and `bound`, relative to `value`.
         rng: A seed or generator, for searches from random starts.
@@ -76,15 +81,18 @@ def learn_kernel(
     checked, steps = Target.of(y, weights, target), Progress(runner)
     problem = Problem(points[weights > 0], checked, objective, runner, steps)
     with serial_blas(len(problem.points) < _MANY_ROWS or n_jobs == 1):
-        best = problem.solve(family, settings, float(shrinkage))
+        best, rank = at_scale.solve(
+            problem, family, settings, float(shrinkage), checked_rank(max_rank)
+        )
     return LearningResult(
         kernel=best.kernel,
         weights=best.weights,
         value=float(best.value),
         bound=float(best.upper_bound),
-        status=best.verdict(settings.tol),
+        status="approximate" if rank else best.verdict(settings.tol),
         solver=best.solver,
         parameters=dict(best.parameters),
+        rank=rank,
         _bars=_bars(family, best, points),
         _history=steps.history,
     )
@@ -102,10 +110,19 @@ def checked_objective(objective: object) -> Objective:
     return objective
 
 
+def checked_rank(max_rank: object) -> int | str | None:
+    """`max_rank`, which must be "auto", None or a whole number."""
+    if isinstance(max_rank, str) and max_rank != "auto":
+        raise InputError(f"max_rank must be 'auto', None or a whole number, got {max_rank!r}.")
+    if max_rank is None or isinstance(max_rank, str):
+        return max_rank
+    return arguments.integer("max_rank", max_rank)
+
+
 def _bars(family: Family, best: Selection, points: Sample) -> Bars:
     """What says most of the kernel."""
     members = family.traits.members
-    if members and all(isinstance(member, Kernel) for member in members):
+    if members and (family.traits.reads_tables or all(isinstance(m, Kernel) for m in members)):
         return Bars([label(member, points) for member in members], best.weights)
     if isinstance(family, Parametric):
         values = best.parameters["values"]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -38,20 +38,23 @@ class LearningResult:
         value: The objective at `kernel`.
         bound: No kernel of the family has a larger value. Infinite if none is proven.
         status: "optimal" if `bound` is proven and within `tol` of `value`, or "local". Under
-            `MMD()` it may also be "boundary", as in `generalized_mmd`.
+            `MMD()` it may also be "boundary", as in `generalized_mmd`. With a `rank` it is
+            "approximate": the `value` is that of the approximation, and there is no bound.
         solver: What ran.
         parameters: What tells `kernel` from the family's others, such as its "bandwidth",
             "columns", "metric" or "values". For a hull of families they are those of the heaviest
             kernel, and "mixture" lists those of all, each with its "weight".
+        rank: That of the features which stood for the Gram matrices, or None if those were whole.
     """
 
     kernel: Kernel
     weights: Floats
     value: float
     bound: float
-    status: Status
+    status: Status | Literal["approximate"]
     solver: str
     parameters: Mapping[str, Any]
+    rank: int | None
     _bars: Bars = field(repr=False)
     _history: Floats = field(repr=False)
 

@@ -16,6 +16,8 @@ Array = NDArray[Any]
 
 FINE = 20
 """The fine tent is this many times narrower than the broad one, which spans all ranks."""
+KNOTS = 4096
+"""With so many steps, a table of a smooth profile is as precise as float32."""
 
 
 def _compiled_sums(function: F) -> F:
@@ -74,31 +76,19 @@ def rank_products(ranks: Array, gap_factor: Array, matrix: Array) -> Floats:
 
 
 @compiled
-def add_profiles(total: Floats, separations: Floats, squared: bool, weights: Floats) -> None:
-    """Add a mixture of exp(-r), exp(-4r), (1 + 3r) exp(-3r), exp(-4r²) and exp(-24r²) to `total`.
+def add_tabulated(total: Array, separations: Array, squared: bool, table: Array) -> None:
+    """Add a function of the distance r to `total`, where `separations` holds r or its square.
 
-    The arrays are flat, and `separations` holds r or its square.
+    The table has the function's value and its next rise at `KNOTS` even steps of r / (1 + r).
     """
-
-    def decay(x: float) -> float:
-        # A call of exp would stop the loop from being vectorised. This is Taylor's series for
-        # exp(-x / 64), squared six times, and is within 2e-14 of exp(-x).
-        t = min(x, 40.0) * (-1 / 64)
-        value = 1 / 40320 + t * (1 / 362880)
-        value = 1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * value)))
-        value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * value)))
-        for _ in range(6):
-            value *= value
-        return value
-
-    rough, rough_narrow, matern, smooth, smooth_narrow = weights
-    for at in range(len(total)):
-        r = np.sqrt(separations[at]) if squared else separations[at]
-        laplace, gauss = decay(r), decay(4 * r * r)
-        laplace_cubed, gauss_cubed = laplace * laplace * laplace, gauss * gauss * gauss
-        total[at] += (
-            laplace * (rough + rough_narrow * laplace_cubed)
-            + matern * (1 + 3 * min(r, 40.0)) * laplace_cubed
-            + smooth * gauss
-            + smooth_narrow * gauss_cubed * gauss_cubed
-        )
+    places = np.empty(total.shape[1], np.float32)
+    one, last = np.float32(1), np.float32(KNOTS)
+    for i in range(len(total)):
+        row, own = total[i], separations[i]
+        # The places come first, in a loop of their own, which is vectorised.
+        for j in range(len(row)):
+            r = np.sqrt(own[j]) if squared else own[j]
+            places[j] = last - last / (one + r)
+        for j in range(len(row)):
+            knot = np.uint32(places[j])
+            row[j] += table[knot, 0] + (places[j] - np.float32(knot)) * table[knot, 1]

@@ -14,7 +14,7 @@ tests/release/ opens the releases' pickles, and compares what they give with wha
 from collections.abc import Callable
 from typing import Any
 
-from kernellearn.storage import old_columns
+from kernellearn.storage import old_columns, old_estimators
 
 
 class Fields:
@@ -27,6 +27,13 @@ class Fields:
 MOVED: dict[str, str] = {
     "kernellearn.pairs.runner.Runner": "kernellearn.runtime.runner.Runner",
     "kernellearn.estimators.encoding.Encoded": "kernellearn.kernels.encoded.Encoded",
+    "kernellearn.estimators.encoding._Numbers": "kernellearn.storage.old_estimators.Numbers",
+    "kernellearn.estimators.encoding._Indicator": "kernellearn.storage.old_estimators.Indicator",
+    "kernellearn.estimators.encoding._Codes": "kernellearn.storage.old_estimators.ManyLevels",
+    "kernellearn.estimators.ridge.Expansion": "kernellearn.storage.old_estimators.Expansion",
+    "kernellearn.estimators.calibration.Calibration": (
+        "kernellearn.regression.calibration.Calibration"
+    ),
     "kernellearn.frames.Component": "builtins.str",
 }
 
@@ -35,4 +42,9 @@ CHANGED: dict[str, Callable[..., Any]] = {
     "kernellearn.estimators.cells.Schema": old_columns.encoding,
     "kernellearn.estimators.encoding.Encoding": old_columns.scores,
     "kernellearn.estimators.training.Reader": old_columns.reader,
+    "kernellearn.estimators.mixture.Measures": Fields,
+    "kernellearn.estimators.mixture.Mixture": old_estimators.mixture,
+    "kernellearn.estimators.classifier.KernelClassifier": old_estimators.predictor,
+    "kernellearn.estimators.regressor.KernelRegressor": old_estimators.predictor,
+    "kernellearn.estimators.matrix.KernelMatrix": old_estimators.matrix,
 }

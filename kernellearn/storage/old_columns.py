@@ -11,10 +11,10 @@ from kernellearn.columns.encoding import Encoding
 from kernellearn.columns.field import Field
 from kernellearn.columns.for_models import CYCLES, Calendar, Codes
 from kernellearn.columns.schema import Schema
-from kernellearn.estimators.encoding import Scores
-from kernellearn.estimators.training import Reader
+from kernellearn.estimators.reading import Reader
 from kernellearn.io.cells import tidy
 from kernellearn.samples import Sample
+from kernellearn.storage.old_estimators import Scores
 
 
 def encoding(names: Any, kinds: Any, levels: Any) -> Encoding:
@@ -69,4 +69,4 @@ def reader(encoding: Scores | None, examples: Any) -> Reader:
                     _level(cell) if isinstance(cell, str) else cell for cell in table[key]
                 ]
         examples = Sample.of(columns.points(table, "X"))
-    return Reader(encoding, examples)
+    return Reader(encoding.encoding if encoding else None, examples)

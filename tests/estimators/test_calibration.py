@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from kernellearn.estimators.calibration import Calibration
+from kernellearn.regression.calibration import Calibration
 
 
 def log_loss(draw, count):

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, OneClassSVM
 
 import kernellearn as kl
-from kernellearn.estimators import relevance
+from kernellearn.learning import tuning
 
 
 def normal(count, width, seed=0):
@@ -35,7 +35,8 @@ def test_an_interaction_among_noise_is_found_and_named():
 
 @pytest.mark.parametrize("block", [1100, 150])
 def test_a_full_metric_finds_an_oblique_direction(block, monkeypatch):
-    monkeypatch.setattr(relevance, "_BLOCK", block)
+    monkeypatch.setattr(tuning, "_BLOCK", block)
+    monkeypatch.setattr(tuning, "_FEW_ROWS", block)
     x = normal(900, 8)
     y = np.sin(0.8 * x.sum(axis=1))
     assert kl.KernelRegressor().fit(x[:400], y[:400]).score(x[400:], y[400:]) > 0.9

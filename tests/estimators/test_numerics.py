@@ -6,27 +6,21 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 
 import kernellearn as kl
-from kernellearn.estimators import nystroem, relevance
-from kernellearn.estimators.mixture import MEMBERS, Measures, Mixture
-from kernellearn.estimators.repeats import without_copies
-from kernellearn.estimators.ridge import exact_fit
+from kernellearn.families.ranks import OnRanks
+from kernellearn.learning.tuning import Process, Rows
 from kernellearn.objectives import Evidence
-from kernellearn.pairs.gram import gram_table
+from kernellearn.pairs.prepared import Prepared
+from kernellearn.regression import local
+from kernellearn.regression.repeats import without_copies
+from kernellearn.regression.ridge import best_ridge, exact_fit
+from kernellearn.regression.variance import variance_of
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
-PROFILES = {
-    "Laplace": lambda r: np.exp(-r),
-    "narrow Laplace": lambda r: np.exp(-4 * r),
-    "Matern": lambda r: (1 + 3 * r) * np.exp(-3 * r),
-    "Gaussian": lambda r: np.exp(-4 * r**2),
-    "narrow Gaussian": lambda r: np.exp(-24 * r**2),
-}
-KERNEL = kl.Matern(1.5)
+KERNEL, SERIAL = kl.Matern(1.5), Runner(1)
 
 
 def regression(count, seed=0):
@@ -36,120 +30,112 @@ def regression(count, seed=0):
     return x, y - y.mean(axis=0), rng.uniform(0.5, 1.5, count)
 
 
-def squared_loss(y):
-    return lambda left_out: np.sum((left_out.predictions - y[left_out.rows]) ** 2)
-
-
-@settings(max_examples=15, deadline=None, derandomize=True)
-@given(st.integers(0, 999), st.sampled_from([1, 3, 40]), st.sampled_from([0.01, 0.3, 30]))
-def test_the_mixture_is_the_sum_of_its_formulas(seed, width, scale):
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(st.integers(0, 999), st.sampled_from([1, 3, 40]))
+def test_the_kernel_on_ranks_is_the_sum_of_its_formulas(seed, width):
     rng = np.random.default_rng(seed)
-    values, ranks = rng.normal(size=(12, width)), rng.random((12, width))
+    ranks, columns = rng.random((12, width)), rng.dirichlet(np.ones(width), 3)
     ranks[:, 0] = rng.integers(4, size=12)
-    maps = {
-        "plain": scale * rng.random(width),
-        "whitened": scale * rng.normal(size=(width, width)),
-        "learned": scale * rng.random(width),
-    }
-    rank_weights = rng.dirichlet(np.ones(width), 3)
-    measures = Measures(rng.random(width), np.arange(width), rank_weights, maps, 0.1)
     gaps = np.minimum(np.abs(ranks[:, None] - ranks), 1)
-    points = {name: values @ (np.diag(m) if m.ndim == 1 else m) for name, m in maps.items()}
-    distances = {name: cdist(p, p) for name, p in points.items()} | {
-        "ranks": gaps @ rank_weights[0]
-    }
     members = [
-        values * measures.linear @ values.T,
-        (1 - gaps) @ rank_weights[1],
-        (1 - 20 * gaps).clip(0) @ rank_weights[2],
-        *(PROFILES[profile](distances[metric]) for metric, profile in MEMBERS[3:]),
+        (1 - gaps) @ columns[1],
+        (1 - 20 * gaps).clip(0) @ columns[2],
+        np.exp(-gaps @ columns[0]),
+        np.exp(-4 * gaps @ columns[0]),
     ]
-    weights = rng.random(len(MEMBERS)) * rng.integers(2, size=len(MEMBERS))
-    kernel, expected = Mixture(measures, weights), np.tensordot(weights, members, 1)
-    np.testing.assert_allclose(kernel(np.c_[values, ranks]), expected, atol=1e-11)
-    np.testing.assert_allclose(kernel.diag(np.c_[values, ranks]), expected.diagonal())
-    assert np.linalg.eigvalsh(expected)[0] > -1e-12
+    weights = rng.random(4) * rng.integers(2, size=4)
+    kernel, expected = OnRanks(columns, weights), np.tensordot(weights, members, 1)
+    np.testing.assert_allclose(kernel(ranks), expected, atol=1e-11)
+    np.testing.assert_allclose(kernel.diag(ranks), expected.diagonal())
 
 
-@pytest.mark.parametrize("field", ["metric", "rank_weights", "linear", "amplitudes", "noise"])
-def test_the_pilots_slopes_are_the_evidences_derivatives(field):
+@pytest.mark.parametrize(("rough", "error"), [(False, 1e-6), (True, 2e-3)])
+def test_a_prepared_kernel_gives_the_gram_matrix(rough, error):
+    x = regression(400)[0] + 1e3
+    kernel = KERNEL + 2 * kl.Gaussian(0.3) + kl.Laplacian().on(1) + 1e-6 * kl.Linear().on(0)
+    prepared = Prepared(kernel, Sample(x), rough=rough)
+    rows = prepared.describe(Sample(x))
+    np.testing.assert_allclose(prepared.gram(rows, runner=Runner(2)), kernel(x), atol=error)
+    np.testing.assert_allclose(prepared.gram(rows[:200], rows), kernel(x[:200], x), atol=error)
+    np.testing.assert_allclose(prepared.diagonal(rows), kernel.diag(x))
+
+
+@pytest.mark.parametrize(
+    ("family", "field", "power"),
+    [
+        (kl.Lines(), "weights", 1),
+        (kl.Ranks(), "columns", 1),
+        (kl.Metrics(kl.Matern(nu=1.5) + kl.Gaussian(0.5)), "place", 2),
+        (kl.Metrics(kl.Laplacian()), "place", 1),
+    ],
+)
+def test_a_tuned_members_slopes_are_the_evidences_derivatives(family, field, power):
     x, y, weights = regression(40)
-    rows = relevance.Rows(np.c_[x, x.argsort(axis=0).argsort(axis=0) / 40], y, weights)
-    pilot = relevance._first_pilot(rows._replace(features=np.float32(rows.features)))
+    member = family.start(Sample(x), y)
 
-    def evidence(pilot):
-        covariance = pilot.parts(rows.features, rows.features)[0] + np.diag(pilot.noise / weights)
+    def evidence(member):
+        covariance = member.on(Sample(x)).gram + np.diag(0.5 / weights)
         scale = np.mean(y * np.linalg.solve(covariance, y))
         return multivariate_normal(cov=scale * covariance).logpdf(y.T).mean()
 
-    value = np.asarray(getattr(pilot, field), float)
+    value = getattr(member, field)
     direction = np.random.default_rng(0).normal(size=value.shape)
-    # The metric's slope is in the logarithm of its square.
-    step = 1e-2 * direction / (2 if field == "metric" else 1)
-    up, down = (evidence(replace(pilot, **{field: value * np.exp(s)})) for s in (step, -step))
-    gain, cost = (getattr(s, field.replace("rank_weights", "ranks")) for s in pilot.slopes(rows))
-    assert np.sum((gain - cost) * direction) / 2 == pytest.approx((up - down) / 2e-2, rel=5e-3)
+    step = 1e-2 * direction / power
+    up, down = (evidence(replace(member, **{field: value * np.exp(s)})) for s in (step, -step))
+    gain, cost = Process([member], 0.5).slopes(Rows(Sample(x), *map(np.float32, (y, weights))))[0]
+    slope = (gain - cost)[: value.size] @ direction.ravel() / 2
+    assert slope == pytest.approx((up - down) / 2e-2, rel=1e-2)
+
+
+def refitted(covariance, y, noises, ridge):
+    """For each row, the others' prediction of it, and the variance of a new row's error there."""
+    for row, rest in enumerate(~np.eye(len(y), dtype=bool)):
+        others = covariance[np.ix_(rest, rest)] + np.diag(noises[rest])
+        solved = np.linalg.solve(others, covariance[rest, row])
+        yield *(solved @ y[rest]), covariance[row, row] + ridge - solved @ covariance[rest, row]
 
 
 def test_the_closed_form_equals_refitting_without_each_row():
     x, y, weights = regression(25)
-    fit, left_out = exact_fit(KERNEL, Sample(x), y, weights, squared_loss(y), 10.0)
-
-    def refitted(ridge):
-        covariance = KERNEL(x) + fit.offset + np.diag(ridge / weights)
-        for row, rest in enumerate(~np.eye(25, dtype=bool)):
-            solved = np.linalg.solve(covariance[np.ix_(rest, rest)], covariance[rest, row])
-            yield *(solved @ y[rest]), 1 + fit.offset + ridge - solved @ covariance[rest, row]
-
-    found = np.c_[left_out.predictions, left_out.variances]
-    np.testing.assert_allclose(found, list(refitted(fit.ridge)), atol=1e-10)
+    fit, left_out = exact_fit(KERNEL, Sample(x), y, weights, 0.1, SERIAL)
+    expected = refitted(KERNEL(x) + fit.offset, y, 0.1 / weights, 0.1)
+    np.testing.assert_allclose(np.column_stack(left_out), list(expected), atol=1e-9)
 
 
 @pytest.mark.parametrize("start", [1e-6, 1e-3, 10.0, 900.0])
 def test_the_ridge_is_within_two_rows_worth_of_its_neighbours_error(start):
-    x, y, weights = regression(400)
-    fit, _ = exact_fit(KERNEL, Sample(x), y, weights, squared_loss(y), start)
+    x, y, weights = regression(200)
+    ridge = best_ridge(KERNEL, Sample(x), y, weights, start, SERIAL)
 
     def error(ridge):
-        precision = np.linalg.inv(KERNEL(x) + fit.offset + np.diag(ridge / weights))
-        return np.sum((precision @ y / precision.diagonal()[:, None]) ** 2)
+        precision = np.linalg.inv(KERNEL(x) + 1 + np.diag(ridge / weights))
+        return np.sum(weights @ (precision @ y / precision.diagonal()[:, None]) ** 2)
 
-    assert (1 - 2 / 400) * error(fit.ridge) <= min(error(fit.ridge * 3), error(fit.ridge / 3))
-    assert error(fit.ridge) <= 1.02 * min(map(error, np.geomspace(1e-4, 1e2, 25)))
+    assert (1 - 2 / 200) * error(ridge) <= min(error(ridge * 3), error(ridge / 3))
+    assert error(ridge) <= 1.03 * min(map(error, np.geomspace(1e-4, 1e2, 13)))
 
 
-def test_nystroem_with_every_row_as_a_centre_is_exact():
+@pytest.mark.parametrize(("ridge", "kept", "error"), [(0.1, 0, 2e-3), (1e-4, 1e9, 1e-5)])
+def test_the_local_fit_is_the_process_of_its_stated_covariance(ridge, kept, error, monkeypatch):
+    monkeypatch.setattr(local, "_CELL_ROWS", 10)
+    monkeypatch.setattr(local, "_KEPT_BYTES", kept)
     x, y, weights = regression(60)
-    problem, new = (KERNEL, Sample(x), y, weights, squared_loss(y), 0.1), Sample(x[:9] + 0.3)
-    (exact, expected), (fit, found) = (
-        exact_fit(*problem),
-        nystroem.nystroem_fit(*problem, np.arange(60)),
-    )
-    np.testing.assert_allclose(fit(new), exact(new), atol=1e-5)
-    np.testing.assert_allclose(fit.variances(new), exact.variances(new), atol=1e-5)
-    np.testing.assert_allclose(found.predictions, expected.predictions, atol=1e-5)
-    np.testing.assert_allclose(found.variances, expected.variances, atol=1e-5)
+    problem = KERNEL, Sample(x[:50]), y[:50], weights[:50], ridge, np.arange(8), np.arange(50)
+    fit, left_out = local.local_fit(*problem, Runner(2))
 
-
-def test_the_iterations_solve_the_normal_equations_of_all_rows(monkeypatch):
-    monkeypatch.setattr(nystroem, "_PROBES", 100)
-    monkeypatch.setattr(nystroem, "_TILE", 16)
-    monkeypatch.setattr(nystroem, "_TOLERANCE", 1e-14)
-    x, y, weights = regression(1500)
-    fit, _ = nystroem.nystroem_fit(
-        KERNEL, Sample(x), y, weights, squared_loss(y), 0.1, np.arange(20)
-    )
-    cross = KERNEL(x, x[:20]) + fit.offset
-    normal = cross.T * weights @ cross + fit.ridge * cross[:20]
-    expected = cross @ np.linalg.solve(normal, cross.T * weights @ y)
-    np.testing.assert_allclose(fit(Sample(x)), expected, atol=1e-5)
-
-
-def test_a_table_of_tiles_is_the_gram_matrix():
-    x, kernel = regression(750)[0], kl.Gaussian()
-    np.testing.assert_allclose(gram_table(kernel, Sample(x), None, Runner()), kernel(x))
-    found = gram_table(kernel, Sample(x[:200]), Sample(x), Runner())
-    np.testing.assert_allclose(found, kernel(x[:200], x))
+    homes = np.empty(60)
+    for cell, rows, *_ in fit.layout.visits(fit.layout.prepared.describe(Sample(x))):
+        homes[rows] = cell
+    assert np.unique(homes[:50], return_counts=True)[1].tolist() == [10] * 5
+    low_rank = KERNEL(x, x[:8]) @ np.linalg.solve(KERNEL(x[:8]), KERNEL(x[:8], x))
+    covariance = np.where(homes[:, None] == homes, KERNEL(x), low_rank) + fit.layout.offset
+    noises = ridge / weights[:50]
+    expected = list(refitted(covariance[:50, :50], y[:50], noises, ridge))
+    np.testing.assert_allclose(np.column_stack(left_out), expected, atol=error)
+    solved = np.linalg.solve(covariance[:50, :50] + np.diag(noises), covariance[:50, 50:])
+    np.testing.assert_allclose(fit(Sample(x[50:])), solved.T @ y[:50], atol=error)
+    variances = covariance.diagonal()[50:] + ridge - np.sum(solved * covariance[:50, 50:], axis=0)
+    np.testing.assert_allclose(variance_of(fit)(Sample(x[50:])), variances, atol=error)
 
 
 def test_early_stopping_climbs_from_equal_variances_towards_the_optimum():

@@ -172,7 +172,10 @@ def with_cell(values, cell):
         ({"objective": Custom(lambda w, grams, y: w[0]), "family": BANDWIDTHS}, "of kernels"),
         ({"family": kl.ConvexHull([kl.Custom(lambda a, b: -a @ b.T)])}, "semidefinite"),
         ({"X": pd.DataFrame({"a": SIGNAL, "b": "x"}), "family": kl.ColumnSubsets()}, "Encode"),
-        ({"X": np.arange(60_000), "y": np.arange(60_000) % 2}, "subsample"),
+        ({"X": np.arange(60_000), "y": np.arange(60_000) % 2, "max_rank": None}, "subsample"),
+        ({"max_rank": 5, "objective": Margin()}, "needs whole Gram matrices"),
+        ({"max_rank": 5, "family": BANDWIDTHS}, "only a ConvexHull"),
+        ({"max_rank": "low"}, "max_rank must be"),
     ],
 )
 def test_bad_input_is_refused_by_name(changes, cause):

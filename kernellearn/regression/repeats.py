@@ -2,8 +2,8 @@
 
 A copy left in would predict its twin perfectly, so that leaving one row out would favour
 memorising. But in a table of a few discrete columns, equal rows are separate observations, and
-merging them would leave nothing to validate on. Either way the result does not depend on the
-rows' order, nor on whether a row came twice or with a weight of 2.
+merging them would leave nothing to validate on. Either way the result depends neither on the
+rows' order nor on the weights' unit. A weight never makes more rows.
 """
 
 import numpy as np
@@ -24,22 +24,21 @@ def without_copies(
 
     `is_code` says which columns of the `inputs` hold categories.
     """
-    columns = [*inputs.T, *outputs.T]
-    order = np.lexsort(columns[::-1])
-    is_new = np.arange(len(order)) == 0
-    for column in columns:
-        ordered = np.nan_to_num(column[order], nan=np.inf)
-        is_new[1:] |= ordered[1:] != ordered[:-1]
-    rows, totals = order[is_new], np.add.reduceat(weights[order], np.flatnonzero(is_new))
-    if totals.max() < 2:
-        return rows, totals
+    # Each column in turn breaks the ties that are left. Often the first leaves none.
+    places = np.zeros(len(inputs), np.intp)
+    for column in (*inputs.T, *outputs.T):
+        ranks = np.unique(column, return_inverse=True)[1]
+        _, rows, places = np.unique(places * len(places) + ranks, True, True)
+        if len(rows) == len(places):
+            return rows, weights[rows]
+    copies, totals = np.bincount(places), np.bincount(places, weights)
     # The number of times that chance alone would give each row, if the columns were independent.
-    expected = np.full(len(rows), totals.sum())
+    expected = np.full(len(rows), float(len(places)))
     for column, coded in zip(inputs.T, np.broadcast_to(is_code, inputs.shape[1]), strict=True):
         values, codes = np.unique(column[rows], return_inverse=True)
         is_discrete = coded or len(values) <= _FEW_VALUES or len(values) < len(rows)
-        expected *= is_discrete * np.bincount(codes, totals)[codes] / totals.sum()
+        expected *= is_discrete * np.bincount(codes, copies)[codes] / len(places)
         if expected.max() < 2:
-            return rows, totals
-    counts = (np.minimum(expected, totals) + 1e-9).clip(1, _MOST_KEPT).astype(np.intp)
+            return rows, totals.astype(np.float64)
+    counts = (np.minimum(expected, copies) + 1e-9).clip(1, _MOST_KEPT).astype(np.intp)
     return np.repeat(rows, counts), np.repeat(totals / counts, counts)

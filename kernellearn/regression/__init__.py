@@ -1,0 +1,1 @@
+"""Fits under a given kernel, exact and at scale, with their variances and probabilities."""
