@@ -44,6 +44,47 @@ def read_feather(data: bytes, name: str) -> Cells:
 
 def read_folder(folder: Path, name: str) -> Cells:
     """The rows of all Parquet files under a folder. Subfolders such as year=2024 give a column."""
+    parts, notes = _parts_of(folder, name)
+    tables = _read_parts({f"{name}: '{printable(part)}'": folder / part for part in parts}, name)
+    with limits.unreadable(name, "folder of Parquet files with the same columns"):
+        tables = list(map(_with_partitions, tables, parts))
+        joined = pa.concat_tables(tables, promote_options="permissive")
+    return _as_cells(joined, name, notes + _notes_on_lacking(tables, joined, name))
+
+
+def parquet_chunks(path: Path, name: str, cells: int) -> Iterator[Cells]:
+    """The rows of a Parquet file or of a folder of them, about so many `cells` at a time."""
+    parts, notes = _parts_of(path, name) if path.is_dir() else ([Path()], [])
+    with limits.unreadable(name, "Parquet table"):
+        empties = []
+        for part in parts:
+            with _parquet_file(path / part) as file:
+                empties.append(_with_partitions(file.schema_arrow.empty_table(), part))
+        whole = pa.concat_tables(empties, promote_options="permissive")
+        notes += _notes_on_lacking(empties, whole, name)
+        for part in parts:
+            # With a buffer, a long row group is read bit by bit.
+            with _parquet_file(path / part, buffer_size=1 << 20, pre_buffer=False) as file:
+                values = sum(
+                    map(_values_in, map(file.metadata.row_group, range(file.num_row_groups)))
+                )
+                rows = 1 + cells * file.metadata.num_rows // max(values, 1)
+                for batch in file.iter_batches(rows, use_threads=False):
+                    table = _with_partitions(pa.table(batch), part)
+                    table = pa.concat_tables([whole, table], promote_options="permissive")
+                    yield _as_cells(table, name, [*notes])
+
+
+def feather_chunks(path: Path, name: str) -> Iterator[Cells]:
+    """The rows of a Feather file, in the batches that it was written in."""
+    with limits.unreadable(name, "Feather file (version 2)"), pa.OSFile(str(path)) as source:
+        file = pa.ipc.open_file(source)
+        for at in range(file.num_record_batches):
+            yield _as_cells(pa.table(file.get_batch(at)), name, [])
+
+
+def _parts_of(folder: Path, name: str) -> tuple[list[Path], list[str]]:
+    """The Parquet files within a folder, in the order of their rows, and a note on any others."""
     if (folder / "_delta_log").exists():
         raise InputError(
             f"{name} is a Delta Lake table, whose files may hold deleted rows. Export it as "
@@ -62,17 +103,17 @@ def read_folder(folder: Path, name: str) -> Cells:
     notes = []
     if others := sorted({*files} - {*parts}):
         notes.append(f"In {name}, only Parquet files were read, and not {listed(others, 3)}.")
-    tables = _read_parts({f"{name}: '{printable(part)}'": folder / part for part in parts}, name)
-    with limits.unreadable(name, "folder of Parquet files with the same columns"):
-        tables = list(map(_with_partitions, tables, parts))
-        joined = pa.concat_tables(tables, promote_options="permissive")
+    return parts, notes
+
+
+def _notes_on_lacking(tables: list[pa.Table], joined: pa.Table, name: str) -> list[str]:
     shared = set.intersection(*({*table.column_names} for table in tables))
-    if lacking := [column for column in joined.column_names if column not in shared]:
-        notes.append(
-            f"In {name}, not all of the {counted(len(parts), 'file')} have {listed(lacking)}; the "
-            "values count as missing there."
-        )
-    return _as_cells(joined, name, notes)
+    if not (lacking := [column for column in joined.column_names if column not in shared]):
+        return []
+    return [
+        f"In {name}, not all of the {counted(len(tables), 'file')} have {listed(lacking)}; the "
+        "values count as missing there."
+    ]
 
 
 def _files_under(folder: Path, name: str, seen: set[Path]) -> Iterator[Path]:
@@ -92,19 +133,23 @@ def _read_parts(sources: dict[str, Any], name: str) -> list[pa.Table]:
     rows = needed = 0
     tables: list[pa.Table] = []
     for part, source in sources.items():
-        # In nanoseconds, Spark's timestamps would wrap around outside the years 1677 to 2262.
-        with (
-            limits.unreadable(part, "Parquet file"),
-            parquet.ParquetFile(source, coerce_int96_timestamp_unit="us") as file,
-        ):
+        with limits.unreadable(part, "Parquet file"), _parquet_file(source) as file:
             rows += file.metadata.num_rows
             for group in map(file.metadata.row_group, range(file.num_row_groups)):
-                values = sum(group.column(at).num_values for at in range(group.num_columns))
-                needed += max(values * _VALUE_BYTES, group.total_byte_size)
+                needed += max(_values_in(group) * _VALUE_BYTES, group.total_byte_size)
             limits.check_shape(name, rows, len(file.schema_arrow), needed)
             batches = file.iter_batches(_BATCH_ROWS, use_threads=False)
             tables.append(_gathered(batches, file.schema_arrow, name))
     return tables
+
+
+def _parquet_file(source: Any, **options: Any) -> parquet.ParquetFile:
+    # In nanoseconds, Spark's timestamps would wrap around outside the years 1677 to 2262.
+    return parquet.ParquetFile(source, coerce_int96_timestamp_unit="us", **options)
+
+
+def _values_in(group: Any) -> int:
+    return sum(group.column(at).num_values for at in range(group.num_columns))
 
 
 def _gathered(batches: Iterable[Any], schema: pa.Schema, name: str) -> pa.Table:

@@ -7,7 +7,7 @@ since it knows each record's line and is strict about quotes. Arrow reads the re
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -44,6 +44,27 @@ def read_delimited(
     """The table in UTF-8 text with Unix's line ends, whose skipped lines are already gone."""
     count = round(text.count(b"\n", 0, _SAMPLED) * max(1, len(text) / _SAMPLED))
     limits.check_shape(name, count, 1, count * _ROW_BYTES)
+    records, separator, layout = _laid_out(text, name, overrides, notes)
+    limits.check_shape(name, count, layout.width, count * (_ROW_BYTES + layout.width * _CELL_BYTES))
+    rows = runner.track(records(separator, layout), "reading")
+    cells, _ = Rows(name, layout, overrides.keep_empty).cells(rows, notes)
+    return _finished(cells, separator, overrides)
+
+
+def delimited_chunks(
+    text: bytes, more: Iterator[bytes], name: str, overrides: Overrides, notes: list[str]
+) -> Iterator[Cells]:
+    """The same table in chunks, for a `text` that goes on in `more` pieces."""
+    records, separator, layout = _laid_out(text, name, overrides, notes)
+    rows = Rows(name, layout, overrides.keep_empty)
+    for cells in rows.chunks(records(separator, layout, more), notes):
+        yield _finished(cells, separator, overrides)
+
+
+def _laid_out(
+    text: bytes, name: str, overrides: Overrides, notes: list[str]
+) -> tuple[Callable[..., Iterator[Any]], str, Layout]:
+    """The function that gives the text's `_records`, and the separator and layout to give it."""
     line, separator = overrides.skip + 1, overrides.separator
     if declared := re.match(rb'"?sep=([^"\n\x80-\xff])"?\1*\n', text):
         text, line, separator = text[declared.end() :], line + 1, separator or declared[1].decode()
@@ -58,18 +79,24 @@ def read_delimited(
         if separator not in ("," + ONE_COLUMN):
             notes.append(f"{name} was cut at {separator!r}; --separator overrides that.")
     layout = Layout(list(head_of(records(separator))), name, overrides, separator, is_quoted)
-    limits.check_shape(name, count, layout.width, count * (_ROW_BYTES + layout.width * _CELL_BYTES))
-    rows = runner.track(records(separator, layout), "reading")
-    cells, _ = Rows(name, layout, overrides.keep_empty).cells(rows, notes)
+    return records, separator, layout
+
+
+def _finished(cells: Cells, separator: str, overrides: Overrides) -> Cells:
     if separator != "," and (last := next(reversed(cells.columns), "")).endswith(","):
         # A spreadsheet that took each line for comma-separated has padded it with commas.
         cells.columns[last.rstrip(",")] = pc.utf8_rtrim(cells.columns.pop(last), ", ")
-        cells.notes.append(f"In {name}, the commas at the ends of lines were ignored.")
+        cells.notes.append(f"In {cells.name}, the commas at the ends of lines were ignored.")
     return replace(cells, separator=separator, decimal=overrides.decimal)
 
 
 def _records(
-    text: bytes, name: str, line: int, separator: str, layout: Layout | None = None
+    text: bytes,
+    name: str,
+    line: int,
+    separator: str,
+    layout: Layout | None = None,
+    more: Iterator[bytes] | None = None,
 ) -> Iterator[Any]:
     """Every `Record`, blank ones too. Given a layout, plain rows come as a `Block` at a time."""
     stream, next_try, size = io.BytesIO(text), _EDGE, _MOST_BLOCK
@@ -77,6 +104,13 @@ def _records(
     lines = _lines(stream, name, separator)
     reader = csv.reader(lines, delimiter=mark, skipinitialspace=True, strict=True)
     while (start := stream.tell()) < len(text):
+        if more and len(text) - start <= _LONGEST_LINE and (piece := next(more, b"")):
+            # The window on a long file moves on before any record could run past its end.
+            text, next_try = text[start:] + piece, next_try - start
+            stream.truncate(stream.seek(0))
+            stream.write(text)
+            stream.seek(0)
+            continue
         if layout and line > layout.data_line and next_try <= start < len(text) - _EDGE:
             limit = min(start + size, len(text) - _EDGE)
             end = max(start, text.rfind(b"\n", start, limit) + 1)

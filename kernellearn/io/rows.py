@@ -6,7 +6,7 @@ refused.
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from kernellearn.io.cells import Cells, unique_names
 from kernellearn.io.layout import Layout
 from kernellearn.io.numerals import is_missing_number, is_number
 from kernellearn.io.records import Record, is_word
-from kernellearn.io.totals import count_totals
+from kernellearn.io.totals import count_totals, unchecked_totals
 from kernellearn.messages import counted, option, quoted
 
 _MOST_FOOTER_LINES = 30
@@ -55,22 +55,34 @@ class Rows:
             return Cells(self.name, {}), range(0)
         lines = np.concatenate([block.lines for block in blocks], dtype=np.intp)
         table = pa.concat_tables(block.table for block in blocks)
-        notes = notes + self.layout.notes
+        notes = [*notes, *self.layout.notes, *self._notes_on_skipped()]
+        length = len(table) - count_totals(table, lines, self.name, notes)
+        kept = self._own_columns(table[:length].columns, notes)
+        return self._named(Block(lines[:length], table[:length]), kept, notes), kept
+
+    def chunks(self, records: Iterable[Record | Block], notes: list[str]) -> Iterator[Cells]:
+        """The same cells, a block of rows at a time. The last chunk has all the notes."""
+        kept, own_notes = range(0), [*self.layout.notes]
+        for block, following in pairwise(chain(self._blocks(self._data(records)), [None])):
+            assert block is not None
+            kept = kept or self._own_columns(block.table.columns, own_notes)
+            if following is None:
+                own_notes += [*self._notes_on_skipped(), *unchecked_totals(*block, self.name)]
+            yield self._named(block, kept, notes + own_notes)
+
+    def _notes_on_skipped(self) -> Iterator[str]:
         for what, found in ((what, found) for what, found in self.skipped.items() if found):
             shown = f" ({quoted(found[0].text)})" if found[0].text else "; --missing '' keeps them"
-            notes.append(
+            yield (
                 f"{self.name}: skipped {counted(len(found), 'line')} as {what}, from line "
                 f"{found[0].line}{shown}."
             )
-        length = len(table) - count_totals(table, lines, self.name, notes)
-        columns = table[:length].columns
-        kept = self._own_columns(columns, notes)
-        has_header = self.layout.has_header
+
+    def _named(self, block: Block, kept: range, notes: list[str]) -> Cells:
+        has_header, columns = self.layout.has_header, block.table.columns[kept.start : kept.stop]
         given = self.layout.first.fields[kept.start : kept.stop] if has_header else range(len(kept))
-        named = dict(
-            zip(unique_names(given, self.name, notes), columns[kept.start :], strict=False)
-        )
-        return Cells(self.name, named, lines[:length], has_header, notes), kept
+        named = dict(zip(unique_names(given, self.name, notes), columns, strict=True))
+        return Cells(self.name, named, np.asarray(block.lines, np.intp), has_header, notes)
 
     def _data(self, records: Iterable[Record | Block]) -> Iterator[Record | Block]:
         """The records that should be rows. What may be a footer waits until a row follows it."""

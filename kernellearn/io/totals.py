@@ -25,12 +25,26 @@ def count_totals(table: pa.Table, lines: Any, name: str, notes: list[str]) -> in
     for at in range(-count, 0):
         shown = quoted(" ".join(last[at]).strip())
         notes.append(f"{name}, line {lines[at]} ({shown}), was skipped: it holds totals or means.")
-    if not count and any(_SUM.fullmatch(cell) or _MEAN.fullmatch(cell) for cell in last[-1][:1]):
+    if not count and _is_label(last[-1][0]):
         notes.append(
             f"{name}, line {lines[-1]} ({quoted(last[-1][0])}), was kept as data, since its "
             "numbers are not the totals or means of the rows above."
         )
     return count
+
+
+def unchecked_totals(lines: Any, table: pa.Table, name: str) -> list[str]:
+    """A note if the last row calls itself a total, and the rows above it are out of reach."""
+    if not _is_label(label := (table[0][-1].as_py() or "").strip()):
+        return []
+    return [
+        f"{name}, line {lines[-1]} ({quoted(label)}), was kept as data, since a file this long is "
+        "not searched for totals."
+    ]
+
+
+def _is_label(cell: str) -> bool:
+    return bool(_SUM.fullmatch(cell) or _MEAN.fullmatch(cell))
 
 
 def _sums_up(row: list[str], above: pa.Table) -> bool:

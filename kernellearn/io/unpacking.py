@@ -4,9 +4,10 @@ import io
 import re
 import sys
 import zipfile
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 from xopen import xopen
 
@@ -17,26 +18,55 @@ from kernellearn.messages import listed
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 # Zstandard may start with a frame that is to be skipped, which xopen does not recognise.
 _SKIPPABLE_FRAME = re.compile(rb"[\x50-\x5f]\x2a\x4d\x18")
+_ZIP_START = b"PK\x03\x04"
 # A workbook is a zip archive too, and is known by one of these members.
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 
 
 def read_bytes(path: Path | None, name: str) -> tuple[bytes, str]:
     """The unpacked content of a file or of standard input, and its suffix, as in ".csv"."""
+    with _opened(path, name) as file:
+        return unpacked(_read_at_most(file, name, limits.most_bytes()), path, name)
+
+
+def read_pieces(path: Path | None, name: str, size: int) -> Iterator[bytes]:
+    """The unpacked content, `size` bytes at a time."""
+    with _opened(path, name) as file, limits.unreadable(name, "compressed file"):
+        if file.peek(4).startswith(_ZIP_START) and file.seekable():
+            member = _only_member(archive := zipfile.ZipFile(file), name)
+            file.seek(0)
+            source: IO[bytes] = archive.open(member) if member else file
+        else:
+            source = _decompressed(file, file.peek(4))
+        yield from iter(lambda: source.read(size), b"")
+
+
+def suffix_of(path: PurePath | None) -> str:
+    """That of the table in a file, as ".csv" is of "orders.csv.gz"."""
+    path = path or PurePath()
+    return PurePath(path.stem if path.suffix.lower() in _COMPRESSED else path).suffix.lower()
+
+
+@contextmanager
+def _opened(path: Path | None, name: str) -> Iterator[Any]:
     if path is None and (sys.stdin is None or sys.stdin.isatty()):
         raise InputError("'-' stands for standard input, but no table is piped to it.")
     try:
         with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as file:
-            data = _read_at_most(file, name, limits.most_bytes())
+            yield file if hasattr(file, "peek") else io.BufferedReader(file)  # type: ignore[type-var]
     except InputError:
         raise
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{name} cannot be read: {cause}. Check the path.") from None
+
+
+def unpacked(data: bytes, path: PurePath | None, name: str) -> tuple[bytes, str]:
+    """What `read_bytes` gives, from the bytes of the file."""
     if not data:
         raise InputError(f"{name} is empty; give a file with a table in it.")
     with limits.unreadable(name, "compressed file"):
-        return _unpacked(data, path or PurePath(), name)
+        return _unpacked(data, path, name)
 
 
 def is_hidden(path: PurePath) -> bool:
@@ -50,22 +80,29 @@ def _read_at_most(file: IO[bytes], name: str, limit: int) -> bytes:
     return data
 
 
-def _unpacked(data: bytes, path: PurePath, name: str) -> tuple[bytes, str]:
+def _decompressed(source: IO[bytes], start: bytes) -> IO[bytes]:
+    return xopen(source, "rb", threads=0, format="zst" if _SKIPPABLE_FRAME.match(start) else None)
+
+
+def _unpacked(data: bytes, path: PurePath | None, name: str) -> tuple[bytes, str]:
     source, limit = io.BytesIO(data), limits.most_bytes(len(data))
-    with xopen(
-        source, "rb", threads=0, format="zst" if _SKIPPABLE_FRAME.match(data) else None
-    ) as file:
+    with _decompressed(source, data) as file:
         data = data if file is source else _read_at_most(file, name, limit)
     if data.startswith((b"ustar\0", b"ustar  \0"), 257):
         raise InputError(f"{name} is a tar archive. Unpack it, and give the table's file.")
-    if not data.startswith(b"PK\x03\x04"):
-        return data, PurePath(
-            path.stem if path.suffix.lower() in _COMPRESSED else path
-        ).suffix.lower()
+    if not data.startswith(_ZIP_START):
+        return data, suffix_of(path)
     archive = zipfile.ZipFile(io.BytesIO(data))
     limits.check_size(name, sum(member.file_size for member in archive.infolist()), limit)
-    if _WORKBOOK_PARTS & {*archive.namelist()}:
+    if (member := _only_member(archive, name)) is None:
         return data, ".xlsx"
+    return _read_at_most(archive.open(member), name, limit), PurePath(member).suffix.lower()
+
+
+def _only_member(archive: zipfile.ZipFile, name: str) -> str | None:
+    """The file in an archive that holds the table, or None if the archive is a workbook."""
+    if _WORKBOOK_PARTS & {*archive.namelist()}:
+        return None
     members = [member for member in archive.namelist() if not member.endswith("/")]
     visible = [member for member in members if not is_hidden(PurePath(member))] or members
     if len(visible) != 1:
@@ -73,4 +110,4 @@ def _unpacked(data: bytes, path: PurePath, name: str) -> tuple[bytes, str]:
             f"{name} is an archive of {len(visible):,} files ({listed(visible, 4)}). Unpack it, "
             "and give the one that holds the table."
         )
-    return _read_at_most(archive.open(visible[0]), name, limit), PurePath(visible[0]).suffix.lower()
+    return visible[0]
