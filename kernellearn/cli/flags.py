@@ -2,13 +2,14 @@
 
 import argparse
 from collections.abc import Sequence
-from itertools import cycle
+from itertools import cycle, islice
 from typing import TYPE_CHECKING, Any
 
 from kernellearn.errors import InputError
 
 if TYPE_CHECKING:
     from kernellearn.io.cells import Cells
+    from kernellearn.io.options import Overrides
 
 SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
@@ -27,8 +28,14 @@ def add_file_flags(command: argparse.ArgumentParser) -> None:
 
 def read_files(paths: Sequence[str], options: argparse.Namespace) -> list["Cells"]:
     """The cells of each file."""
-    from kernellearn.io.options import Overrides
     from kernellearn.io.reading import read_cells
+
+    return list(map(read_cells, paths, overrides_for(paths, options)))
+
+
+def overrides_for(paths: Sequence[str], options: argparse.Namespace) -> list["Overrides"]:
+    """What the flags say of each file."""
+    from kernellearn.io.options import Overrides
 
     if paths.count("-") > 1:
         raise InputError("Only one table can come from standard input; save the other to a file.")
@@ -37,10 +44,8 @@ def read_files(paths: Sequence[str], options: argparse.Namespace) -> list["Cells
     hints = {key: getattr(options, key) for key in ("separator", "decimal", "encoding", "skip")}
     hints["header"] = {"yes": True, "no": False}.get(options.header, "auto")
     hints["keep_empty"] = "" in (options.missing or ())
-    return [
-        read_cells(path, Overrides.of(**hints, sheet=sheet))
-        for path, sheet in zip(paths, cycle(options.sheet or [None]))
-    ]
+    sheets = islice(cycle(options.sheet or [None]), len(paths))
+    return [Overrides.of(**hints, sheet=sheet) for sheet in sheets]
 
 
 def add_column_flags(command: argparse.ArgumentParser) -> None:

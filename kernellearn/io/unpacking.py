@@ -53,7 +53,7 @@ def _opened(path: Path | None, name: str) -> Iterator[Any]:
         raise InputError("'-' stands for standard input, but no table is piped to it.")
     try:
         with nullcontext(sys.stdin.buffer) if path is None else path.open("rb") as file:
-            yield file if hasattr(file, "peek") else io.BufferedReader(file)  # type: ignore[type-var]
+            yield file if hasattr(file, "peek") else io.BufferedReader(file)
     except InputError:
         raise
     except (OSError, ValueError) as error:

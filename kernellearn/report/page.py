@@ -1,9 +1,11 @@
 """The HTML report: one page that needs no network and runs no script."""
 
 import base64
+from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 from string import Template
+from typing import Any, Protocol
 
 from kernellearn import __version__, plots
 from kernellearn.messages import printable
@@ -11,7 +13,7 @@ from kernellearn.plots.canvas import PlotExtraError
 from kernellearn.tables import Comparison
 from kernellearn.tables.many import PairwiseComparison
 from kernellearn.tables.pictures import COLUMNS_KEPT
-from kernellearn.tables.summary import Section
+from kernellearn.tables.summary import Section, Summary
 
 _ROWS_UNFOLDED = 15
 _CAPTIONS = (
@@ -21,17 +23,48 @@ _CAPTIONS = (
 )
 
 
-def as_html(result: Comparison | PairwiseComparison) -> str:
+class Report(Protocol):
+    """The result of any other command than `compare`."""
+
+    @property
+    def is_alarming(self) -> bool:
+        """Whether its headline is to stand out."""
+
+    def summary(self) -> Summary:
+        """Its words and tables."""
+
+    def pictures(self) -> Sequence[tuple[plots.Panel, str]]:
+        """Its panels, each with a caption."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Its fields, in types that JSON can hold."""
+
+
+def as_html(result: Comparison | PairwiseComparison | Report) -> str:
     """The page. Without matplotlib it has everything but the pictures, and says so."""
-    summary = result._summary()
-    sections = [_pictures(result)]
+    if not isinstance(result, Comparison | PairwiseComparison):
+        return _page(result.summary(), _panels(result.pictures()), is_alarming=result.is_alarming)
+    return _page(result._summary(), _pictures(result), is_alarming=result.different)
+
+
+def _panels(pictures: Sequence[tuple[plots.Panel, str]]) -> str:
+    try:
+        figures = "".join(_figure(panel, caption) for panel, caption in pictures)
+        body = f'<div class="pictures">{figures}</div>'
+    except PlotExtraError as error:
+        body = f"<p>{_text(str(error))}</p>"
+    return _section("Pictures", body) if pictures else ""
+
+
+def _page(summary: Summary, pictures: str, *, is_alarming: bool) -> str:
+    sections = [pictures]
     sections += [_section(part.title, _folded(part)) for part in summary.sections if part.rows]
     if notes := "".join(f"<li>{_text(note)}</li>" for note in summary.notes):
         sections.append(_section("Notes", f"<ul>{notes}</ul>"))
     template = Template(files(__package__).joinpath("page.html").read_text("utf-8"))
     return template.substitute(
         headline=_text(summary.headline),
-        tone="different" if result.different else "quiet",
+        tone="different" if is_alarming else "quiet",
         subject=_text(summary.subject),
         findings="".join(f"<p>{_text(line)}</p>" for line in summary.findings),
         sections="\n".join(sections),

@@ -36,7 +36,7 @@ class Summary(NamedTuple):
         findings: Sentences that give the p-value and the effect size.
         sections: The tables. One without rows is not shown.
         notes: Every guess and omission.
-        alpha: The significance level.
+        alpha: The significance level, if the tables hold p-values.
     """
 
     headline: str
@@ -44,7 +44,7 @@ class Summary(NamedTuple):
     findings: list[str]
     sections: list[Section]
     notes: list[str]
-    alpha: float
+    alpha: float | None = None
 
     def as_text(self) -> str:
         """The report for a terminal."""
@@ -59,5 +59,6 @@ class Summary(NamedTuple):
         lines = aligned([section.header, *section.rows[: section.shown]])
         if hidden := section.rows[section.shown :]:
             significant = max(0, section.significant - section.shown)
-            lines.append(f"and {len(hidden):,} more, {significant:,} with p at most {self.alpha:g}")
+            among = f", {significant:,} with p at most {self.alpha:g}" if self.alpha else ""
+            lines.append(f"and {len(hidden):,} more{among}")
         return lines
