@@ -56,6 +56,7 @@ from kernellearn.kernels import (
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.kernels.classic import Gaussian, InverseMultiquadric, Laplacian, Matern
 from kernellearn.kernels.radial import Radial
+from kernellearn.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kernellearn import graphs, objectives, theory
@@ -80,7 +81,6 @@ if TYPE_CHECKING:
     from kernellearn.storage import load, save
     from kernellearn.tables import Comparison, compare
 
-__version__ = "0.2.0"
 
 __all__ = [
     "AffineHull",

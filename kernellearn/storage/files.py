@@ -8,13 +8,13 @@ import zipfile
 from pathlib import Path
 from typing import IO, Any
 
-import kernellearn
 from kernellearn.errors import InputError, KernelLearnError
 from kernellearn.messages import printable
 from kernellearn.runtime.memory import require_memory
 from kernellearn.runtime.output import replacing
 from kernellearn.storage.pickles import unpickle
 from kernellearn.storage.records import from_records, to_records
+from kernellearn.version import __version__
 
 FORMAT = 1
 """The version of the archive's layout. A class that changes needs only its migration."""
@@ -54,7 +54,7 @@ def save(thing: Any, path: str | os.PathLike[str]) -> None:
             "Undo what was changed in it by hand, or make it anew."
         ) from error
     lines = ",\n".join(json.dumps(record, allow_nan=False) for record in records)
-    header = json.dumps({"format": FORMAT, "release": kernellearn.__version__})
+    header = json.dumps({"format": FORMAT, "release": __version__})
     texts = {_HEADER: header.encode(), _RECORDS: f"[\n{lines}\n]\n".encode()}
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         for name, data in (texts | entries).items():
@@ -129,7 +129,7 @@ def _require_known_version(header: dict[str, Any], name: str) -> None:
     def major_and_minor(release: str) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", release)[:2]]
 
-    written, ours = header["release"], kernellearn.__version__
+    written, ours = header["release"], __version__
     if header["format"] > FORMAT or major_and_minor(written) > major_and_minor(ours):
         raise InputError(
             f"{name} was saved by a newer kernellearn ({printable(written)}, format "
