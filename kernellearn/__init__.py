@@ -68,13 +68,16 @@ if TYPE_CHECKING:
     from kernellearn.families.affine import AffineHull
     from kernellearn.families.convex import ConvexHull
     from kernellearn.families.default import default_family
+    from kernellearn.families.frequencies import Frequencies
     from kernellearn.families.lines import Lines
     from kernellearn.families.metrics import Metrics
     from kernellearn.families.parametric import Parametric
     from kernellearn.families.partitions import Partitions
     from kernellearn.families.ranks import Ranks
+    from kernellearn.families.smooth import Smooth
     from kernellearn.families.standardised import Standardised
     from kernellearn.families.subsets import ColumnSubsets
+    from kernellearn.families.trends import Trends
     from kernellearn.learning.learn import learn_kernel
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
@@ -98,6 +101,7 @@ __all__ = [
     "ExpDistance",
     "ExpDot",
     "Family",
+    "Frequencies",
     "Gaussian",
     "GeneralizedMMDResult",
     "HardMarginSVM",
@@ -130,11 +134,13 @@ __all__ = [
     "Ranks",
     "RelativeResult",
     "Sinc",
+    "Smooth",
     "SoftMarginSVM",
     "SolverError",
     "Spectrum",
     "Standardised",
     "Transformed",
+    "Trends",
     "TwoSampleResult",
     "UnboundedError",
     "Weighted",
@@ -165,6 +171,7 @@ _LAZY_NAMES = {
     "AffineHull": "families.affine",
     "ColumnSubsets": "families.subsets",
     "ConvexHull": "families.convex",
+    "Frequencies": "families.frequencies",
     "Metrics": "families.metrics",
     "Parametric": "families.parametric",
     "Partitions": "families.partitions",
@@ -172,6 +179,8 @@ _LAZY_NAMES = {
     "Ranks": "families.ranks",
     "Standardised": "families.standardised",
     "default_family": "families.default",
+    "Smooth": "families.smooth",
+    "Trends": "families.trends",
     "Objective": "objectives.base",
     "LearningResult": "learning.result",
     "learn_kernel": "learning.learn",

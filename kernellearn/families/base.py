@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, Type
 import numpy as np
 
 from kernellearn.arguments import Frozen
+from kernellearn.families.priors import Prior
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.resampled import ResampledFunctional, ResampledValues
@@ -60,6 +61,7 @@ class Selection:
         alternatives: Other good kernels of the family that were met on the way. Learning needs
             fewer rounds with them.
         slack: A gap that counts as closed, though it may be large beside a `value` near 0.
+        prior: The member that this kernel seeds, if the evidence is to refine one.
     """
 
     kernel: Kernel
@@ -71,6 +73,7 @@ class Selection:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     alternatives: Sequence["Selection"] = field(default=(), repr=False)
     slack: float = 0.0
+    prior: Prior | None = field(default=None, repr=False)
 
     def verdict(self, tol: float) -> Status:
         """The status of a result. Nothing else calls one optimal."""
@@ -183,6 +186,7 @@ class Traits:
         depends_on_sample: Whether the set of kernels changes with the points.
         memorizes: Whether it holds bandwidths down to 0, at which a kernel tells all rows apart.
         reads_tables: Whether its kernels take categories and blanks, as `Sample.coded` has them.
+        has_priors: Whether its answers to the evidence come with priors.
     """
 
     members: Sequence["Kernel | Family"] = ()
@@ -194,6 +198,7 @@ class Traits:
     depends_on_sample: bool = False
     memorizes: bool = False
     reads_tables: bool = False
+    has_priors: bool = False
 
 
 class Score(ABC):

@@ -70,6 +70,10 @@ class ConvexHull(Family):
             depends_on_sample=any(traits.depends_on_sample for traits in inner),
             memorizes=any(traits.memorizes for traits in inner),
             reads_tables=any(traits.reads_tables for traits in inner),
+            # Weights that follow their priors could break a cap or a constraint.
+            has_priors=any(traits.has_priors for traits in inner)
+            and self.max_weight >= 1
+            and self.constraints is None,
         )
 
     def select(self, objective: LinearFunctional, settings: Settings) -> Selection:

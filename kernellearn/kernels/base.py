@@ -347,6 +347,15 @@ class Mapped(Kernel):
         return [(weight, self._around(term)) for weight, term in self.kernel.terms()]
 
 
+def unwrapped(kernel: Kernel) -> tuple[Kernel, tuple[Any, ...]]:
+    """The kernel inside any views, and those views, the outermost first."""
+    views = []
+    while isinstance(kernel, Mapped):
+        views.append(kernel.view)
+        kernel = kernel.kernel
+    return kernel, tuple(views)
+
+
 @dataclass(frozen=True, repr=False)
 class View(Mapped):
     """What `kernel.on(columns)` gives."""

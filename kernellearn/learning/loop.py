@@ -1,8 +1,8 @@
 """The one loop that learns over a hull: take the slope, ask for the best member, weigh anew."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,18 +40,20 @@ def best_mixture(
     This is column generation, also known as the fully corrective Frank-Wolfe method. `report` is
     told the value and the bound after each step.
     """
-    stack = GramStack(points, runner, objective.matrices(hull, target))
-    oracle, pool = _Oracle(hull, settings), Pool(hull.traits, stack, report)
-    for question in objective.first_questions(pool, target):
+    mixer = objective.own_mixer(hull, points, target, runner)
+    if mixer is None:
+        stack = GramStack(points, runner, objective.matrices(hull, target))
+        mixer = _Pooled(objective, Pool(hull.traits, stack, report), target)
+    oracle = _Oracle(hull, settings)
+    for question in mixer.first_questions():
         answer = oracle.ask(question)
-        pool.add([*answer.alternatives, answer])
+        mixer.add([*answer.alternatives, answer])
 
     bound, stall = math.inf, _Stall()
     for _ in range(MOST_ROUNDS):
-        fit = objective.reweigh(pool, target, settings.tol)
-        pool.shares = fit.shares
+        fit = mixer.reweigh(settings.tol)
         if fit.slope is None:
-            return _selection(pool, fit, math.inf, settings.tol, objective, target)
+            return mixer.answer(fit, math.inf, settings.tol)
 
         # The value is minus infinity as long as no kernel of the pool has a hard margin.
         allowed = max(settings.tol * abs(fit.value), fit.rounding) if fit.value > -math.inf else 0.0
@@ -61,15 +63,13 @@ def best_mixture(
         bound = _reconciled(bound, fit.value, allowed)
         report(fit.value, bound)
         if bound <= fit.value + allowed:
-            return _selection(pool, fit, bound, settings.tol, objective, target)
+            return mixer.answer(fit, bound, settings.tol)
 
         rise = rival.value - fit.height
         nothing_to_gain = rise <= 0 or fit.ceiling(rival.value) <= fit.value + allowed
         if nothing_to_gain or stall.is_reached(fit.value, rise, allowed):
             break
-        if not pool.finite and len(pool.stack) > _MOST_TERMS:
-            pool.drop_idle()
-        if not pool.add(_newcomers(rival, fit.height)):
+        if not mixer.add(_newcomers(rival, fit.height)):
             stall.hurry()
 
     # A concave objective over a hull that gives bounds has promised a certificate.
@@ -80,7 +80,7 @@ def best_mixture(
             "use fewer members, or regularise more, by a smaller C or a larger alpha. For an "
             "objective of your own, scale its numbers to near 1, and check its slope."
         )
-    return _selection(pool, fit, math.inf, settings.tol, objective, target)
+    return mixer.answer(fit, math.inf, settings.tol)
 
 
 def _reconciled(bound: float, value: float, allowed: float) -> float:
@@ -148,19 +148,38 @@ def _newcomers(rival: Selection, height: float) -> list[Selection]:
     return [rival, *sorted(rising, key=lambda other: -other.value)[:_NEWCOMERS]]
 
 
-def _selection(
-    pool: Pool, fit: Fit, bound: float, tol: float, objective: Objective, target: Target
-) -> Selection:
-    """The pool's latest mixture as an answer."""
-    shares = pool.shares
-    heaviest = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    mixture = [{"weight": float(shares[at]), **pool.found[at].parameters} for at in heaviest]
-    parameters: dict[str, Any] = {}
-    if any(len(entry) > 1 for entry in mixture):
-        parameters = {**pool.found[heaviest[0]].parameters, "mixture": mixture}
-    parameters |= fit.described or objective.describe(lambda: pool.gram(shares), target)
-    solver = "reweighing" if pool.complete else "column generation"
-    kernel, weights = pool.kernel(shares), shares @ pool.member_weights
-    # No gap is small beside a value of 0. Only there does rounding excuse one, and only up to tol.
-    slack = min(fit.rounding, tol) if abs(fit.value) <= fit.rounding else 0.0
-    return Selection(kernel, fit.value, weights, bound, "interior", solver, parameters, slack=slack)
+@dataclass
+class _Pooled:
+    """The usual `Mixer`: the objective weighs a pool of Gram matrices."""
+
+    objective: Objective
+    pool: Pool
+    target: Target
+    is_weighed: bool = False
+
+    def first_questions(self) -> list[LinearFunctional]:
+        return self.objective.first_questions(self.pool, self.target)
+
+    def add(self, selections: Sequence[Selection]) -> int:
+        if self.is_weighed and not self.pool.finite and len(self.pool.stack) > _MOST_TERMS:
+            self.pool.drop_idle()
+        return self.pool.add(selections)
+
+    def reweigh(self, tol: float) -> Fit:
+        fit = self.objective.reweigh(self.pool, self.target, tol)
+        self.pool.shares, self.is_weighed = fit.shares, True
+        return fit
+
+    def answer(self, fit: Fit, bound: float, tol: float) -> Selection:
+        pool, shares = self.pool, fit.shares
+        heaviest = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+        mixture = [{"weight": float(shares[at]), **pool.found[at].parameters} for at in heaviest]
+        found: dict[str, Any] = {}
+        if any(len(entry) > 1 for entry in mixture):
+            found = {**pool.found[heaviest[0]].parameters, "mixture": mixture}
+        found |= fit.described or self.objective.describe(lambda: pool.gram(shares), self.target)
+        solver = "reweighing" if pool.complete else "column generation"
+        kernel, weights = pool.kernel(shares), shares @ pool.member_weights
+        # No gap is small beside a value of 0. Only there does rounding excuse one, up to tol.
+        slack = min(fit.rounding, tol) if abs(fit.value) <= fit.rounding else 0.0
+        return Selection(kernel, fit.value, weights, bound, "interior", solver, found, slack=slack)

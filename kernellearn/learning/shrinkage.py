@@ -27,7 +27,7 @@ class Shrunk(Family):
 
     @property
     def traits(self) -> Traits:
-        return replace(self.hull.traits, with_members=None)
+        return replace(self.hull.traits, with_members=None, has_priors=False)
 
     def select(self, objective: LinearFunctional, settings: Settings) -> Selection:
         equal = self._equal.select(objective, settings)

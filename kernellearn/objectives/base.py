@@ -2,14 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from kernellearn.errors import InputError
-from kernellearn.families.base import Family
+from kernellearn.families.base import Family, Selection
 from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
@@ -59,6 +59,22 @@ class Fit:
     ) -> "Fit":
         """The fit of a concave objective, which nowhere exceeds its tangent."""
         return cls(shares, value, slope, height, lambda most: value + most - height, rounding)
+
+
+class Mixer(Protocol):
+    """What the loop of learning needs: a place for the hull's answers, and their best mixture."""
+
+    def first_questions(self) -> list[LinearFunctional]:
+        """The functionals whose best kernels to start with."""
+
+    def add(self, selections: Sequence[Selection]) -> int:
+        """Take in those of the hull's answers that are new, and say how many they are."""
+
+    def reweigh(self, tol: float) -> Fit:
+        """The best mixture so far, and the next question."""
+
+    def answer(self, fit: Fit, bound: float, tol: float) -> Selection:
+        """The latest `fit` as the hull's best kernel."""
 
 
 class Objective(ABC):
@@ -137,6 +153,12 @@ class Objective(ABC):
     def describe(self, gram: Callable[[], Floats], target: Target) -> Mapping[str, Any]:
         """What the objective has fitted beside the kernel, whose Gram matrix is `gram()`."""
         return {}
+
+    def own_mixer(
+        self, hull: Family, points: Sample, target: Target, runner: Runner
+    ) -> Mixer | None:
+        """What weighs this hull's answers, if a `Pool` of their Gram matrices is not to."""
+        return None
 
     def first_questions(self, pool: Pool, target: Target) -> list[LinearFunctional]:
         """The functionals whose best kernels the pool starts with."""

@@ -8,10 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from kernellearn import arguments
-from kernellearn.objectives.base import Fit, Objective
+from kernellearn.families.base import Family
+from kernellearn.objectives.base import Fit, Mixer, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
-from kernellearn.samples import Floats
+from kernellearn.runtime.runner import Runner
+from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.evidence import growth, next_noise, precision_of
 from kernellearn.solvers.ridge import RidgeFit
 from kernellearn.solvers.variances import likelier
@@ -47,6 +49,20 @@ class Evidence(Objective):
     def __post_init__(self) -> None:
         if self.steps is not None:
             object.__setattr__(self, "steps", arguments.integer("steps", self.steps, least=0))
+
+    def matrices(self, family: Family, target: Target) -> int:
+        # A refinement often needs none, and asks for the memory when it does.
+        return 0 if _is_refined(family) else super().matrices(family, target)
+
+    def own_mixer(
+        self, hull: Family, points: Sample, target: Target, runner: Runner
+    ) -> Mixer | None:
+        if not _is_refined(hull):
+            return None
+        # This loads the compiler, which other uses of the evidence do without.
+        from kernellearn.objectives.refinement import Refinement
+
+        return Refinement(hull.traits, points, target, runner)
 
     def value(self, gram: Floats, target: Target) -> float:
         return _Process(gram, target).value
@@ -118,6 +134,10 @@ def _sizes(pool: Pool, target: Target) -> Floats:
     hidden = [target.unseen and term.diag(last)[0] for term in pool.stack.terms]
     totals = count * pool.term_sizes() + target.unseen * np.array(hidden)
     return np.asarray(pool.candidates @ totals / (count + target.unseen))
+
+
+def _is_refined(family: Family) -> bool:
+    return family.traits.has_priors and bool(family.traits.members)
 
 
 def _stopped_early(pool: Pool, target: Target, steps: int) -> Fit:

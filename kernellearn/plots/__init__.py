@@ -17,6 +17,7 @@ from kernellearn.plots.diagnostics import (
     pair_map,
     witness,
 )
+from kernellearn.plots.series import Forecast, series
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Coordinate",
     "Figure",
+    "Forecast",
     "Panel",
     "as_svg",
     "bandwidth_curve",
@@ -36,6 +38,7 @@ __all__ = [
     "null_distribution",
     "pair_map",
     "panels",
+    "series",
     "shares",
     "two_columns",
     "witness",

@@ -63,6 +63,16 @@ def panels(count: int, *, window: bool = True) -> "tuple[Figure, list[Axes]]":
     return figure, axes
 
 
+def stacked_panels(heights: Sequence[float]) -> "tuple[Figure, list[Axes]]":
+    """A figure of wide axes, one above another, that share their horizontal axis."""
+    size = 2.5 * _PANEL_WIDTH, sum(heights) * _PANEL_HEIGHT / 2
+    figure = _pyplot().figure(figsize=size, layout="constrained")
+    axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for ax in axes:
+        ax.spines[["top", "right"]].set_visible(False)
+    return figure, list(axes)
+
+
 def draw(drawn: Sequence[Panel], *, window: bool = True) -> "Figure":
     """Some panels side by side."""
     figure, axes = panels(len(drawn), window=window)
