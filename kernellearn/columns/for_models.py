@@ -100,4 +100,8 @@ def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[st
             f"X has no column to learn from. {' '.join(notes)} Add one, or use types=."
         )
     encoding = Encoding(schema, steps, labels, tuple(kinds))
-    return encoding, encoding.matrix(columns), [*pool.notes, *pool.notes_on(columns), *notes]
+    return (
+        encoding,
+        encoding.matrix(columns),
+        [*dict.fromkeys([*pool.notes, *pool.notes_on(columns), *notes])],
+    )

@@ -55,6 +55,8 @@ def guess(given: Field, tables: Sequence[Table], declared: str | None, by_name: 
     if declared == "id" or (is_named_id and (field is None or _are_whole(field, filled))):
         return Guess(_as_id(given, field, parts, bool(declared)), [], [*map(_content, parts)])
     field = field or as_labels(given, parts, declared, notes)
+    if field.kind == "text" and by_name and not declared:
+        notes.append(f"Column {quoted(given.name)} was read as free text.")
     return Guess(field, notes, [*map(_content, parts)])
 
 
@@ -105,17 +107,20 @@ def _are_codes(parts: list[Part]) -> bool:
 
 def _dated(part: Part, words: list[str] | None) -> Mask:
     """The cells that are dates, or numbers that stand for dates."""
-    numeric = part.present & part.raw.shapes.get("number", False)
+    shapes, nowhere = part.raw.shapes, np.zeros(len(part.raw), bool)
     is_dated = part.shape == "number" and (words is None or dates.suggests_dates(words))
-    seconds = (
-        dates.numbers_as_seconds(part.raw.amounts.values[numeric], words) if is_dated else None
-    )
-    return part.raw.shapes.get("date", numeric & (seconds is not None))
+    if "date" in shapes or not is_dated:
+        return shapes.get("date", nowhere)
+    numeric = part.present & shapes["number"]
+    seconds = dates.numbers_as_seconds(part.raw.amounts.values[numeric], words)
+    return nowhere if seconds is None else numeric
 
 
 def _numeric(part: Part, unit: str) -> Mask:
     """The cells that are meant as numbers, though their unit or decimal mark may be wrong."""
     raw = part.raw
+    if raw.stored == "number" and raw.amounts.units is None:
+        return part.present
     is_bare = bool(unit) or raw.amounts.units is None or raw.amounts.units == ""
     has_other_mark = not raw.stored and raw.matching(r"[-+]?\d*[.,]\d+")
     return np.asarray((~np.isnan(raw.amounts.values) & is_bare) | has_other_mark)

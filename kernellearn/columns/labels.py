@@ -30,7 +30,6 @@ def as_labels(given: Field, parts: list[Part], declared: str | None, notes: list
     if declared == "text" or (
         is_open and _is_free_text(texts, sum(map(np.count_nonzero, present)))
     ):
-        notes.extend([f"{called} was read as free text."] * is_open)
         return replace(given, kind="text")
 
     levels = _levels(raws, own) | (

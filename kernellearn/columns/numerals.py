@@ -28,7 +28,8 @@ _AMOUNT = (
     r"(?P<closing>[)-]?)$"
 )
 _DURATION = r"^(-?\d+ days?,? \+?\d\d?:\d\d:[\d.]+|-?P(\d+D)?T[\d.HMS]+)$"
-NUMBER_LIKE = rf"{_AMOUNT}|{_DURATION}|(?i:{TIME_OF_DAY})".replace(" ", r"\pZ")
+_WIDE = r"^[－＋]?[０-９][０-９．，]*％?$"
+NUMBER_LIKE = rf"{_AMOUNT}|{_DURATION}|(?i:{TIME_OF_DAY})|{_WIDE}".replace(" ", r"\pZ")
 _CLOCK = re.compile(TIME_OF_DAY, re.IGNORECASE)
 _ORDINALS = ["st", "nd", "rd", "th"]
 
@@ -65,11 +66,15 @@ def matches(texts: pa.Array, pattern: str) -> Mask:
 
 def as_floats(values: Any) -> Floats:
     """An Arrow array as float64, with NaN for null."""
-    return np.asarray(values.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+    chunks = getattr(values, "chunks", None) or [values]
+    parts = [chunk.cast(pa.float64(), safe=False).to_numpy(False) for chunk in chunks]
+    return np.asarray(np.concatenate(parts) if len(parts) > 1 else parts[0])
 
 
 def read_amounts(texts: pa.Array, marks: str) -> Amounts:
     """The amounts that distinct, tidy `texts` spell with one of these decimal `marks`."""
+    # Only wide digits are normalised, since normalising would also turn 10⁴ into 104.
+    texts = pc.if_else(matches(texts, _WIDE), pc.utf8_normalize(texts, "NFKC"), texts)
     texts = pc.replace_substring_regex(texts, r"\p{Zs}", " ")
     parts = pc.extract_regex(texts, _AMOUNT).flatten()
     opening, before, sign, numeral, after, closing = (part.fill_null("") for part in parts)

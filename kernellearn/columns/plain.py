@@ -6,7 +6,6 @@ This is only a short cut. Whatever it converts, the rules for any text would rea
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,7 +21,10 @@ _WHOLE = r"-?(0|[1-9]\d*)"
 def converted(texts: Any) -> Any:
     """The numbers or dates, with null for the usual codes; or else the `texts` as they are."""
     # Arrow is slow to fail on many cells, so a few of them decide what to try.
-    probe = texts.take(np.arange(0, len(texts), len(texts) // 200)).drop_null()
+    stretches = (texts[at : at + 10] for at in range(0, len(texts), len(texts) // 20))
+    probe = pa.array(
+        [text for some in stretches for text in some.drop_null().to_pylist()], pa.string()
+    )
     filled = probe.filter(pc.invert(pc.is_in(probe, _USUAL)))
     if (kind := _likely_type(filled)) is None:
         return texts

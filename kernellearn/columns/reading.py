@@ -79,6 +79,9 @@ def _series(pool: Pool, name: str) -> Any:
         cells = pd.Series(raw.labels if is_text else raw.given.to_pandas()).mask(absent)
         levels = field.levels if field.is_ordered and is_text else None
         return pd.Categorical(cells, levels, field.is_ordered)
+    if field.kind == "number" and raw.cells.type == pa.float64() and not field.missing:
+        # The numbers by which the column was judged serve as they are, which spares a copy.
+        return np.require(raw.amounts.values, requirements="W")
     if not is_text and not declared and (raw.stored or (field.kind in LABELS)):
         # pandas would round long whole numbers, to make room for NaN.
         exact = pd.ArrowDtype if raw.stored and raw.is_too_long and absent.any() else None

@@ -168,9 +168,14 @@ def _plain_table(text: bytes, start: int, end: int, separator: str, layout: Layo
     mark, names = re.escape(separator), [*map(str, range(layout.width))]
     well_quoted = rf'^(?:(?:"(?:[^"\n]|"")*"|[^"{mark}\n]*)[{mark}\n])*$'
     block, has_quotes = memoryview(text)[start:end], text.find(b'"', start, end) >= 0
-    is_cut_alike = separator.isascii() and not layout.is_spaced
-    if not is_cut_alike or (has_quotes and not _any_matches(pa.array([block]), well_quoted)):
+    if not separator.isascii() or layout.is_spaced:
         return None
+    if has_quotes:
+        # The check takes as long as the parsing, so two threads share it.
+        middle = max(text.rfind(b"\n", start, (start + end) // 2) + 1 - start, 0)
+        halves = [pa.array([half]) for half in (block[:middle], block[middle:])]
+        if not all([*Runner(progress=False).map(_has_match, well_quoted, halves, "quotes")]):
+            return None
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(block),
@@ -190,10 +195,10 @@ def _plain_table(text: bytes, start: int, end: int, separator: str, layout: Layo
     header = [re.escape(cell) for cell in layout.first.fields[:3]]
     odd = pc.match_substring_regex(table[0], _ODD_START.format(header[0])).fill_null(True)
     rows = pc.binary_join_element_wise(*table.filter(odd).columns, " ", null_handling="replace")
-    return None if _any_matches(rows, _ODD_START.format(r"\s*".join(header))) else table
+    return None if _has_match(_ODD_START.format(r"\s*".join(header)), rows) else table
 
 
-def _any_matches(texts: pa.Array, pattern: str) -> bool:
+def _has_match(pattern: str, texts: pa.Array) -> bool:
     return bool(pc.any(pc.match_substring_regex(texts, pattern)).as_py())
 
 

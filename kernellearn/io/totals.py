@@ -14,7 +14,7 @@ _SUM = re.compile(r"\b(totale?s?|sum|summe|gesamt|all|overall)\b", re.IGNORECASE
 _MEAN = re.compile(r"\b(mean|average|avg|mittelwert|overall)\b", re.IGNORECASE)
 # In 1, 2, 3 the last number is the sum of the others by chance.
 _FEWEST_ADDED = 4
-_TRIED_FIRST = 1000
+_TRIED_FIRST = 200
 
 
 def count_totals(table: pa.Table, lines: Any, name: str, notes: list[str]) -> int:
