@@ -55,6 +55,8 @@ def written_seconds(texts: pa.Array, dayfirst: bool) -> Floats:
     for digits, century in (r"[0-4]\d", 20), (r"[5-9]\d", 19):
         short = rf"^(\d\d?[-/.]\d\d?[-/.])({digits})\b"
         texts = pc.replace_substring_regex(texts, short, rf"\1 {century}\2")
+    for quarter, month in zip("1234", ("01", "04", "07", "10"), strict=True):
+        texts = pc.replace_substring_regex(texts, rf"(?i)^(\d{{4}})-?q{quarter}$", rf"\1-{month}")
     # With the year in front, no parser can exchange the day and the month of an impossible date.
     order = r"\4-\3-\1" if dayfirst else r"\4-\1-\3"
     texts = pc.replace_substring_regex(texts, rf"{_DAY_AND_MONTH}(\d{{4}})", order)
