@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kernellearn.arrays import Floats
 from kernellearn.columns.column import Column
@@ -20,7 +21,7 @@ from kernellearn.messages import listed
 UNSEEN = -1.0
 """The code of a category that the training rows did not have."""
 CYCLES = ("time of day", "day of week", "day of year")
-_TEXT_COMPONENTS = 24
+_TEXT_COMPONENTS, _TEXT_SCORES = 24, 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +53,13 @@ class Calendar:
         return Column("embedding", np.column_stack([days, *cycles]))
 
 
-def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[str]]:
-    """The encoding that is fitted to a table, that table's matrix, and the notes."""
+def encoding_for_models(
+    X: Any, hints: Hints, y: NDArray[Any] | None = None, weights: Floats | None = None
+) -> tuple[Encoding, Floats, list[str]]:
+    """The encoding that is fitted to a table, that table's matrix, and the notes.
+
+    Free text is also scored against `y`, which holds classes' codes or columns of numbers.
+    """
     if is_plain(X) and not hints.concern_numbers:
         fields = {str(at): Field(str(at), "number") for at in range(X.shape[1])}
         schema, named = (
@@ -65,6 +71,7 @@ def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[st
     pool = Pool([("X", X)], hints)
     schema, columns, labels, kinds = pool.schema(), {}, dict[str, Any](), list[str]()
     steps: dict[str, tuple[Step, ...]] = {}
+    scores: dict[str, Floats] = {}
     unused: dict[str, list[str]] = {"they are empty": [], "they only name the rows": []}
     for (name, field), key in zip(schema.fields.items(), schema.keys, strict=True):
         column, width = pool.column(name), field.width
@@ -88,7 +95,9 @@ def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[st
             steps[name], labels[name] = (Calendar(),), (key, *(f"{key}, {c}" for c in CYCLES))
         elif field.kind == "text":
             text = TextFeatures.of(column, _TEXT_COMPONENTS)
-            steps[name], labels[name] = (text,), numbered(key, 1 + text.axes.shape[1])
+            if y is not None and weights is not None:
+                text, scores[name] = text.scored(column, _targets(y, weights), weights)
+            steps[name], labels[name] = (text,), numbered(key, text.width)
         elif field.kind == "embedding":
             labels[name] = numbered(key, width)
         first = "category" if steps[name] and isinstance(steps[name][0], Codes) else field.kind
@@ -100,8 +109,17 @@ def encoding_for_models(X: Any, hints: Hints) -> tuple[Encoding, Floats, list[st
             f"X has no column to learn from. {' '.join(notes)} Add one, or use types=."
         )
     encoding = Encoding(schema, steps, labels, tuple(kinds))
-    return (
-        encoding,
-        encoding.matrix(columns),
-        [*dict.fromkeys([*pool.notes, *pool.notes_on(columns), *notes])],
-    )
+    matrix = encoding.matrix(columns)
+    for name, own in scores.items():
+        matrix[:, encoding.positions[name][len(labels[name]) - own.shape[1] :]] = own
+    return encoding, matrix, [*dict.fromkeys([*pool.notes, *pool.notes_on(columns), *notes])]
+
+
+def _targets(y: NDArray[Any], weights: Floats) -> Floats:
+    """Indicators of the commonest classes, or the numbers with their far tails cut off."""
+    if y.dtype.kind != "f":
+        commonest = np.argsort(-np.bincount(y, weights), kind="stable")
+        return np.asarray(y[:, None] == commonest[:-1][:_TEXT_SCORES], np.float64)
+    y = y.reshape(len(y), -1)[:, :_TEXT_SCORES]
+    limits = np.quantile(y, [0.01, 0.99], axis=0, weights=weights, method="inverted_cdf")
+    return np.asarray(y.clip(*limits))

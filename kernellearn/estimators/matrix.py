@@ -86,7 +86,8 @@ class KernelMatrix(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelLear
         """Learn the kernel for `y`. Without `y`, a hull's members get equal weights."""
         given, rng = self._checked(X), self._generator()
         coded, weights = self._coded(y, len(given)), np.ones(len(given))
-        reader, training = prepare(given, coded, weights, self._hints(), rng)
+        # The next step of a pipeline would learn from scores that have seen their own rows' y.
+        reader, training = prepare(given, coded, weights, self._hints(), rng, scored=False)
         family, runner = self._family(training), Runner(self.n_jobs)
         kernel, weights = learn_in_stages(family, self.objective, training, "auto", rng, runner)
         self._keep(reader, kernel, weights)

@@ -85,16 +85,25 @@ def _finite(rows: Sample) -> Sample:
 
 
 def prepare(
-    given: Given, y: NDArray[Any], weights: Floats, hints: Hints, rng: np.random.Generator
+    given: Given,
+    y: NDArray[Any],
+    weights: Floats,
+    hints: Hints,
+    rng: np.random.Generator,
+    *,
+    scored: bool = True,
 ) -> tuple[Reader, Training]:
-    """Leave out the rows without weight, read the others, merge copies, and shuffle."""
+    """Leave out the rows without weight, read the others, merge copies, and shuffle.
+
+    If `scored`, free text gains scores for `y`.
+    """
     if len(rows := np.flatnonzero(weights)) < len(weights):
         given = given.take(rows, "X") if isinstance(given, Table) else given[rows]
         y, weights = y[rows], weights[rows]
     if isinstance(given, Sample):
         encoding, points, notes = None, given, getattr(given.reader, "notes", ())
     else:
-        encoding, matrix, notes = encoding_for_models(given, hints)
+        encoding, matrix, notes = encoding_for_models(given, hints, y if scored else None, weights)
         points = _finite(Sample.of(encoding.of_matrix(matrix)))
     training = Training.shuffled(points, y, weights, rng)
     # A slice would keep all the rows alive.

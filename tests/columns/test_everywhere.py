@@ -199,3 +199,23 @@ def test_a_few_familiar_rows_are_encoded_as_any_others():
     for odd, expected in ("07030", 1), (7030, 1), ("99999", -1), ("NA", np.nan):
         row = encoding.points(table[:1].assign(postcode=odd, mass="1.5"), "X").values
         np.testing.assert_array_equal(row[0, :2], [1.5, expected])
+
+
+def test_text_is_scored_by_fits_that_have_not_seen_it():
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(rng.choice([*"abcdefghijklmnop"], 6)) for _ in range(1000)])
+    classes = rng.integers(2, size=700)
+    remarks = [
+        " ".join([*rng.choice(words[40:], 8), words[20 * c + rng.integers(20)]]) for c in classes
+    ]
+    table, weights = pd.DataFrame({"remark": [None, *remarks[1:]]}), np.ones(500)
+
+    encoding, matrix, _ = encoding_for_models(table[:500], Hints(), classes[:500], weights)
+    later = encoding.points(table[500:], "X").values[:, -1]
+    seen = abs(np.corrcoef(matrix[1:, -1], classes[1:500])[0, 1])
+    assert 0.7 < seen < abs(np.corrcoef(later, classes[500:])[0, 1]) + 0.03
+    assert np.isnan(matrix[0]).all()
+    assert later.mean() == pytest.approx(matrix[1:, -1].mean(), abs=0.1)
+
+    unrelated = encoding_for_models(table[:500], Hints(), rng.normal(size=(500, 1)), weights)[1]
+    assert unrelated.shape[1] == matrix.shape[1] - 1
