@@ -74,7 +74,7 @@ def encoding_for_models(
     scores: dict[str, Floats] = {}
     unused: dict[str, list[str]] = {"they are empty": [], "they only name the rows": []}
     for (name, field), key in zip(schema.fields.items(), schema.keys, strict=True):
-        column, width = pool.column(name), field.width
+        column = pool.column(name)
         levels = column.as_categories().values[~column.missing] if field.is_id else ()
         # An ID that repeats, as a shop's does, is a category. One that does not teaches nothing.
         names_rows = field.is_id and (name in pool.declared or len(set(levels)) == len(levels))
@@ -83,26 +83,13 @@ def encoding_for_models(
                 name
             )
             continue
-        columns[name], steps[name], labels[name] = column, (), (key,)
-        if field.is_id or field.kind in ("category", "nested"):
-            seen = (
-                field.levels
-                if field.is_ordered
-                else sorted({*column.as_categories().values} - {None})
-            )
-            steps[name] = (Codes(pd.Index(seen, object)),)
-        elif field.kind == "date":
-            steps[name], labels[name] = (Calendar(),), (key, *(f"{key}, {c}" for c in CYCLES))
-        elif field.kind == "text":
+        columns[name], (steps[name], labels[name], kind) = column, _steps(field, column, key)
+        if field.kind == "text" and not field.is_id:
             text = TextFeatures.of(column, _TEXT_COMPONENTS)
             if y is not None and weights is not None:
                 text, scores[name] = text.scored(column, _targets(y, weights), weights)
             steps[name], labels[name] = (text,), numbered(key, text.width)
-        elif field.kind == "embedding":
-            labels[name] = numbered(key, width)
-        first = "category" if steps[name] and isinstance(steps[name][0], Codes) else field.kind
-        kinds += [first if first in ("category", "date") else "number"]
-        kinds += ["number"] * (len(labels[name]) - 1)
+        kinds += [kind] + ["number"] * (len(labels[name]) - 1)
     notes = [f"Not used, as {why}: {listed(names)}." for why, names in unused.items() if names]
     if not columns:
         raise InputError(
@@ -113,6 +100,18 @@ def encoding_for_models(
     for name, own in scores.items():
         matrix[:, encoding.positions[name][len(labels[name]) - own.shape[1] :]] = own
     return encoding, matrix, [*dict.fromkeys([*pool.notes, *pool.notes_on(columns), *notes])]
+
+
+def _steps(field: Field, column: Column, key: Any) -> tuple[tuple[Step, ...], tuple[Any, ...], str]:
+    """A column's steps, the names of the numbers that it becomes, and the first one's kind."""
+    if field.is_id or field.kind in ("category", "nested"):
+        seen = (
+            field.levels if field.is_ordered else sorted({*column.as_categories().values} - {None})
+        )
+        return (Codes(pd.Index(seen, object)),), (key,), "category"
+    if field.kind == "date":
+        return (Calendar(),), (key, *(f"{key}, {cycle}" for cycle in CYCLES)), "date"
+    return (), numbered(key, field.width) if field.kind == "embedding" else (key,), "number"
 
 
 def _targets(y: NDArray[Any], weights: Floats) -> Floats:
