@@ -38,7 +38,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add("--control", metavar="V", help="compare each other value with this one, not all pairs")
     add("--groups", metavar="COLUMN", help="rows with one value here are dependent, and count once")
     add("--strata", metavar="COLUMN", help="compare only within the values of this column")
-    add("--blocks", type=_blocks, metavar="N", help="for rows in time order: a length, or auto")
+    add("--blocks", type=_blocks, metavar="N", help="rows that move as one; 1 if independent")
 
     add = command.add_argument_group("the test").add_argument
     add("--alpha", type=float, default=0.05, help="the significance level (default: 0.05)")

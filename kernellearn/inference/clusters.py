@@ -12,7 +12,7 @@ import numpy as np
 from kernellearn.discrepancy.variance import LEAST_POINTS, Anchored, Moments
 from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
-from kernellearn.resampling.blocks import Study
+from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
@@ -131,7 +131,7 @@ class Clusters:
             f"The kernel was learned on {len(training.rows):,} rows, and the test used the other "
             f"{len(held_out.rows):,}."
         )
-        return Clusters.of(training), Clusters.of(held_out._replace(notes=(*study.notes, note)))
+        return Clusters.of(training), Clusters.of(held_out.noting(note))
 
     @property
     def _pieces(self) -> Indices:

@@ -19,7 +19,7 @@ from kernellearn.inference.printing import paragraph
 from kernellearn.inference.representatives import few_representatives
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
-from kernellearn.resampling.blocks import Blocks, Study
+from kernellearn.resampling.blocks import Blocks
 from kernellearn.samples import Floats, SampleLike
 
 _REPRESENTATIVES = 8
@@ -126,7 +126,7 @@ def equivalence_test(
     options = Options.of(
         len(points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    study = Study.of(points, given.sizes, given.groups, given.strata, blocks, family)
+    study = given.study(blocks, family, least=2 * LEAST_POINTS)
     if isinstance(kernel, Kernel):
         clusters, kernels, notes = Clusters.of(study), [kernel], study.notes
     else:
@@ -142,5 +142,4 @@ def equivalence_test(
     worst, estimate = max(enumerate(estimates), key=lambda entry: entry[1].below(margin**2))
     pvalue = max(estimate.below(margin**2), SMALLEST_PVALUE)
     null = estimate.draws(margin**2, options.n_resamples, options.rng)
-    notes = (*given.notes, *notes)
     return EquivalenceResult(pvalue, estimate.value, margin, kernels[worst], null, notes, estimate)

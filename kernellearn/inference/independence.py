@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from kernellearn import arguments, plots
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
@@ -20,9 +18,9 @@ from kernellearn.inference.inputs import Inputs, read_variables
 from kernellearn.inference.printing import paragraph
 from kernellearn.inference.reach import require_reach
 from kernellearn.kernels.base import Kernel
-from kernellearn.resampling.blocks import Blocks, Study, refuse_both
-from kernellearn.resampling.design import check_labels
+from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.orders import Orders, Reorderings
+from kernellearn.resampling.planning import plan_independence
 from kernellearn.samples import Floats, SampleLike
 
 _MOST_POINTS_DRAWN = 1000
@@ -102,8 +100,7 @@ def independence_test(
         alpha: The level of the printed verdict, which must be within reach as in `two_sample_test`.
         groups: A label for each row. A group trades its y with another group of its size.
         strata: A label for each row. The test is then of independence given this category.
-        blocks: For rows in time order: how many neighbouring rows move as one, or "auto". The
-            p-value is then approximate.
+        blocks: As in `two_sample_test`.
         types: As in `compare`.
         missing: As in `compare`.
         dayfirst: As in `compare`.
@@ -128,14 +125,12 @@ def independence_test(
     options = Options.of(
         rows, n_resamples=n_resamples, alpha=alpha, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    refuse_both(groups, blocks)
-    study = Study(variables[0].points, np.arange(rows), *check_labels({"x": rows}, groups, strata))
-    if groups is None:
-        study = study.in_blocks(blocks, [study.timeline(v.points, v.family) for v in variables])
+    both, ids = [(v.points, v.family) for v in variables], [one.ids for one in given]
+    study, tested = plan_independence(both, groups, strata, blocks, ids)
     resampler, row_strata = Reorderings(study.units, study.strata), study.strata[study.units]
     require_reach(1 / resampler.count(at_most=math.ceil(1 / alpha)), alpha)
 
-    first, second = (replace(v, points=v.points[study.rows]) for v in variables)
+    first, second = (replace(v, points=own) for v, own in zip(variables, tested, strict=True))
     of_x, of_y = (v.features(row_strata, options) for v in (first, second))
     statistic: Statistic[Orders, HSICEvaluation]
     whole = (

@@ -14,6 +14,9 @@ from kernellearn.inference.subsets import Subset
 from kernellearn.inference.wording import NamedColumn, region_words, with_shares
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import Encoded, ReadBy
+from kernellearn.resampling.blocks import Blocks
+from kernellearn.resampling.planning import plan
+from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats, Indices, Sample, SampleLike, pool_all
 
 if TYPE_CHECKING:
@@ -57,6 +60,12 @@ class Inputs:
         groups, strata = design
         found = (*chosen.notes,), chosen.ids, encoding, chosen.columns
         return cls(points, sizes, groups, strata, *found, **more)
+
+    def study(self, blocks: Blocks, family: Any, **needs: Any) -> Study:
+        """The rows to test and their design, with all notes so far. `plan` explains `needs`."""
+        design = self.groups, self.strata, blocks, family
+        study = plan(self.points, self.sizes, *design, ids=self.ids, **needs)
+        return study._replace(notes=(*self.notes, *study.notes))
 
     def on_raw_data(self, kernel: Kernel) -> Kernel:
         """A kernel on the `points` as one that takes rows as the caller has them."""

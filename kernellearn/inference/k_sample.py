@@ -35,8 +35,9 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.messages import counted, printable
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.tiling import Tiling
-from kernellearn.resampling.blocks import Blocks, Study
+from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.orders import Assignments
+from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats, Indices, SampleLike
 
 _MOST_PAIRS, _PAIRS_PRINTED = 5000, 15
@@ -165,15 +166,14 @@ def k_sample_test(
         )
     called = {f"samples[{key!r}]": data for key, data in named.items()}
     given = read_samples(called, family, Hints.of(types, missing, dayfirst), groups, strata)
-    points, sizes = given.points, given.sizes
-    study = Study.of(points, sizes, given.groups, given.strata, blocks, family)
+    study = given.study(blocks, family)
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=alpha,
     )  # fmt: skip
     if family is None or method == "fused":
-        _require_two_units(study, list(sizes))
+        _require_two_units(study, list(given.sizes))
     require_reach(least_pvalue(study.sides, study.strata), alpha)
     is_default, overall = family is None and method != "sup", None
     # Once the samples are known to differ, at most all but one of them can be alike. That does not
@@ -182,7 +182,7 @@ def k_sample_test(
     most_true = None if study.strata.any() else alike
     places, notes = (
         np.array([[*map(keys.index, pair)] for pair in pairs]),
-        (*given.notes, *study.notes),
+        study.notes,
     )
 
     def studies() -> Iterator[Study]:
@@ -203,7 +203,7 @@ def k_sample_test(
 
     mmd2 = [test.statistic for test in tests]
     if family is None or method == "fused":
-        yardstick = as_family(multiscale_gaussian(points) if family is None else family)
+        yardstick = as_family(multiscale_gaussian(study.points) if family is None else family)
         mmd2 = [_mmd2(both, yardstick, options) for both in studies()]
     value = float(overall.evaluation.values[0]) if overall else tests[0].statistic
     pvalue, null = (overall or tests[0]).pvalue, (overall or tests[0]).null_distribution

@@ -13,9 +13,9 @@ from kernellearn.families.metrics import Metrics
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.driver import Options
 from kernellearn.kernels.base import Kernel
-from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.holdout import hold_out
+from kernellearn.resampling.study import Study
 from kernellearn.samples import Indices
 
 # Learning visits the pairs many times, and testing once. Further rows do more good in the test.
@@ -58,7 +58,7 @@ def learn_on_part(
         f"The kernel was learnt on {len(rows):,} rows{from_groups} and tested on "
         f"{len(rest.points):,} others."
     )
-    return kernel, rest._replace(notes=(*study.notes, note), block_length=study.block_length)
+    return kernel, rest.noting(note)
 
 
 def _divide(design: Design, rng: np.random.Generator) -> tuple[Indices, Indices]:

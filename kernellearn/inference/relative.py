@@ -25,7 +25,7 @@ from kernellearn.inference.representatives import few_representatives
 from kernellearn.inference.scaling import multiscale_gaussian
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.functional import mmd_functional
-from kernellearn.resampling.blocks import Blocks, Study
+from kernellearn.resampling.blocks import Blocks
 from kernellearn.samples import Floats, SampleLike
 
 # The contrasts of (reference, a, b) that give the MMD² from the reference to a and to b.
@@ -130,10 +130,10 @@ def relative_test(
     options = Options.of(
         len(points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    study = Study.of(points, given.sizes, given.groups, given.strata, blocks, family)
+    study = given.study(blocks, family, least=2 * LEAST_POINTS, has_reference=True)
     if family is None or isinstance(family, Kernel):
         clusters = Clusters.of(study)
-        kernel = multiscale_gaussian(points) if family is None else family
+        kernel = multiscale_gaussian(study.points) if family is None else family
     else:
         training, clusters = Clusters.of(study, 2 * LEAST_POINTS).split(options.rng)
         kernel = _most_decisive(as_family(family), training, options)
@@ -145,7 +145,7 @@ def relative_test(
     pvalue = max(float(stdtr(freedom, -statistic / error)), SMALLEST_PVALUE)
     null = error * options.rng.standard_t(freedom, options.n_resamples)
     intervals = to_a.interval(0.95), to_b.interval(0.95)
-    kernel, notes = given.on_raw_data(kernel), (*given.notes, *clusters.study.notes)
+    kernel, notes = given.on_raw_data(kernel), clusters.study.notes
     return RelativeResult(
         statistic, pvalue, to_a.value, to_b.value, kernel, *intervals, null, notes
     )

@@ -7,9 +7,12 @@ from kernellearn import plots
 from kernellearn.discrepancy.embedding import Embedding
 from kernellearn.discrepancy.pictures import witness_panel
 from kernellearn.families.base import Curve
+from kernellearn.inference.printing import paragraph
 from kernellearn.inference.subsets import Subset
 from kernellearn.kernels.base import Kernel
 from kernellearn.samples import Floats
+
+_SUBSETS_PRINTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class TwoSampleResult:
         curve: The MMD² by bandwidth with its null band, from `Bandwidths` under "sup", or from the
             default test, whose Gaussians see standardised columns.
         notes: What was approximated or left out, in sentences.
-        block_length: The length of the `blocks`, as given or as chosen.
+        block_length: The length of the `blocks`, as given or as chosen; None if there are none.
         subsets: From the default test: the smallest sets of columns that differ, strongest first.
     """
 
@@ -49,6 +52,15 @@ class TwoSampleResult:
     notes: tuple[str, ...] = field(default=(), repr=False)
     block_length: int | None = field(default=None, repr=False)
     subsets: tuple[Subset, ...] = field(default=(), repr=False)
+
+    def __str__(self) -> str:
+        verdict = "differ" if self.pvalue <= 0.05 else "are not shown to differ"
+        return paragraph(
+            f"The samples {verdict} (p = {self.pvalue:.3g}).",
+            *(subset.description for subset in self.subsets[:_SUBSETS_PRINTED]),
+            kernels={"Kernel": self.kernel},
+            notes=self.notes,
+        )
 
     def plot(self) -> "plots.Figure":
         """Draw the null distribution, the witness and any `curve`. Needs the `plot` extra."""

@@ -33,8 +33,9 @@ from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.resampling.blocks import Blocks, Study
+from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.permutations import Permutations
+from kernellearn.resampling.study import Study
 from kernellearn.samples import SampleLike
 
 
@@ -62,6 +63,8 @@ def two_sample_test(
 ) -> TwoSampleResult:
     """Test whether `x` and `y` come from one distribution. The permutation p-value is exact.
 
+    Time order, copied rows and repeating IDs are found and allowed for, and the notes say how.
+
     Args:
         x: A sample: an (n, d) or 1-D array-like, a table as in `compare`, or a list of objects.
         y: Another, of any size, with the same columns.
@@ -80,8 +83,9 @@ def two_sample_test(
         groups: A label for each pooled row, x's first, or a column's name. A group counts as one
             point.
         strata: The same. Rows change sides only within their stratum; a pair is a stratum of two.
-        blocks: For rows in time order: how many neighbouring rows move as one, or "auto". The
-            p-value is then approximate.
+        blocks: How many neighbouring rows move as one, which makes the p-value approximate. By
+            default the rows decide. "auto" says that they are in time order, and not merely
+            sorted. 1 takes them as independent, and passes over copies and IDs too.
         types: As in `compare`.
         missing: As in `compare`.
         dayfirst: As in `compare`.
@@ -99,21 +103,23 @@ def two_sample_test(
     given = read_samples(
         {"x": x, "y": y}, family, Hints.of(types, missing, dayfirst), groups, strata
     )
-    study = Study.of(given.points, given.sizes, given.groups, given.strata, blocks, family)
-    study = study._replace(notes=(*given.notes, *study.notes))
+    study = given.study(blocks, family)
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=None if is_asymptotic else alpha,
     )  # fmt: skip
     if is_asymptotic:
-        kernel = _fixed_kernel(
-            family, method, groups=groups, strata=strata, blocks=blocks, max_pairs=max_pairs
-        )
-        result = asymptotic_test(study.points, given.sizes["x"], kernel, estimator, options)
-        if result.pvalue > alpha:
-            refuse_if_blind(kernel, kernel, study.points, Evaluation(np.array([result.statistic])))
-        return replace(result, notes=study.notes)
+        refused = {"groups": groups, "strata": strata, "blocks": None if blocks == 1 else blocks}
+        kernel = _fixed_kernel(family, method, max_pairs=max_pairs, **refused)
+        if len(study.sides) == len(study.units) and not study.strata.any():
+            m = int(np.sum(study.sides == 0))
+            result = asymptotic_test(study.points, m, kernel, estimator, options)
+            if result.pvalue > alpha:
+                evaluation = Evaluation(np.array([result.statistic]))
+                refuse_if_blind(kernel, kernel, study.points, evaluation)
+            return replace(result, notes=study.notes)
+        study = study.noting("The asymptotic null needs independent rows, so they were permuted.")
 
     if learns:
         family, study = learn_on_part(study, family, options)

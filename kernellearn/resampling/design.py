@@ -55,18 +55,16 @@ class Design:
                 return at_most
         return count
 
-    def witness_weights(self) -> Floats:
-        """Each row's weight in the mean embedding of x minus that of y."""
-        per_unit = np.where(self.in_x, 1 / self.in_x.sum(), -1 / (~self.in_x).sum())
-        return np.asarray((per_unit / np.bincount(self.units))[self.units])
+    def least_pvalue(self) -> float:
+        """The least p-value that the splits allow, or one of at most 0.001."""
+        sizes, marked = self.stratum_sizes
+        # If the sides are of equal size, a split ties with its mirror image.
+        return (2 if (sizes == 2 * marked).all() else 1) / self.count_splits(at_most=2000)
 
     def weaknesses(self) -> list[str]:
         """Notes if the design cannot reach 0.05, or if group sizes alone tell the sides apart."""
-        sizes, marked = self.stratum_sizes
         splits, notes = self.count_splits(at_most=100), []
-        # If the sides are of equal size, a split ties with its mirror image.
-        least = (2 if (sizes == 2 * marked).all() else 1) / splits
-        if least > 0.05:
+        if (least := self.least_pvalue()) > 0.05:
             notes.append(
                 f"This design allows only {splits} distinct split{'s' * (splits > 1)}, so the "
                 f"least p-value possible is {least:.3g}, and 0.05 is out of reach. It takes more "

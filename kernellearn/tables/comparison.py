@@ -53,7 +53,8 @@ def compare(
         dayfirst: Whether 01/02/2024 is in February. It is needed only where no date shows that.
         groups: A column that marks dependent rows, such as one patient's. A group counts once.
         strata: A column within whose values the tables are compared. A pair is a stratum of two.
-        blocks: For rows in time order: how many neighbouring rows move as one, or "auto".
+        blocks: How many neighbouring rows move as one. By default, time order, copied rows and
+            repeating IDs are found and allowed for; 1 switches that off.
         alpha: The largest p-value that counts as a difference.
         min_auc: If given, a significant difference counts only if its AUC reaches this.
         min_share: If given, a significant change that is concentrated in at least this share of

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kernellearn.inference.inputs import Inputs
-from kernellearn.resampling.blocks import Study
+from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.auc import Half, split
@@ -95,7 +95,8 @@ def _one_fold(
     fitted: list[Scored] = []
     alone: dict[str, Floats] = {}
     for (name, column), positions in zip(given.columns.items(), given.positions, strict=True):
-        if column.kind in ("embedding", "text"):
+        # A column that wanders would tell any two tables apart. The points hold it constant.
+        if column.kind in ("embedding", "text") or np.isin(positions, study.slow).any():
             alone[name] = windows.on_many(points[:, positions], runner).round(12)
         else:
             fitted.append(windows.on_column(column.take(study.rows[rows])))

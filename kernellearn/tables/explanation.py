@@ -16,8 +16,8 @@ from kernellearn.inference.several import adjust_over_pairs
 from kernellearn.inference.subsets import Subset
 from kernellearn.inference.two_sample import permutation_test
 from kernellearn.messages import option
-from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
+from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.tables.changes import describe, is_concentrated
 from kernellearn.tables.counts import Balance
@@ -32,6 +32,7 @@ AUTOMATIC_PAIRS = 2_000_000_000
 _TYPICAL_ROWS, _TYPICAL_COLUMNS, _CANDIDATE_ROWS = 3, 4, 200
 # Above this p-value there is too little to learn for the learned classifier to earn its time.
 _WORTH_LEARNING = 0.1
+_SLOW = "too short for its own memory"
 
 
 def compare_pairs(
@@ -62,7 +63,7 @@ def _test(
 ) -> tuple[Study, TwoSampleResult]:
     """The default test of the pair, in the table's own columns and with all its caveats."""
     pair.require_a_design()
-    study = Study.of(pair.points, pair.sizes, pair.groups, pair.strata, settings.blocks)
+    study = pair.study(settings.blocks, None)
     budget = AUTOMATIC_PAIRS if isinstance(settings.max_pairs, str) else settings.max_pairs
     options = Options.of(
         len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
@@ -101,6 +102,9 @@ def _explain(
     found = [replace(s, pvalue=max(s.pvalue, pvalue)) for s in test.subsets * significant]
     balance = _balance(pair, study)
     records, shares = _columns(pair, test, pvalue, found, effect, balance)
+    each = zip(pair.columns, pair.positions, strict=True)
+    slow = {name: _SLOW for name, at in each if study.slow and np.isin(at, study.slow).all()}
+    records, left_out = [r for r in records if r.name not in slow], pair.left_out | slow
     changed = [record.name for record in records if record.pvalue <= settings.alpha]
     share = max([0.0, *(shares[name] for name in changed), *map(_changed_share, found)])
 
@@ -123,7 +127,7 @@ def _explain(
         columns=records,
         joint_only=significant and not changed,
         typical_rows=_typical(pair, effect, shown, found) if significant else [],
-        notes=list(dict.fromkeys([*pair.notes, *test.notes, *effect.notes])),
+        notes=list(dict.fromkeys([*test.notes, *effect.notes])),
         names=names,
         sizes=(len(x), len(y)),
         alpha=settings.alpha,
@@ -138,7 +142,7 @@ def _explain(
             for r in found
         ],
         changed_share=round(float(share), 12),
-        left_out=[Record(name=name, reason=reason) for name, reason in pair.left_out.items()],
+        left_out=[Record(name=name, reason=reason) for name, reason in left_out.items()],
         schema_changes=[Record(name=name, change=how) for name, how in changes.items()],
         min_share=settings.min_share,
         strict=settings.strict,

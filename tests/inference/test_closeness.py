@@ -115,8 +115,8 @@ def test_large_strata_are_compared_at_one_mix(rng):
 
 def test_blocks_widen_the_interval_of_a_series(rng):
     x, y = lfilter([0.44], [1, -0.9], rng.normal(size=(2, 400)))
-    plain, blocked = (kl.equivalence_test(x, y, GAUSSIAN, 0.2, blocks=b) for b in (None, "auto"))
-    assert "autocorrelation" in plain.notes[0]
+    plain, blocked = (kl.equivalence_test(x, y, GAUSSIAN, 0.2, blocks=b) for b in (1, None))
+    assert "autocorrelation" in str(blocked)
     assert np.ptp(blocked.confidence_interval()) > 2 * np.ptp(plain.confidence_interval())
 
 

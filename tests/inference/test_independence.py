@@ -123,11 +123,11 @@ def test_a_link_that_changes_sign_between_strata_is_found(rng):
 def test_groups_and_blocks_keep_dependent_rows_from_counting_as_evidence(rng):
     groups = np.repeat(np.arange(15), 8)
     x, y = rng.normal(size=(2, 15))[:, groups] + 0.1 * rng.normal(size=(2, 120))
-    assert pvalue(x, y) <= 0.01 < 0.05 < pvalue(x, y, groups=groups)
+    assert pvalue(x, y, blocks=1) <= 0.01 < 0.05 < pvalue(x, y, groups=groups)
     x, y = lfilter([1], [1, -0.9], rng.normal(size=(2, 400, 3)), axis=1)
-    plain = kl.independence_test(x, y, n_resamples=199, rng=0)
-    assert plain.pvalue <= 0.01 < 0.05 < pvalue(x, y, blocks="auto")
-    assert "autocorrelation" in plain.notes[0]
+    blocked = kl.independence_test(x, y, n_resamples=199, rng=0)
+    assert pvalue(x, y, blocks=1) <= 0.01 < 0.05 < blocked.pvalue
+    assert "autocorrelation" in str(blocked)
     assert not kl.independence_test(x, rng.normal(size=400), n_resamples=19, rng=0).notes
 
 

@@ -134,17 +134,16 @@ def test_groups_strata_and_blocks_reach_every_comparison(rng):
     groups = np.repeat(np.arange(24), 8)
     means = rng.normal(size=8) + np.array([[0], [0.3], [0.6]])
     samples = list(means.repeat(8, axis=1))
-    assert quick(samples).pvalue <= 0.05 < quick(samples, groups=groups).pvalue
+    assert quick(samples, blocks=1).pvalue <= 0.05 < quick(samples, groups=groups).pvalue
 
     samples = list(rng.normal(size=20) + rng.normal([[0], [0], [0.2]], 0.05, size=(3, 20)))
     pairs = quick(samples, strata=[*range(20)] * 3, control=2).pairs
     assert pairs[2, 0].pvalue <= 0.05 < quick(samples).pvalue
 
     samples = list(lfilter([0.44], [1, -0.9], rng.normal(size=(3, 200))))
-    plain, blocked = quick(samples), quick(samples, blocks="auto")
+    plain, blocked = quick(samples, blocks=1), quick(samples)
     assert plain.pvalue <= 0.05 < min(pair.test.pvalue for pair in blocked.pairs.values())
-    assert "autocorrelation" in plain.notes[0]
-    assert "blocks of" in blocked.notes[0]
+    assert "blocks of" in str(blocked)
 
 
 def test_strings_are_taken_and_odd_keys_print_safely(rng):

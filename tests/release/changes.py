@@ -14,7 +14,13 @@ class Edit(NamedTuple):
     changelog: str
 
 
-EDITS: list[Edit] = []
+EDITS: list[Edit] = [
+    Edit(
+        'assert plain.pvalue < 0.05 and "autocorrelation"',
+        'assert plain.pvalue > 0.05 and "autocorrelation"',
+        "allow for time order, copied rows and repeating IDs",
+    ),
+]
 
 # A parameter whose default has changed, as "function.parameter", or a field or flag that is gone.
 EXCUSED: dict[str, str] = {"compare.strict": "give `strict=False` or `--no-strict`"}

@@ -9,7 +9,6 @@ from scipy.stats import norm
 
 from kernellearn.columns.column import Column
 from kernellearn.inference.inputs import Inputs
-from kernellearn.resampling.blocks import Study
 from kernellearn.resampling.design import Design
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
@@ -19,8 +18,8 @@ from kernellearn.tables.auc import split
 
 def held_out_effect(matrix, rng, groups=None, learn=False):
     columns = {str(at): Column("number", values) for at, values in enumerate(matrix.T)}
-    given = Inputs(Sample(matrix), dict.fromkeys("xy", len(matrix) // 2), columns=columns)
-    study = Study.of(given.points, given.sizes, groups)
+    given = Inputs(Sample(matrix), dict.fromkeys("xy", len(matrix) // 2), groups, columns=columns)
+    study = given.study(1, None)
     return effect.held_out_effect(given, study, rng, Runner(1), learn=learn)
 
 

@@ -1,0 +1,152 @@
+"""Rows that depend on each other, under default settings: false alarms, power, and time.
+
+    python -m benchmarks.dependent_rows --data DIR [--parts level further shift cost time]
+
+DIR holds mice_protein/ and wine_quality/.
+"""
+
+import argparse
+import re
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import kernellearn as kl
+from benchmarks.dependent_cases import arma, further_cases, required_cases
+from benchmarks.harness import print_table
+from benchmarks.needle_cases import needle_cases
+from benchmarks.power_cases import FURTHER_CASES, standard_cases
+from kernellearn.resampling.planning import plan
+from kernellearn.samples import pool
+
+LEVEL = 0.05
+
+
+def variables(case, rng):
+    return case.variables(rng) if hasattr(case, "variables") else case(rng, 2)
+
+
+TESTS = {
+    "two_sample": lambda case, rng: partial(kl.two_sample_test, *case(rng, 2)),
+    "k_sample": lambda case, rng: partial(kl.k_sample_test, case(rng, 3)),
+    "independence": lambda case, rng: partial(kl.independence_test, *variables(case, rng)),
+    "compare": lambda case, rng: partial(kl.compare, *case(rng, 2)),
+}
+
+
+def rejections(test, case, options):
+    """The share of runs that reject and, in brackets, of those that are refused."""
+    rejected = refused = 0
+    for run in range(options.runs):
+        call = TESTS[test](case, np.random.default_rng(run))
+        try:
+            rejected += call(rng=10**6 + run, n_resamples=options.resamples).pvalue <= LEVEL
+        except kl.InputError:
+            refused += 1
+    return f"{rejected / options.runs:.3f}" + f" ({refused / options.runs:.3f})" * (refused > 0)
+
+
+def rejection_table(cases, options):
+    chosen = {name: case for name, case in cases.items() if re.search(options.cases, name)}
+    rows = (
+        [name, *(rejections(test, case, options) for test in options.tests)]
+        for name, case in chosen.items()
+    )
+    print_table(["Rejected (refused)", *options.tests], rows)
+
+
+def shifted(rng, count):
+    """AR(1) at 0.9, of which the last sample is higher by the series' own standard deviation."""
+    *others, last = (arma(rng, 0.9, rows=1000) for _ in range(count))
+    return [*others, last + (1 - 0.9**2) ** -0.5]
+
+
+def planned(x, y):
+    return plan(pool(x, y)[0], {"x": len(x), "y": len(y)})
+
+
+def power_lost(case, is_sorted, options):
+    """The share of runs whose design is not the plain one, and the power that this costs.
+
+    In the other runs the test is the plain test, with the same p-value, so they need not be run.
+    """
+    changed = lost = 0
+    for run in range(options.runs):
+        rng = np.random.default_rng(run)
+        x, y = case(rng)
+        if is_sorted:
+            column = rng.integers(x.shape[1])
+            x, y = (rows[np.argsort(rows[:, column], kind="stable")] for rows in (x, y))
+        test = partial(kl.two_sample_test, x, y, rng=10**6 + run, n_resamples=options.resamples)
+        try:
+            if not planned(x, y).notes:
+                continue
+            found = test().pvalue <= LEVEL
+        except kl.InputError:
+            found = False
+        changed += 1
+        lost += int(test(blocks=1).pvalue <= LEVEL) - int(found)
+    return changed / options.runs, lost / options.runs
+
+
+def cost(options):
+    cases = standard_cases(options.data) | FURTHER_CASES | needle_cases(options.data)
+    table = {
+        name: [*power_lost(case, False, options), *power_lost(case, True, options)]
+        for name, case in cases.items()
+    }
+    table["**mean**"] = np.mean(list(table.values()), axis=0)
+    header = ["Independent rows", "Design changed", "Power lost", "Sorted: changed", "Power lost"]
+    print_table(header, ([name, *(f"{v:.3f}" for v in row)] for name, row in table.items()))
+
+
+def seconds(function, repeats=5):
+    function()
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        function()
+        times.append(time.process_time() - began)
+    return np.median(times)
+
+
+def timing(_):
+    rng, rows = np.random.default_rng(0), []
+    for shape in (30, 2), (100, 5), (300, 1), (500, 10), (200, 50), (50, 1000), (5000, 10):
+        x, y = rng.normal(size=(2, *shape))
+        test = seconds(partial(kl.two_sample_test, x, y, blocks=1, rng=0))
+        by_size = np.argsort(np.array([x, y])[:, :, 0])
+        kinds = (x, y), (x.round(), y.round()), (x[by_size[0]], y[by_size[1]])
+        shares = (f"{seconds(partial(planned, *kind)) / test:.1%}" for kind in kinds)
+        rows.append(["{:,} × {:,}".format(*shape), f"{1000 * test:.0f}", *shares])
+    print_table(["Each sample", "Test, CPU ms", "Checks", "Whole numbers", "Sorted"], rows)
+
+
+PARTS = {
+    "level": lambda options: rejection_table(required_cases(options.data), options),
+    "further": lambda options: rejection_table(further_cases(), options),
+    "shift": lambda options: rejection_table({"AR(1) at 0.9, shifted": shifted}, options),
+    "cost": cost,
+    "time": timing,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--tests", nargs="+", choices=TESTS, default=list(TESTS))
+    parser.add_argument("--cases", default="", help="a regular expression for the cases' names")
+    parser.add_argument("--runs", type=int, default=400)
+    parser.add_argument("--resamples", type=int, default=999)
+    options = parser.parse_args()
+    if "cost" in options.parts and options.data is None:
+        parser.error("the part cost needs --data")
+    for part in options.parts:
+        PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Allows for rows that depend on their neighbours: by runs, by blocks, or with fewer columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kernellearn.errors import InputError
+from kernellearn.messages import counted, listed, quoted
+from kernellearn.resampling.blocks import Blocks, choose_length, cut_blocks
+from kernellearn.resampling.study import IF_INDEPENDENT, Study
+from kernellearn.resampling.timeline import Memory, Timeline, Variable
+from kernellearn.samples import Indices
+
+_TOO_SHORT = "too short for its own memory, as a random walk, a trend or a running total is"
+_REMEDY = "Test the differences between neighbouring rows, or use more rows."
+_MOST_ROWS_CHECKED = 10_000
+
+
+def in_order(study: Study, variables: Sequence[Variable], blocks: Blocks, least: int) -> Study:
+    """`study` in runs or in blocks, if neighbours depend on each other or the caller asks.
+
+    The test needs `least` blocks in each sample. Without either reason, this is `study` itself.
+    """
+    timeline, lined_up = study.timeline(variables)
+    memory = timeline.memory(in_time_order=blocks is not None)
+    if blocks is not None and not isinstance(blocks, str):
+        return _in_given_blocks(study, timeline, lined_up, int(blocks), memory)
+    if memory.slow.any():
+        study = _without_slow_columns(study, variables, memory)
+    piece = int(np.median(np.unique(timeline.pieces, return_counts=True)[1]))
+    length = choose_length(memory.gap, np.bincount(study.sides), piece, least)
+    if memory.runs is not None:
+        runs = np.searchsorted(memory.runs, np.arange(len(timeline.rows)), "right")
+        study = _merged(study, lined_up, runs).noting(
+            f"Rows come in {len(memory.runs):,} runs of similar rows, as if from one subject each. "
+            "The rows of a run move together, and the p-value is approximate."
+        )
+    elif length > 1:
+        subject = "Neighbouring rows resemble each other (autocorrelation), so they"
+        study = _in_blocks(study, timeline, lined_up, length, memory, subject)
+    else:
+        return study if blocks is None else study._replace(block_length=1)
+    return study.able_to_reject("Neighbouring rows resemble each other")
+
+
+def _without_slow_columns(study: Study, variables: Sequence[Variable], memory: Memory) -> Study:
+    variable, slow = variables[memory.variable], np.flatnonzero(memory.slow).tolist()
+    points, subject = variable.points, "The series"
+    if variable.has_columns and points.width == len(memory.slow) > 1:
+        names = listed(map(points.column_label, slow))
+        subject = f"Column {names}" if len(slow) == 1 else f"Each of the columns {names}"
+        subject += f" of {'xy'[memory.variable]}" * (len(variables) > 1)
+        study = study._replace(slow=tuple(slow), slow_variable=memory.variable)
+        rest = study.held(points[study.rows[:: 1 + len(study.rows) // _MOST_ROWS_CHECKED]])
+        if np.ptp(Variable(rest, variable.family).numbers(np.arange(len(rest))), axis=0).any():
+            return study.noting(f"{subject} is {_TOO_SHORT}, and was not tested. {_REMEDY}")
+    elif points.width == 1 and points.names:
+        subject = f"Column {quoted(points.names[0])}"
+    raise InputError(
+        f"{'Each of x and y' if len(variables) > 1 else subject} is {_TOO_SHORT}. No test can tell "
+        f"a real effect from such wandering. {_REMEDY} {IF_INDEPENDENT}"
+    )
+
+
+def _in_given_blocks(
+    study: Study, timeline: Timeline, lined_up: Indices, length: int, memory: Memory
+) -> Study:
+    cut = _in_blocks(study, timeline, lined_up, length, memory, "Rows")
+    if np.bincount(cut.sides).min() < 2:
+        whole = "no" if np.bincount(study.sides).min() < length else "only one"
+        raise InputError(
+            f"With {length} rows to a block, a sample has {whole} whole block, and a test needs "
+            "several. Use shorter blocks, or leave their length to the test."
+        )
+    if memory.slow.any() or 2 * (memory.gap or 0) > length:
+        return cut.noting(
+            "The dependence lasts too long for blocks of this length, so the p-value may be too "
+            "small. Use longer blocks, or leave their length to the test."
+        )
+    return cut
+
+
+def _in_blocks(
+    study: Study, timeline: Timeline, lined_up: Indices, length: int, memory: Memory, subject: str
+) -> Study:
+    gap = length // 3 if memory.gap is None and memory.slow.all() else memory.gap or 0
+    cut = _merged(study, lined_up, cut_blocks(timeline.pieces, length, min(gap, length // 3)))
+    size = f"{length:,}" + " subjects" * (len(study.sides) < len(study.rows))
+    note = f"{subject} were resampled in blocks of {size}, and the p-value is approximate."
+    if lost := len(study.rows) - len(cut.rows):
+        note += f" Gaps that keep the blocks apart leave out {counted(lost, 'row')}."
+    return cut._replace(block_length=length).noting(note)
+
+
+def _merged(study: Study, lined_up: Indices, labels: Indices) -> Study:
+    """Merge the units whose places in the timeline have one label. A label of -1 drops its unit."""
+    merged = np.empty(len(study.sides), np.intp)
+    merged[lined_up] = labels
+    rows = merged[study.units]
+    units = np.where(rows < 0, -1, study.sides[study.units] * (labels.max() + 1) + rows)
+    # A run of pairs becomes one stratum, in which the samples' runs may swap.
+    return study.regrouped(units, rows if len(lined_up) > 1 else None)

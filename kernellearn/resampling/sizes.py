@@ -1,0 +1,63 @@
+"""Groups of unequal size. A test can only swap like with like, so some may have to lose rows."""
+
+import numpy as np
+
+from kernellearn.messages import counted
+from kernellearn.resampling.study import Study
+from kernellearn.samples import Indices
+
+_GROUPS_OF_A_SIZE = 6
+
+
+def sizes_differ(study: Study) -> bool:
+    """Whether a sample has two standard errors more rows than the design's swaps would give it."""
+    sizes, strata, counts = np.bincount(study.units), study.strata, np.bincount(study.strata)
+    deviations = sizes - (np.bincount(strata, sizes) / counts)[strata]
+    variances = np.bincount(strata, deviations**2) / np.maximum(counts - 1, 1)
+    for side in range(study.sides.max() + 1 if deviations.any() else 0):
+        own = np.bincount(strata, study.sides == side)
+        if deviations[study.sides == side].sum() ** 2 > 4 * variances @ (own - own**2 / counts):
+            return True
+    return False
+
+
+def with_even_sides(study: Study) -> Study:
+    """`study`, with groups that are as large in one sample as in another.
+
+    Otherwise their sizes alone would tell the samples apart, whatever their rows hold.
+    """
+    if not sizes_differ(study):
+        return study
+    sizes = np.bincount(study.units)
+    order = np.lexsort((sizes, study.strata))
+    targets = sizes.copy()
+    for units in np.split(order, np.cumsum(np.bincount(study.strata))[:-1]):
+        each = [units[study.sides[units] == side] for side in np.unique(study.sides[units])]
+        for own in each:
+            # A group shrinks to the size that stands at its rank in any other sample.
+            ranks = (np.arange(len(own)) + 0.5) / len(own)
+            targets[own] = np.min([sizes[o[(ranks * len(o)).astype(int)]] for o in each], axis=0)
+    return _trimmed(study, targets, "Groups are larger in one sample, and evening them out")
+
+
+def in_common_sizes(study: Study) -> Study:
+    """`study` without groups of a rare size, which could trade their rows with hardly any other."""
+    sizes = np.bincount(study.units)
+    targets, waiting = sizes.copy(), np.zeros(len(sizes), bool)
+    for size in np.unique(sizes)[::-1]:
+        waiting |= sizes == size
+        smaller = np.sum(sizes < size)
+        if not smaller or min(waiting.sum(), smaller) >= _GROUPS_OF_A_SIZE:
+            targets[waiting], waiting = size, np.zeros_like(waiting)
+    return _trimmed(study, targets, "Only groups of one size can trade rows, which")
+
+
+def _trimmed(study: Study, targets: Indices, reason: str) -> Study:
+    """Keep so many rows of each unit, spread evenly over it."""
+    sizes, units = np.bincount(study.units), study.units
+    if (sizes == targets).all():
+        return study
+    places = np.argsort(units, kind="stable").argsort() - (np.cumsum(sizes) - sizes)[units]
+    kept = places * targets[units] % sizes[units] < targets[units]
+    note = f"{reason} leaves out {counted(int(np.sum(~kept)), 'row')}."
+    return study.regrouped(np.where(kept, units, -1)).noting(note)
