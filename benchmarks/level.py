@@ -4,7 +4,6 @@ python -m benchmarks.level [--runs 2000] [--tests default supremum mmdagg mmdfus
 """
 
 import argparse
-import warnings
 
 import numpy as np
 
@@ -69,7 +68,6 @@ def main():
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--tests", nargs="+", choices=power.TESTS, default=list(FAMILIES))
     options = parser.parse_args()
-    warnings.filterwarnings("ignore", "Groups have")
     rows = (
         [name, *(cell(test, case, options.runs) for test in options.tests)]
         for name, case in CASES.items()

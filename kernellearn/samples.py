@@ -219,6 +219,8 @@ class Sample:
 
     def take(self, rows: slice | Indices, columns: Indices) -> Floats:
         """Some rows of some columns, given in rising order, as float64."""
+        if not self.has_columns:
+            return self[rows].numbers
         self._refuse_faults()
         window = Sample(*(part[:, columns[0] : columns[-1] + 1] for part in self._parts))
         values = window[rows].numbers

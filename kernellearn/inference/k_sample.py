@@ -26,7 +26,7 @@ from kernellearn.inference.driver import (
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.printing import aligned, paragraph
-from kernellearn.inference.reach import least_pvalue, require_reach
+from kernellearn.inference.reach import require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.scaling import multiscale_gaussian
 from kernellearn.inference.several import AgainstRest, Screen, adjust_over_pairs, pairs_of
@@ -36,6 +36,7 @@ from kernellearn.messages import counted, printable
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.blocks import Blocks
+from kernellearn.resampling.design import least_pvalue
 from kernellearn.resampling.orders import Assignments
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats, Indices, SampleLike

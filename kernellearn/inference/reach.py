@@ -2,10 +2,7 @@
 
 import math
 
-import numpy as np
-
 from kernellearn.errors import InputError
-from kernellearn.samples import Indices
 
 # With the least number, only the very largest statistic would reject, which costs power.
 _SPARE, _AFFORDABLE = 5, 20_000
@@ -21,17 +18,6 @@ def enough_resamples(asked: int, alpha: float, most: int) -> int:
             "Raise alpha; for very small p-values, use one kernel and null='asymptotic'."
         )
     return min(max(math.ceil(1 / alpha), min(round(_SPARE / alpha), _AFFORDABLE) - 1), most)
-
-
-def least_pvalue(sides: Indices, strata: Indices) -> float:
-    """The least p-value possible when units, on these `sides`, are dealt anew within `strata`."""
-    counts = np.zeros((sides.max() + 1, strata.max() + 1), np.intp)
-    np.add.at(counts, (sides, strata), 1)
-    log_factorials = np.append(0, np.cumsum(np.log(np.arange(1, len(sides) + 1))))
-    # Samples of one shape can trade all their units, which changes no statistic.
-    alike = np.unique([hash(own.tobytes()) for own in counts], return_counts=True)[1]
-    ties = log_factorials[alike].sum() + log_factorials[counts].sum()
-    return min(math.exp(ties - log_factorials[counts.sum(axis=0)].sum()), 1.0)
 
 
 def require_reach(least: float, alpha: float | None, subject: str = "This design") -> None:

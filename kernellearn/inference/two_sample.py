@@ -27,13 +27,14 @@ from kernellearn.inference.driver import (
 from kernellearn.inference.fused import TOLERANCE, Fused
 from kernellearn.inference.inputs import read_samples
 from kernellearn.inference.learned import learn_on_part
-from kernellearn.inference.reach import least_pvalue, require_reach
+from kernellearn.inference.reach import require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks
+from kernellearn.resampling.design import least_pvalue
 from kernellearn.resampling.permutations import Permutations
 from kernellearn.resampling.study import Study
 from kernellearn.samples import SampleLike
@@ -125,7 +126,6 @@ def two_sample_test(
         family, study = learn_on_part(study, family, options)
         statistic = Supremum(as_family(family), "unbiased")
     require_reach(least_pvalue(study.sides, study.strata), alpha)
-    study.design.warn_of_weaknesses()
     result = permutation_test(study, statistic, options, alpha, family)
     study.design.warn_if_starved(result.fraction_of_pairs)
     return given.explained(result)
@@ -145,7 +145,7 @@ def permutation_test(
     if family is not None and outcome.pvalue > alpha:
         refuse_if_blind(family, found.kernel, points, found)
     subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha, weights)
-    cautions = design.weaknesses() + design.starved(fraction)
+    cautions = design.starved(fraction)
     result = TwoSampleResult(
         statistic=found.observed,
         pvalue=outcome.pvalue,

@@ -7,6 +7,7 @@ a row that stands far more often than any other is a stuck value, which is a dif
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,14 +48,15 @@ def copies_within(points: Sample, sides: Indices) -> Indices | None:
         return None
     counts = np.zeros((sides.max() + 1, records.max() + 1), np.intp)
     np.add.at(counts, (sides, records), 1)
-    if counts.max() < 2 or _cross_freely(counts):
+    totals, shared = counts.sum(axis=0), (counts > 0).sum(axis=0) > 1
+    # Where many rows have their like in another sample, the table has few records to draw from.
+    if counts.max() < 2 or 3 * totals[shared].sum() > len(sides) or _cross_freely(counts):
         return None
     chances = np.full(counts.shape, np.inf)
     for side, own in enumerate(counts):
         rows = np.flatnonzero(sides == side)
         present, firsts = np.unique(records[rows], return_index=True)
         chances[side, present] = equal_by_chance(points, rows[firsts], own[present])
-    totals, shared = counts.sum(axis=0), (counts > 0).sum(axis=0) > 1
     chances[:, shared & (totals > 2 * _FEW)] = np.inf
     copied = _beyond_chance(counts, chances)
     copied &= ~_stuck(counts * copied)
@@ -109,15 +111,22 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
     """
     rows = counts.sum()
     expected = np.full(len(firsts), float(rows))
-    for column in range(points.width):
-        values, codes = np.unique(points.take(firsts, np.array([column])), return_inverse=True)
-        codes = codes.ravel()
-        frequencies = np.bincount(codes, counts)
-        others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
-        expected *= np.minimum(others, frequencies[codes]) / rows
+    # The indicators of one category are far from independent, so only the rarest of them counts.
+    sources = getattr(points.reader, "sources", range(points.width))
+    for _, columns in groupby(range(points.width), sources.__getitem__):
+        each = (points.take(firsts, np.array([column])).ravel() for column in columns)
+        expected *= np.min([_equal_in(cells, counts) for cells in each], axis=0) / rows
         if expected.max() < 1e-6:
             break
     return expected
+
+
+def _equal_in(cells: Floats, counts: Indices) -> Floats:
+    """For each record, the rows that chance would give its value in one column."""
+    values, codes = np.unique(cells, return_inverse=True)
+    frequencies = np.bincount(codes, counts)
+    others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
+    return np.asarray(np.minimum(others, frequencies[codes]))
 
 
 def _others(codes: Indices, counts: Indices) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kernellearn.arrays import is_missing
 from kernellearn.errors import InputError
-from kernellearn.samples import Floats, Indices
+from kernellearn.samples import Indices
 
 
 @dataclass(frozen=True)
@@ -55,31 +55,6 @@ class Design:
                 return at_most
         return count
 
-    def least_pvalue(self) -> float:
-        """The least p-value that the splits allow, or one of at most 0.001."""
-        sizes, marked = self.stratum_sizes
-        # If the sides are of equal size, a split ties with its mirror image.
-        return (2 if (sizes == 2 * marked).all() else 1) / self.count_splits(at_most=2000)
-
-    def weaknesses(self) -> list[str]:
-        """Notes if the design cannot reach 0.05, or if group sizes alone tell the sides apart."""
-        splits, notes = self.count_splits(at_most=100), []
-        if (least := self.least_pvalue()) > 0.05:
-            notes.append(
-                f"This design allows only {splits} distinct split{'s' * (splits > 1)}, so the "
-                f"least p-value possible is {least:.3g}, and 0.05 is out of reach. It takes more "
-                "rows or groups, in strata that hold both sides."
-            )
-        rows = np.bincount(self.units)
-        if rows.min() < rows.max() and _differ(np.log(rows), self.marked):
-            notes.append(
-                f"Groups have {rows[self.in_x].mean():.3g} rows on average in x and "
-                f"{rows[~self.in_x].mean():.3g} in y. Group size is part of what is tested, so "
-                "this alone can make the p-value small. To rule that out, keep equally many rows "
-                "of each group."
-            )
-        return notes
-
     def starved(self, fraction: float) -> list[str]:
         """A note if visiting only a `fraction` of the pairs leaves the smaller side hardly any."""
         size = int(self.marked.sum())
@@ -91,21 +66,21 @@ class Design:
             ]
         return []
 
-    def warn_of_weaknesses(self) -> None:
-        """Give the `weaknesses` as warnings to the caller of a test."""
-        for note in self.weaknesses():
-            warnings.warn(note, stacklevel=3)
-
     def warn_if_starved(self, fraction: float) -> None:
         """Give the note of `starved` as a warning to the caller of a test."""
         for note in self.starved(fraction):
             warnings.warn(note, stacklevel=3)
 
 
-def _differ(values: Floats, marked: NDArray[np.bool_]) -> bool:
-    """Whether the two sides' means lie further apart than all but 1% of random splits' would."""
-    spread = values.std(ddof=1) * math.sqrt(1 / marked.sum() + 1 / (~marked).sum())
-    return bool(abs(values[marked].mean() - values[~marked].mean()) > 2.58 * spread)
+def least_pvalue(sides: Indices, strata: Indices) -> float:
+    """The least p-value possible when units, on these `sides`, are dealt anew within `strata`."""
+    counts = np.zeros((sides.max() + 1, strata.max() + 1), np.intp)
+    np.add.at(counts, (sides, strata), 1)
+    log_factorials = np.append(0, np.cumsum(np.log(np.arange(1, len(sides) + 1))))
+    # Samples of one shape can trade all their units, which changes no statistic.
+    alike = np.unique([hash(own.tobytes()) for own in counts], return_counts=True)[1]
+    ties = log_factorials[alike].sum() + log_factorials[counts].sum()
+    return min(math.exp(ties - log_factorials[counts.sum(axis=0)].sum()), 1.0)
 
 
 def check_labels(

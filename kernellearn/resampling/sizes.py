@@ -10,13 +10,13 @@ _GROUPS_OF_A_SIZE = 6
 
 
 def sizes_differ(study: Study) -> bool:
-    """Whether a sample has two standard errors more rows than the design's swaps would give it."""
+    """Whether a sample has more rows, or fewer, than all but 1% of the design's swaps give it."""
     sizes, strata, counts = np.bincount(study.units), study.strata, np.bincount(study.strata)
     deviations = sizes - (np.bincount(strata, sizes) / counts)[strata]
     variances = np.bincount(strata, deviations**2) / np.maximum(counts - 1, 1)
     for side in range(study.sides.max() + 1 if deviations.any() else 0):
         own = np.bincount(strata, study.sides == side)
-        if deviations[study.sides == side].sum() ** 2 > 4 * variances @ (own - own**2 / counts):
+        if deviations[study.sides == side].sum() ** 2 > 6.6 * variances @ (own - own**2 / counts):
             return True
     return False
 
@@ -26,7 +26,7 @@ def with_even_sides(study: Study) -> Study:
 
     Otherwise their sizes alone would tell the samples apart, whatever their rows hold.
     """
-    if not sizes_differ(study):
+    if np.bincount(study.sides).min() < 2 or not sizes_differ(study):
         return study
     sizes = np.bincount(study.units)
     order = np.lexsort((sizes, study.strata))

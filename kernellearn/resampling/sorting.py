@@ -130,7 +130,8 @@ def running_totals(series: Series) -> NDArray[np.bool_]:
     steps = np.diff(series.values, axis=0)[series.joined]
     rising = (steps >= 0).all(axis=0) & ((steps > 0).mean(axis=0) > 0.5)
     # Even steps make a grid or a counter, which a user has laid out on purpose.
-    columns = np.flatnonzero(rising & (steps.std(axis=0) > 0.01 * steps.mean(axis=0)))
+    uneven = np.mean(np.abs(np.diff(steps, axis=0)) > 0.01 * np.abs(steps[1:]), axis=0) > 0.25
+    columns = np.flatnonzero(rising & uneven)
     if not len(columns):
         return totals
     steps = steps[:, columns]
@@ -148,6 +149,6 @@ def running_totals(series: Series) -> NDArray[np.bool_]:
     firsts = series.values[series.starts][:, columns]
     lasts = series.values[series.starts + series.lengths - 1][:, columns]
     restarts = (np.abs(firsts) < 8 * step).all(axis=0) & (np.ptp(lasts, axis=0) > 6 * step)
-    goes_on = firsts.max(axis=0) >= lasts.min(axis=0)
+    goes_on = (np.abs(firsts[1:] - lasts[:-1]) < 8 * step).any(axis=0)
     totals[columns] = steady & (regular | unrelated | restarts | goes_on)
     return totals

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernellearn.errors import InputError
 from kernellearn.messages import option
-from kernellearn.resampling.design import Design
+from kernellearn.resampling.design import Design, least_pvalue
 from kernellearn.resampling.timeline import Timeline, Variable
 from kernellearn.samples import Indices, Sample
 
@@ -61,7 +61,7 @@ class Study(NamedTuple):
         counts = np.bincount(self.sides)
         # Four units have 24 orders.
         enough = counts.min() >= (4 if len(counts) == 1 else 2)
-        if not enough or (len(counts) == 2 and self.design.least_pvalue() > 0.05):
+        if not enough or (len(counts) > 1 and least_pvalue(self.sides, self.strata) > 0.05):
             raise InputError(
                 f"{finding}, which leaves only {' and '.join(map(str, counts))} independent "
                 f"groups: too few for a test to reach 0.05. Use more data. {IF_INDEPENDENT}"
@@ -112,6 +112,5 @@ class Study(NamedTuple):
             return Timeline(variables, rows[matched[0]], one, rows[matched[1]]), matched
         cells = self.sides * (self.strata.max() + 1) + self.strata
         order = np.lexsort((rows, cells))
-        return Timeline(variables, rows[order], cells[order], None, self.sides.max() + 1), order[
-            None
-        ]
+        timeline = Timeline(variables, rows[order], cells[order], None, self.sides.max() + 1)
+        return timeline, order[None]

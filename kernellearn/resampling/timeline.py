@@ -45,16 +45,17 @@ class Variable(NamedTuple):
     def coded(self) -> Sample:
         """The points as finite numbers, in which equal cells stay equal."""
         points = self.points
-        if points.is_numeric:
-            return Sample(np.nan_to_num(points.cells)) if points.faults else points
-        columns = []
-        for cells in points.cells.reshape(len(points), -1).T.tolist():
-            if not all(isinstance(cell, int | float) for cell in cells):
-                codes: dict[object, int] = {}
-                keys = (cell if isinstance(cell, str | int | float) else id(cell) for cell in cells)
-                cells = [codes.setdefault(key, len(codes)) for key in keys]
-            columns.append(cells)
-        return Sample(np.nan_to_num(np.array(columns, np.float64).T))
+        if points.is_numeric and not points.faults:
+            return points
+        if not self.has_columns:
+            # Any other object than a label is equal only to itself.
+            cells, codes = points.cells.ravel().tolist(), dict[object, int]()
+            keys = (cell if isinstance(cell, str | int | float) else id(cell) for cell in cells)
+            return Sample(np.array([[codes.setdefault(key, len(codes))] for key in keys], float))
+        values = np.nan_to_num(points.coded)
+        for column in np.flatnonzero(points.is_code):
+            values[:, column] = np.unique(values[:, column], return_inverse=True)[1]
+        return Sample(values)
 
     def numbers(self, rows: Indices) -> Floats:
         """The columns; under a family, some of its kernels between each row and a few others."""

@@ -10,13 +10,13 @@ from kernellearn.columns.column import Column
 from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Options
-from kernellearn.inference.reach import least_pvalue, require_reach
+from kernellearn.inference.reach import require_reach
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.several import adjust_over_pairs
 from kernellearn.inference.subsets import Subset
 from kernellearn.inference.two_sample import permutation_test
 from kernellearn.messages import option
-from kernellearn.resampling.design import Design
+from kernellearn.resampling.design import Design, least_pvalue
 from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.tables.changes import describe, is_concentrated

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kernellearn.arrays import Mask
-from kernellearn.resampling.blocks import Study
+from kernellearn.resampling.study import Study
 from kernellearn.tables.preparation import Prepared
 
 # All sparse columns together may raise a false alarm this often, beside the test's own.

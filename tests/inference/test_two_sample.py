@@ -128,7 +128,6 @@ def assert_uniform(pvalues, resamples):
     assert abs(np.mean(pvalues) - expected) < 3.3 / np.sqrt(12 * len(pvalues))
 
 
-@pytest.mark.filterwarnings("ignore:Groups have")
 @METHODS
 @pytest.mark.parametrize("null", NULLS)
 def test_the_level_holds(family, null, rng):
@@ -159,7 +158,8 @@ def test_the_supremum_keeps_its_level_in_a_thousand_columns(rng):
 @pytest.mark.parametrize("null", [grouped, confounded])
 def test_ignoring_the_design_breaks_the_level(null, rng):
     pvalues = [
-        kl.two_sample_test(*null(rng)[:2], n_resamples=99, rng=rng).pvalue for _ in range(30)
+        kl.two_sample_test(*null(rng)[:2], n_resamples=99, blocks=1, rng=rng).pvalue
+        for _ in range(30)
     ]
     assert np.mean(np.array(pvalues) <= 0.05) > 0.3
 
@@ -219,12 +219,12 @@ def test_the_witness_weighs_groups_equally():
     assert result.witness([1.0]) == pytest.approx([1.5 - 6.5])
 
 
-def test_weak_designs_are_warned_of(rng):
+def test_weak_designs_are_refused_or_mended(rng):
     with pytest.raises(kl.InputError, match="least p-value possible is 1,"):
         kl.two_sample_test([1, 2, 3], [7, 8, 9], strata=list("aaabbb"))
     groups = np.repeat(np.arange(20), [1] * 10 + [15] * 10)
-    with pytest.warns(UserWarning, match="1 rows on average in x and 15 in y"):
-        kl.two_sample_test(rng.normal(size=10), rng.normal(size=150), groups=groups)
+    result = kl.two_sample_test(rng.normal(size=10), rng.normal(size=150), groups=groups)
+    assert "evening them out leaves out 140 rows" in result.notes[0]
 
 
 def test_a_budget_is_reported_and_a_sorted_sample_does_not_bias_it(rng):

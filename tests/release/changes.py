@@ -20,6 +20,12 @@ EDITS: list[Edit] = [
         'assert plain.pvalue > 0.05 and "autocorrelation"',
         "allow for time order, copied rows and repeating IDs",
     ),
+    Edit(
+        "assert kl.two_sample_test(first, second, rng=0).pvalue < 0.05",
+        "assert kl.two_sample_test(first, second, blocks=1, rng=0).pvalue < 0.05",
+        "`blocks=1` gives the old result",
+    ),
+    Edit("wave[20:], rng=0).pvalue", "wave[20:], blocks=1, rng=0).pvalue", "A column that wanders"),
 ]
 
 # A parameter whose default has changed, as "function.parameter", or a field or flag that is gone.

@@ -32,7 +32,7 @@ def test_blocks_are_equal_runs_of_neighbours_on_one_side(m, n, length, coefficie
     assert len(set(study.rows)) == len(study.rows)
     assert (study.points.numbers == np.vstack([x, y])[study.rows]).all()
     left_out = m + n - len(study.rows)
-    assert (f"leave out {left_out} rows" in study.notes[0]) == (left_out > 0)
+    assert (f"leave out {left_out} row" in study.notes[0]) == (left_out > 0)
 
 
 def test_a_real_change_is_still_found_in_blocks(rng):
@@ -69,7 +69,7 @@ def test_a_holdout_takes_whole_blocks(rng):
         (lambda rng: series(rng, 0.5), True),
         (lambda rng: rng.normal(size=(600, 1)) * np.exp(series(rng, 0.9, 600) / 2), True),
         (lambda rng: np.hstack([series(rng, 0.8), rng.standard_cauchy((300, 30))]), True),
-        (lambda rng: np.repeat(rng.normal(size=50), 1000) + 2 * rng.normal(size=50_000), True),
+        (lambda rng: np.repeat(rng.normal(size=50), 50) + 4 * rng.normal(size=2500), True),
         (lambda rng: rng.normal(size=(300, 5)) + 10 * rng.normal(size=5), False),
         (lambda rng: rng.random((500, 100)) < 0.005, False),
         (lambda rng: np.ones(50), False),
@@ -82,7 +82,7 @@ def test_blocks_are_chosen_for_dependence_alone(draw, noted, rng):
 
 
 def test_the_printed_result_says_what_was_allowed_for(rng):
-    x, y = series(rng, 0.7, 100), series(rng, 0.7, 100)
+    x, y = series(rng, 0.7, 200), series(rng, 0.7, 200)
     for options in ({}, {"family": kl.Gaussian(), "null": "asymptotic"}):
         assert "autocorrelation" in str(kl.two_sample_test(x, y, rng=0, **options))
 
@@ -98,8 +98,8 @@ def test_what_a_design_explains_gets_no_note(rng):
 
 
 def test_a_kernel_decides_which_rows_are_alike(rng):
-    x, y = (np.column_stack([np.arange(200), rng.normal(size=200)]) for _ in "xy")
-    assert study_of(x, y, family=kl.Gaussian(20.0).on(0)).notes
+    x, y = (np.c_[series(rng, 0.8), rng.normal(size=300)] for _ in "xy")
+    assert study_of(x, y, family=kl.Gaussian().on(0)).notes
     assert not study_of(x, y, family=kl.Gaussian().on(1)).notes
     weather = np.array(["sun", "rain"])[np.cumsum(rng.random((2, 300)) < 0.1, axis=1) % 2]
     assert study_of(*weather.tolist(), family=kl.Delta(), blocks="auto").block_length > 10

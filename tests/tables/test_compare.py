@@ -159,7 +159,7 @@ def test_rare_categories_still_count():
     # No indicator tells these apart: each table has 120 rows outside the common 24.
     common = [f"c{at}" for at in range(24)] * 6
     x, y = (common + [f"{letter}{at}" for at in range(12)] * 10 for letter in "rR")
-    result = compare({"c": x}, {"c": y})
+    result = compare({"c": sorted(x)}, {"c": sorted(y)})
     assert "48 categories" in notes(result)
     assert "only in case" in notes(result)
     assert result.different
@@ -268,7 +268,7 @@ def test_min_auc_lets_a_small_drift_pass(rng):
 def test_groups_stop_repeated_measurements_from_passing_for_evidence(rng):
     levels = np.repeat(rng.normal(size=(16, 3)), 8, axis=0) + 0.01 * rng.normal(size=(128, 3))
     frame = pd.DataFrame(levels, columns=list("abc")).assign(mouse=np.arange(128) // 8)
-    naive = compare(frame[:64], frame[64:], ignore="mouse")
+    naive = compare(frame[:64], frame[64:], ignore="mouse", blocks=1)
     grouped = compare(frame[:64], frame[64:], groups="mouse")
     assert naive.different
     assert naive.auc > 0.9

@@ -106,9 +106,9 @@ def test_strict_counts_changes_to_the_columns_themselves(rng):
 
 def test_blocks_keep_a_slow_series_from_passing_for_a_change(rng):
     series = pd.DataFrame(rng.normal(size=(700, 4))).ewm(alpha=0.1).mean()[100:]
-    naive, blocked = (compare(series[:300], series[300:], blocks=b) for b in (None, "auto"))
+    naive, blocked = (compare(series[:300], series[300:], blocks=b) for b in (1, None))
     assert (naive.different, blocked.different) == (True, False)
-    assert "--blocks auto" in " ".join(naive.notes)
+    assert "autocorrelation" in str(blocked)
     assert naive.auc_interval[0] > 0.7
     assert blocked.auc_interval[0] < 0.5
     assert blocked.block_length > 10
