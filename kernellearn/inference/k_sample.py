@@ -212,7 +212,7 @@ def k_sample_test(
         refuse_if_blind(
             family,
             tests[0].kernel,
-            points,
+            study.points,
             Evaluation(np.append(tests[0].statistic, tests[0].null_distribution)),
         )
     if small := sum(least_pvalue(both.sides, both.strata) > alpha for both in studies()):

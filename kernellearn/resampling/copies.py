@@ -124,7 +124,7 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
 def _equal_in(cells: Floats, counts: Indices) -> Floats:
     """For each record, the rows that chance would give its value in one column."""
     values, codes = np.unique(cells, return_inverse=True)
-    frequencies = np.bincount(codes, counts)
+    frequencies = np.bincount(codes, counts).astype(np.float64)
     others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
     return np.asarray(np.minimum(others, frequencies[codes]))
 

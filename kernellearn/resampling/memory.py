@@ -42,7 +42,7 @@ def _fading(values: Floats, pieces: int) -> float:
 
     In a short series the autocorrelation sinks into its noise well before that.
     """
-    correlation = values[1:] @ values[:-1] / (values @ values)
+    correlation = float(values[1:] @ values[:-1] / (values @ values))
     # Kendall's correction, for the mean that each piece has lost.
     correlation += (1 + 3 * correlation) * min(pieces / len(values), 0.05)
     return math.log(_FORGOTTEN) / math.log(min(max(correlation, 0.01), 0.99))

@@ -58,7 +58,7 @@ def find_sorting(series: Series, totals: NDArray[np.bool_], level: float) -> Sor
     if not keys.any():
         return Sorting(keys)
     smooth = features.holding(np.vstack(parts)).cut(np.concatenate(cuts))
-    rests = chain([smooth], _beside_shared_values(series, features, keys.all(axis=0)))
+    rests = chain([smooth], _beside_shared_values(series, features, np.asarray(keys.all(axis=0))))
     explains = any(next(rest.standardized().evidence(level), None) is None for rest in rests)
     return Sorting(keys, smooth.starts, explains)
 

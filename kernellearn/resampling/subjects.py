@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.arrays import is_missing
 from kernellearn.resampling.timeline import Timeline, Variable
-from kernellearn.samples import Indices, is_missing
+from kernellearn.samples import Indices
 
 Ids = Mapping[str, Any]
 """From the name of each ID column to its label in each pooled row. A label may be missing."""
