@@ -1,12 +1,13 @@
 """KernelClassifier and KernelRegressor beside boosting, CatBoost and a grid-searched SVM.
 
+    python -m benchmarks.estimators tables --data DIR [--rows 2000] [--only NAME ...]
     python -m benchmarks.estimators tasks --data DIR [--rows 600] [--splits N]
-    python -m benchmarks.estimators magic --data DIR
     python -m benchmarks.estimators protein --data DIR
-    python -m benchmarks.estimators large [--sizes 20000 200000]
+    python -m benchmarks.estimators large [--rows 1000000]
 
 DIR holds the files that prediction_tasks.py reads. Every model has its default settings, all
-cores and the same splits, and is warmed up first. Scores are accuracy or R², in percent.
+cores and the same splits, and is warmed up first. Scores are accuracy or R², in percent. Losses are
+the log loss or the root mean square error. `--models` chooses among the models.
 """
 
 import argparse
@@ -19,13 +20,13 @@ from scipy.spatial.distance import pdist
 from sklearn import ensemble, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 
 import kernellearn as kl
 from benchmarks import prediction_tasks as data
-from benchmarks.harness import in_fresh_process, print_table
+from benchmarks.harness import best_time, in_fresh_process, print_table
 
 
 def searched_svm(classes, width):
@@ -58,7 +59,10 @@ MODELS = {"SVM": searched_svm, "boosting": boosting, "CatBoost": catboost, "ours
 
 def warm_up(name):
     x, y = data.many_rows(60)
-    MODELS[name](True, 30).fit(x, y)
+    model = MODELS[name](True, 30)
+    model.fit(x, y).predict(x)
+    if name == "ours":
+        model.set_params(max_rank=20).fit(x, y).predict(x)
 
 
 def measure(name, train, test, y_train, y_test):
@@ -81,7 +85,8 @@ def show(table):
 
 def tasks(options):
     # The searched SVM's time grows with the square of the rows.
-    names = [name for name in MODELS if name != "SVM" or options.rows <= 1000]
+    options.rows = options.rows or 600
+    names = [name for name in options.models or MODELS if name != "SVM" or options.rows <= 1000]
     for name in names:
         warm_up(name)
     results = pd.DataFrame(
@@ -96,17 +101,41 @@ def tasks(options):
     show(by_task.groupby("model", sort=False).mean())
 
 
-def magic(options):
-    x, y = data.labelled(options.data, "magic04.data")
-    splits = [
-        train_test_split(x, y, train_size=0.8, random_state=seed, stratify=y)
-        for seed in range(options.splits or 3)
-    ]
-    means = {}
-    for name in "boosting", "CatBoost", "ours":
+def on_a_table(name, train, test, y_train, y_test):
+    """The loss, the seconds to fit and predict, and the milliseconds to predict one row."""
+    classes = data.has_classes(y_train)
+    model = MODELS[name](classes, train.shape[1])
+    if name == "CatBoost":
+        text = train.select_dtypes(exclude=["number", "bool"]).columns.tolist()
+        train, test = (x.fillna(dict.fromkeys(text, "")) for x in (train, test))
+        model.set_params(cat_features=text)
+    predict, began = model.predict_proba if classes else model.predict, time.perf_counter()
+    model.fit(train, y_train)
+    predicted, seconds = predict(test), time.perf_counter() - began
+    if classes:
+        shares = predicted.clip(1e-6)
+        loss = -np.mean(np.log(shares[np.arange(len(test)), y_test] / shares.sum(axis=1)))
+    else:
+        loss = np.sqrt(np.mean((predicted - y_test) ** 2))
+    rows = [test[at : at + 1] for at in range(20)]
+    each = best_time(lambda: [predict(row) for row in rows]) / len(rows)
+    return {"loss": loss, "seconds": seconds, "ms a row": 1000 * each}
+
+
+def tables(options):
+    """Thirty real tables. Beyond 2,000 rows, only those that have over 5,000 are used."""
+    rows, found = options.rows or 2000, {}
+    for name in "CatBoost", "ours":
         warm_up(name)
-        means[name] = pd.DataFrame(measure(name, *split) for split in splits).mean()
-    show(pd.DataFrame(means).T)
+    for table, split in data.real_tables(options.data, rows, options.only):
+        theirs, own = (pd.Series(on_a_table(name, *split)) for name in ("CatBoost", "ours"))
+        found[table] = pd.concat(
+            [theirs.add_prefix("CatBoost's "), (own / theirs).add_suffix(" ×")]
+        )
+        print(table, found[table].round(4).tolist(), flush=True)
+    results = pd.DataFrame(found).T
+    results.loc["geometric mean"] = np.exp(np.log(results).mean())
+    show(results)
 
 
 def protein(options):
@@ -136,26 +165,26 @@ def protein(options):
 
 def on_many_rows(name, rows):
     warm_up(name)
-    x, y = data.many_rows(rows + 10_000)
+    x, y = data.many_rows(rows + 50_000)
     return measure(name, x[:rows], x[rows:], y[:rows], y[rows:])
 
 
 def large(options):
     results = {}
-    for rows in options.sizes:
-        for name in "boosting", "CatBoost", "ours":
-            found, peak = in_fresh_process(on_many_rows, name, rows)
-            results[f"{name}, {rows:,} rows"] = {**found, "GB": peak / 1e9}
+    for name in options.models or ("boosting", "CatBoost", "ours"):
+        found, peak = in_fresh_process(on_many_rows, name, options.rows or 1_000_000)
+        results[name] = {**found, "GB": peak / 1e9}
     show(pd.DataFrame(results).T)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tasks, magic, protein, large)}
+    parts = {part.__name__: part for part in (tables, tasks, protein, large)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--rows", type=int, default=600)
+    parser.add_argument("--rows", type=int)
     parser.add_argument("--splits", type=int)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[20_000, 200_000])
+    parser.add_argument("--only", nargs="+", default=())
+    parser.add_argument("--models", nargs="+", choices=MODELS)
     options = parser.parse_args()
     parts[options.part](options)

@@ -1,6 +1,6 @@
-"""Whether learning finds the right columns, and when it beats equal weights.
+"""Whether learning finds the right columns, when it beats equal weights, and how far it scales.
 
-python -m benchmarks.learning [columns] [payoff] [--seeds 20]
+python -m benchmarks.learning [columns] [payoff] [scale] [--seeds 20]
 """
 
 import argparse
@@ -9,7 +9,7 @@ import time
 import numpy as np
 
 import kernellearn as kl
-from benchmarks.harness import print_table
+from benchmarks.harness import best_time, in_fresh_process, print_table
 from kernellearn.objectives import Alignment, Evidence, Ridge
 
 RIDGES = np.geomspace(1e-4, 1e2, 25)
@@ -90,10 +90,53 @@ def payoff(seeds):
     )
 
 
+def twenty_kernels(rows):
+    """Two bandwidths on each of ten columns, of which five matter."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(rows, 10))
+    y = np.sin(3 * X[:, 0]) + np.abs(X[:, 1]) + X[:, 2:5] @ [0.6, 0.4, 0.2]
+    hull = kl.ConvexHull([kl.Gaussian(h).on(column) for column in range(10) for h in (0.5, 2)])
+    return X, y + rng.normal(0, 0.5, rows), hull
+
+
+def seconds_on_many_rows(objective):
+    problem = twenty_kernels(200_000)
+    return best_time(lambda: kl.learn_kernel(*problem, objective=objective), 1)
+
+
+def scale(_):
+    """The route of low rank: on 200,000 rows, and beside the exact one on 2,000."""
+    X, y, hull = twenty_kernels(2000)
+
+    def rows():
+        for objective in Ridge(), Alignment(), Evidence():
+            exact, rough = (
+                kl.learn_kernel(X, y, hull, objective=objective, max_rank=r) for r in (None, 800)
+            )
+            gaps = np.abs(rough.weights - exact.weights).max(), abs(rough.value / exact.value - 1)
+            seconds, peak = in_fresh_process(seconds_on_many_rows, objective)
+            yield objective, *(f"{number:.2g}" for number in (*gaps, seconds, peak / 1e9))
+
+    print_table(["Objective", "Gap in a weight", "Gap in value", "Seconds", "GB"], rows())
+
+    def seconds(family):
+        fits = (
+            lambda: kl.learn_kernel(X, y, family, objective=Evidence()),
+            lambda: kl.KernelRegressor(family).fit(X, y),
+        )
+        return (f"{best_time(fit, 2):.2g}" for fit in fits)
+
+    families = {"20 kernels": hull, "the default family": kl.default_family(X)}
+    print_table(
+        ["Seconds on 2,000 rows", "learn_kernel under Evidence", "KernelRegressor"],
+        ([name, *seconds(family)] for name, family in families.items()),
+    )
+
+
 def main():
-    parts = {"columns": columns, "payoff": payoff}
+    parts = {"columns": columns, "payoff": payoff, "scale": scale}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help="by default, both of: " + " ".join(parts))
+    parser.add_argument("parts", nargs="*", help="by default, all of: " + " ".join(parts))
     parser.add_argument("--seeds", type=int, default=20)
     options = parser.parse_args()
     for name in options.parts or parts:

@@ -1,4 +1,4 @@
-"""Twelve prediction tasks, and the views of the protein folds. Whole-number targets are classes."""
+"""Real tables, twelve further tasks, and the protein folds. Whole-number targets are classes."""
 
 from itertools import pairwise
 
@@ -38,6 +38,18 @@ def twelve_tasks(folder):
         "alcohol": (wine[:, :10], wine[:, 10]),
         "friedman in 20": make_friedman1(5000, 20, noise=1.0, random_state=0),
     }
+
+
+def real_tables(folder, rows, only=()):
+    """Each table's name and split: a quarter, up to 5,000 rows, to test on, and `rows` to train."""
+    for entry in pd.read_csv(folder / "tables/index.csv").itertuples():
+        if entry.name in only if only else rows <= 2000 or entry.rows > 5000:
+            x = pd.read_csv(folder / f"tables/{entry.name}.csv.gz")
+            y = x.pop("target")
+            y = pd.factorize(y, sort=True)[0] if entry.task == "classes" else y.to_numpy(float)
+            order = np.random.default_rng(0).permutation(len(y))
+            test, train = np.split(order, [min(len(y) // 4, 5000)])
+            yield entry.name, (x.iloc[train[:rows]], x.iloc[test], y[train[:rows]], y[test])
 
 
 def has_classes(y):
