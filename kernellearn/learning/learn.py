@@ -122,7 +122,7 @@ def checked_rank(max_rank: object) -> int | str | None:
 def _bars(family: Family, best: Selection, points: Sample) -> Bars:
     """What says most of the kernel."""
     members = family.traits.members
-    if members and (family.traits.reads_tables or all(isinstance(m, Kernel) for m in members)):
+    if members:
         return Bars([label(member, points) for member in members], best.weights)
     if isinstance(family, Parametric):
         values = best.parameters["values"]
@@ -131,7 +131,7 @@ def _bars(family: Family, best: Selection, points: Sample) -> Bars:
         return Bars(
             names, place_of(family.bounds, values), "Parameters", "place between the bounds"
         )
-    if not members and len(relevance := best.parameters.get("relevance", ())) == points.width:
+    if len(relevance := best.parameters.get("relevance", ())) == points.width:
         names = [
             str(name) for name in points.names or (f"column {at}" for at in range(points.width))
         ]

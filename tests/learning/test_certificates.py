@@ -19,6 +19,25 @@ N, TOL = 16, 1e-4
 OBJECTIVES = [MMD(), Alignment(), Alignment(True), Margin(), Ridge(0.1)]
 
 
+@dataclass(frozen=True)
+class Stump(kl.Kernel):
+    """Parts the rows of a sample above the value that has this `rank` in a `column`."""
+
+    column: int
+    rank: int
+
+    def gram(self, x, y):
+        values = x.numbers[:, self.column]
+        sides = values > np.sort(values)[self.rank]
+        return 1.0 * (sides[:, None] == sides)
+
+    def diagonal(self, x):
+        return np.ones(len(x))
+
+
+STUMPS = [Stump(column, rank) for column in range(2) for rank in range(N - 1)]
+
+
 def families(scale):
     """Each family that can give a bound, with some of its kernels."""
     plain = [kl.Linear(), kl.Gaussian(scale), kl.Polynomial(2).on(0), kl.Laplacian(1.0).on(1)]
@@ -28,6 +47,8 @@ def families(scale):
     views = [kl.Linear().on(columns) for columns in (0, 1, [0, 1])]
     halves = [0.5 * a + 0.5 * b for a, b in itertools.combinations(radial, 2)]
     return {
+        "stumps": (kl.Partitions(1), STUMPS),
+        "hull of stumps": (kl.ConvexHull([kl.Partitions(1), radial[1]]), [*STUMPS, radial[1]]),
         "kernel": (plain[0], plain[:1]),
         "convex": (kl.ConvexHull(plain), plain),
         "capped": (kl.ConvexHull(radial, 0.5), halves),
@@ -67,7 +88,7 @@ def centred_exactly(kernel, X):
         return 2 * moved @ moved.T + (moved * (X + X[0])) @ (moved * (X + X[0])).T
     if isinstance(kernel, kl.Laplacian):
         return np.expm1(-np.abs(X - X.T))
-    return kernel(moved)
+    return kernel(X if isinstance(kernel, Stump) else moved)
 
 
 def true_value(objective, kernel, X, y):
@@ -95,7 +116,7 @@ def test_no_member_is_above_the_bound(objective, name, seed, shift, scale, jitte
         best = kl.learn_kernel(X, y, family, objective=objective, tol=TOL)
     except kl.KernelLearnError:
         # Only a kernel that depends on the columns' origin or units can be spoilt by them.
-        assert name not in ("capped", "everywhere", "bandwidths")
+        assert name not in ("capped", "everywhere", "bandwidths", "stumps")
         return
     highest = max(true_value(objective, member, X, y) for member in members)
     assert highest <= best.bound + TOL * abs(highest) + 1e-12
