@@ -6,7 +6,7 @@ split parts any number of levels into two sets. Levels are also ordered by how c
 """
 
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,15 +18,16 @@ from kernellearn.samples import Floats, Indices, Sample
 
 Array = NDArray[Any]
 
-_NUMBER_BINS, _MEAN_BINS = 1024, 32
+_NUMBER_BINS, _MEAN_BINS = 1024, 48
+# Pairs with more levels than this are also ordered by how common they are.
+_COUNTED_PAIRS = 300
 _QUANTILE_ROWS = 100_000
 # With no more levels than this, each has a bin of its own.
 _FEW_LEVELS = 16
 # Pairs are made among so many columns. Where they have few levels, two splits do as well.
-_PAIRED_COLUMNS, _LEAST_PAIRS = 9, 100
+_PAIRED_COLUMNS, _LEAST_PAIRS, _MANY_PAIRS = 9, 50, 1000
 # A level's mean is drawn towards 0 as if it had so many more rows.
-_PRIOR_ROWS = 3
-_INNER_FOLDS = 8
+_PRIOR_ROWS = 2
 # Single columns are fitted in so many sweeps. A pair must then gain so many standard errors.
 _SWEEPS, _TELLING = 3, 2.0
 
@@ -109,27 +110,26 @@ class Binning:
     def with_telling_pairs(self, coded: Floats, slope: Floats, weights: Floats) -> "Binning":
         """Without the pairs that say no more of a `slope` than their two columns do apart.
 
-        Each pair is one more column that a tree may split on by chance.
+        Each pair is one more column that a tree may split on by chance. Those of very many levels
+        stay, since they tell of a few rows each, which this test would miss.
         """
+        if not self.paired.size:
+            return self
         levels, singles = self.levels(coded).T, len(self.categories.columns)
-        left, effects, kept = slope.copy(), np.zeros((singles, len(slope))), []
-        for column, effect in (
-            [*zip(levels, effects, strict=False)] * _SWEEPS * bool(self.paired.size)
-        ):
+        left, effects = slope.copy(), np.zeros((singles, len(slope)))
+        for column, effect in [*zip(levels[:singles], effects, strict=True)] * _SWEEPS:
             left += weights * effect
-            effect[:] = (np.bincount(column, left) / (np.bincount(column, weights) + _PRIOR_ROWS))[
-                column
-            ]
+            means = np.bincount(column, left) / (np.bincount(column, weights) + _PRIOR_ROWS)
+            effect[:] = means[column]
             left -= weights * effect
+        kept = (self.categories.sizes[self.paired] - 1).prod(axis=0) > _MANY_PAIRS
         for at, column in enumerate(levels[singles:]):
             others = np.bincount(column, weights)[column] - weights + _PRIOR_ROWS
             agreements = left * (np.bincount(column, left)[column] - left) / others
-            if agreements.sum() > _TELLING * np.sqrt(2 * agreements @ agreements):
-                kept.append(at)
-        runs = [
-            self.pairs.values[self.pairs.starts[at] : self.pairs.starts[at + 1] - 1] for at in kept
-        ]
-        return replace(self, paired=self.paired[:, kept], pairs=Knots.of(range(len(kept)), runs))
+            kept[at] |= agreements.sum() > _TELLING * np.sqrt(2 * agreements @ agreements)
+        runs = [run[:-1] for run in np.split(self.pairs.values, self.pairs.starts[1:-1])]
+        pairs = Knots.of(range(kept.sum()), [*compress(runs, kept)])
+        return replace(self, paired=self.paired[:, kept], pairs=pairs)
 
 
 def _keys(levels: Array, paired: Indices) -> Floats:
@@ -138,57 +138,60 @@ def _keys(levels: Array, paired: Indices) -> Floats:
 
 
 class Order(NamedTuple):
-    """A bin for each level of the `source`-th category or pair.
+    """The levels of the `source`-th category or pair, lined up by some number, and binned.
 
     Attributes:
-        own: The bins of the rows that it was made from, in which a row has no part in its own.
+        values: That number for each level: the mean of the `slope`, or else the count of its rows.
         is_single: Whether each level has a bin to itself.
     """
 
     source: int
-    bins: Array
-    own: Array
-    is_single: bool
+    slope: Floats | None
+    values: Floats
+    edges: Floats
+    is_single: bool = False
+
+    @property
+    def bins(self) -> Indices:
+        """The bin of each level."""
+        return np.searchsorted(self.edges, self.values) + 1
+
+    def apart(self, levels: Array, weights: Floats, groups: Indices) -> Indices:
+        """The bins that the rows would have as new ones, if their own group were unknown.
+
+        With many levels, a row's own slope would otherwise give its level's place away.
+        """
+        if self.is_single:
+            return np.asarray(self.bins[levels])
+        if self.slope is None:
+            return np.searchsorted(self.edges, self.values[levels] - 1) + 1
+        keys = levels * (groups.max() + 1) + groups
+        sums, masses = (
+            np.bincount(levels, terms)[levels] - np.bincount(keys, terms)[keys]
+            for terms in (self.slope, weights)
+        )
+        return np.searchsorted(self.edges, sums / (masses + _PRIOR_ROWS)) + 1
 
 
-def orders_of(
-    grid: Binning, levels: Array, slopes: Floats, weights: Floats, rng: np.random.Generator | None
-) -> list[Order]:
-    """Orders of the categories and pairs by each column of the `slopes`, which are centred.
-
-    With many levels, a row's own slope would give its level's place away. Given `rng`, rows are
-    therefore dealt into folds, and placed by the means of the other folds.
-    """
+def orders_of(grid: Binning, levels: Array, slopes: Floats, weights: Floats) -> list[Order]:
+    """Orders of the categories and pairs by each column of the `slopes`, which are centred."""
     orders, singles = [], len(grid.categories.columns)
-    folds = None if rng is None else rng.integers(_INNER_FOLDS, size=len(levels))
     for source, (size, column) in enumerate(zip(grid.sizes, levels.T, strict=True)):
-        masses = np.bincount(column, weights, size)
-        sums = [
-            np.bincount(column, slope, size)
-            for slope in slopes.T[: None if source < singles else 1]
-        ]
+        masses = np.bincount(column, weights, size) + _PRIOR_ROWS
         if size <= _FEW_LEVELS + 1:
-            ranks = np.argsort(np.argsort(sums[0] / (masses + _PRIOR_ROWS), kind="stable")) + 1
-            orders.append(Order(source, ranks, ranks[column], True))
+            ranks = np.bincount(column, slopes[:, 0], size) / masses
+            ranks[np.argsort(ranks, kind="stable")] = np.arange(size)
+            orders.append(Order(source, None, ranks, np.arange(size - 1) + 0.5, True))
             continue
-        for total, slope in zip(sums, slopes.T, strict=False):
-            means = total / (masses + _PRIOR_ROWS)
-            own = means[column]
-            if folds is not None:
-                keys = column * _INNER_FOLDS + folds
-                others = masses[column] - np.bincount(keys, weights)[keys]
-                own = (total[column] - np.bincount(keys, slope)[keys]) / (others + _PRIOR_ROWS)
-            orders.append(_binned(source, means, own))
-        if source < singles:
+        for slope in slopes.T[: None if source < singles else 1]:
+            means = np.bincount(column, slope, size) / masses
+            orders.append(Order(source, slope, means, edges_of(means[column], _MEAN_BINS)))
+        if source < singles or size > _COUNTED_PAIRS:
             counts = np.bincount(column, minlength=size).astype(np.float64)
-            orders.append(_binned(source, counts, counts[column] - (folds is not None)))
+            orders.append(
+                Order(source, None, counts, np.append(0.5, edges_of(counts[column], _MEAN_BINS)))
+            )
     return orders
-
-
-def _binned(source: int, by_level: Floats, own: Floats) -> Order:
-    edges = edges_of(own[:_QUANTILE_ROWS], _MEAN_BINS)
-    bins, rows = (np.searchsorted(edges, found).astype(np.uint16) + 1 for found in (by_level, own))
-    return Order(source, bins, rows, False)
 
 
 @dataclass(frozen=True, eq=False)

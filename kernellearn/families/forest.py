@@ -7,14 +7,17 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.families.bins import Bins, Order
+from kernellearn.families.bins import Bins
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import ByContent
 from kernellearn.pairs import tree_loops
-from kernellearn.pairs.tree_loops import CHILD, SHIFT, SINGLE, SIZE, SOURCE
+from kernellearn.pairs.tree_loops import CHILD
 from kernellearn.samples import Floats, Indices, Sample, SampleLike, as_sample
 
 Array = NDArray[Any]
+
+# A view's bins are bytes.
+_MOST_BINS = 254
 
 
 def is_split(nodes: Array) -> Array:
@@ -81,38 +84,42 @@ class Forest(ByContent, Kernel):
 
 
 class Binned(NamedTuple):
-    """Rows to grow trees on: their `bins`, and a `view` of all columns, as in `tree_loops`."""
+    """Rows to grow trees on: their `bins`, and each column's `highest` one.
+
+    Attributes:
+        singles: The columns in which each bin is one category.
+    """
 
     bins: Array
-    view: Indices
+    highest: Indices
+    singles: Array
 
     @classmethod
-    def of(cls, numbers: Array, orders: Sequence[Order], most_bins: int) -> "Binned":
-        """From the bins of numbers, and those that the rows have in the `orders`.
-
-        Neighbouring bins are merged until a column has at `most` so many.
-        """
+    def of(cls, numbers: Array, orders: Sequence[Array], singles: Sequence[bool]) -> "Binned":
+        """From the bins of numbers, and those that the rows have in some `orders`."""
         bins = np.empty((len(numbers), numbers.shape[1] + len(orders)), np.uint16)
         bins[:, : numbers.shape[1]] = numbers
         for at, order in enumerate(orders, numbers.shape[1]):
-            bins[:, at] = order.own
-        highest, view = (
-            bins.max(axis=0, initial=1).astype(np.intp),
-            np.zeros((5, bins.shape[1]), np.intp),
-        )
-        view[SOURCE], view[SHIFT] = (
-            np.arange(len(highest)),
-            np.ceil(np.log2(highest / most_bins)).clip(0),
-        )
-        # An offset may push the highest value into one more bin.
-        view[SIZE] = (highest - 2 + (1 << view[SHIFT]) >> view[SHIFT]) + 2
-        view[SINGLE, numbers.shape[1] :] = [order.is_single for order in orders]
-        return cls(bins, view)
+            bins[:, at] = order
+        flags = np.array([False] * numbers.shape[1] + [*singles])
+        return cls(bins, bins.max(axis=0, initial=1).astype(np.intp), flags)
+
+    def views(self, columns: Indices, most_bins: Any, rng: np.random.Generator | None) -> Indices:
+        """For each row of `columns`, a view as in `tree_loops`, in which close bins are merged.
+
+        Given `rng`, the merged bins start anywhere, so that each threshold gets its turn.
+        """
+        highest, singles = self.highest[columns], self.singles[columns]
+        shifts = np.ceil(np.log2(highest / most_bins)).clip(0).astype(np.intp) * ~singles
+        offsets = 0 * shifts if rng is None else rng.integers(1 << shifts)
+        sizes = (highest - 1 + offsets >> shifts) + 2
+        return np.stack([columns, shifts, offsets, sizes, singles], axis=-2)
 
     def grow(self, slope: Floats, depth: int, ridge: float) -> Array:
         """The tree on all rows that greedily raises Σ (a cell's slope)² / (its rows + `ridge`)."""
         rows, ones = np.arange(len(slope)), np.ones(max(self.bins.shape))
-        return tree_loops.grow(self.bins, rows, self.view, slope, ones, depth, ridge, 0.5, ones)
+        view = self.views(np.arange(len(self.highest)), _MOST_BINS, None)
+        return tree_loops.grow(self.bins, rows, view, slope, ones, depth, ridge, 0.5, ones)
 
     def leaves(self, nodes: Array, depth: int) -> Array:
         """The node at which each row ends in one tree."""

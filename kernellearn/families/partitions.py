@@ -15,7 +15,6 @@ from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.samples import Floats, Sample
 
-_MOST_BINS = 254
 _ROUNDS = 6
 
 
@@ -139,8 +138,10 @@ class _Table:
         """The bins in this slope's orders, the rows in them, and the slope as it should see it."""
         # Sums of whole numbers are exact in any order of the rows, which keeps a test exact.
         whole = np.round(slope / (np.abs(slope).max() or 1) * 2**20)
-        orders = orders_of(self.grid, self.levels, whole[:, None], np.ones(len(whole)), None)
-        return Bins.of(self.grid, orders), Binned.of(self.numbers, orders, _MOST_BINS), whole
+        orders = orders_of(self.grid, self.levels, whole[:, None], np.ones(len(whole)))
+        own = [order.bins[self.levels[:, order.source]] for order in orders]
+        rows = Binned.of(self.numbers, own, [order.is_single for order in orders])
+        return Bins.of(self.grid, orders), rows, whole
 
     def is_complete(self, objective: LinearFunctional) -> bool:
         """Whether the bins hold every split, and the functional every pair."""

@@ -15,21 +15,24 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.families.bins import Binning, Bins, orders_of
-from kernellearn.families.forest import Array, Binned, Forest, is_split
-from kernellearn.pairs.tree_loops import COLUMN, OFFSET, SHIFT, grow, take_step
+from kernellearn.families.forest import Array, Binned, Forest
+from kernellearn.pairs.tree_loops import grow, take_step
 from kernellearn.regression.losses import Loss
 from kernellearn.regression.model import Rules
 from kernellearn.regression.training import Training
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
-_FIRST_RATE, _RATE_RISE, _MOST_TREES, _LEAST_GAIN = 0.04, 0.0004, 600, 5e-4
+_FIRST_RATE, _RATE_RISE, _MOST_TREES, _LEAST_GAIN = 0.03, 0.0003, 700, 5e-4
 # A tree sees these shares of the rows and of the columns, and at most so many of each.
-_ROW_SHARE, _MOST_ROWS, _COLUMN_SHARE, _MOST_COLUMNS = 0.7, 100_000, 0.7, 100
-_LUCK, _DEPTH_RANGE, _MOST_BINS = 0.3, 4, 96
+_ROW_SHARE, _MOST_ROWS, _COLUMN_SHARE, _MOST_COLUMNS = 0.7, 100_000, 0.8, 100
+# It is up to so much shallower than allowed, and sees each column in one of these numbers of bins.
+_DEPTH_RANGE, _BINS = 4, (8, 16, 32, 64, 128)
+# The spread of the logarithm of the chance factor on a split's gain, and how many are drawn.
+_LUCK, _DRAWS = 0.2, 256
 # The ridge in a split's gain, and the one that draws a cell's step to its parent's.
 _RIDGES_FOR_NUMBERS, _RIDGES_FOR_CLASSES = (0.5, 3.0), (0.3, 0.5)
-_DRAWS = 256
+_LEAST_IN_A_CELL, _INNER_FOLDS = 3.0, 8
 # Trees give up if so many more rounds like their last would leave them this far behind a rival.
 _HOPEFUL_ROUNDS, _HOPELESS = 6, 1.6
 _ORDERED_OUTPUTS = 3
@@ -61,7 +64,9 @@ class _Run:
         ):
             slopes, masses = self.loss.slopes(scores[:known])
             slope, mass = _along_one_direction(slopes, masses, rng)
-            nodes = grow(self.rows.bins, rows, view, slope, mass, depth, ridge, 1.0, luck).copy()
+            nodes = grow(
+                self.rows.bins, rows, view, slope, mass, depth, ridge, _LEAST_IN_A_CELL, luck
+            ).copy()
             leaves = self.rows.leaves(nodes, depth)
             trees.append(
                 _Tree(nodes, *take_step(scores, nodes, leaves, slopes, masses, pull, rate))
@@ -83,12 +88,8 @@ class _Run:
         starts = rng.integers(known, size=count)
         windows = np.searchsorted(drawn, [starts, starts + known]).T
         seen = min(max(3, math.ceil(_COLUMN_SHARE * width)), _MOST_COLUMNS)
-        views = (
-            self.rows.view[:, rng.random((count, width)).argsort(axis=1)[:, :seen]]
-            .transpose(1, 0, 2)
-            .copy()
-        )
-        views[:, OFFSET] = rng.integers(1 << views[:, SHIFT])
+        columns = rng.random((count, width)).argsort(axis=1)[:, :seen]
+        views = self.rows.views(columns, rng.choice(_BINS, (count, 1)), rng)
         depths = rng.integers(max(self.depth - _DEPTH_RANGE, 1), self.depth + 1, count).tolist()
         luck = rng.lognormal(0, _LUCK, 2 * _DRAWS + width)
         for start, (first, last), view, depth in zip(starts, windows, views, depths, strict=True):
@@ -126,31 +127,27 @@ def boost(
     `rival` is the mean loss that the hull's other members have on rows left out.
     """
     loss, coded = Loss.of(training), training.points.coded
-    grid = Binning.of(training.points).with_telling_pairs(
-        coded, _principal_errors(loss)[:, 0], training.weights
-    )
+    errors, runs = _principal_errors(loss), []
+    grid = Binning.of(training.points).with_telling_pairs(coded, errors[:, 0], training.weights)
     numbers, levels = grid.bins(coded), grid.levels(coded)
-    runs, orders = [], []
+    orders = orders_of(grid, levels, errors, training.weights)
     for fold in folds:
         rest = np.delete(np.arange(len(coded)), fold)
-        own = loss.on(rest)
-        found = orders_of(grid, levels[rest], _principal_errors(own), own.weights[:, 0], rng)
-        whole = [o._replace(own=np.append(o.own, o.bins[levels[fold, o.source]])) for o in found]
-        rows = Binned.of(numbers[np.append(rest, fold)], whole, _MOST_BINS)
-        runs.append(_Run(rows, own, depth))
-        orders.append([order._replace(own=order.own[:0].copy()) for order in found])
+        # The fold is one of the groups, so that its rows are placed as new ones will be.
+        groups = rng.integers(_INNER_FOLDS, size=len(coded))
+        groups[fold], rows = _INNER_FOLDS, np.append(rest, fold)
+        own = [
+            order.apart(levels[:, order.source], training.weights, groups)[rows] for order in orders
+        ]
+        rows_binned = Binned.of(numbers[rows], own, [o.is_single for o in orders])
+        runs.append(_Run(rows_binned, loss.on(rest), depth))
     forests, held_out = _until_no_gain(
         runs, loss.on(np.concatenate(folds)), loss.constant, rival, rng, runner
     )
 
-    # Each run has its own orders of the categories, which follow the earlier runs' in the bins.
-    for at, trees in enumerate(forests):
-        for nodes, *_ in trees:
-            is_order = is_split(nodes) & (nodes[:, COLUMN] >= numbers.shape[1])
-            nodes[is_order, COLUMN] += at * len(orders[0])
     tables, values, sizes = zip(*(tree for trees in forests for tree in trees), strict=True)
     bins, weights = (
-        Bins.of(grid, [order for own in orders for order in own]),
+        Bins.of(grid, orders),
         np.array(sizes) + 1e-300,
     )
     forest = Forest.of(bins, tables, min(depth, max(map(len, tables))), weights / weights.sum())

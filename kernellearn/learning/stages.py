@@ -23,6 +23,7 @@ from kernellearn.regression.local import LocalFit, local_fit
 from kernellearn.regression.losses import Loss, by_class
 from kernellearn.regression.model import HeldOut, Model, Rules, Smooth
 from kernellearn.regression.ridge import ExactFit, LeftOut, best_ridge, exact_fit
+from kernellearn.regression.skew import Skew
 from kernellearn.regression.training import Training
 from kernellearn.runtime.runner import Runner
 from kernellearn.runtime.threads import serial_blas
@@ -90,9 +91,12 @@ def learn_model(
             rank_for(len(training.y), max_rank),
             ConvexHull(others) if depths.any() else family,
         )
+        # Like the trees, the logarithm takes the fit out of the smooth kernels' own space.
+        skew = Skew.of(training) if depths.any() else None
+        guide = skew.logged(training) if skew else training
         with _blas_for(training, runner):
-            choice = choose(hull, objective, training, rng, runner)
-            smooth, (scores, variances) = _smooth(choice, training, rank, rows, runner)
+            choice = choose(hull, objective, guide, rng, runner)
+            smooth, (scores, variances) = _smooth(choice, training, skew, rank, rows, runner)
         parts.append(scores)
     blend, share = Blend(np.ones(1), loss.constant), 0.0
     if depths.any() and (len(training.y) >= _LEAST_FOR_TREES or not others):
@@ -134,13 +138,23 @@ def _joined(
 
 
 def _smooth(
-    choice: Choice, training: Training, rank: int | None, rows: Indices, runner: Runner
+    choice: Choice,
+    training: Training,
+    skew: Skew | None,
+    rank: int | None,
+    rows: Indices,
+    runner: Runner,
 ) -> tuple[Smooth, LeftOut]:
     """The ridge regression, and what it adds to the scores of each of the `rows` left out."""
-    kernel, mean = choice.kernel, training.mean
+    kernel, loss = choice.kernel, Loss.of(training)
+    guide = skew.logged(training) if skew else training
     # The ridge is the noise's variance, which some of the rows tell as well as all.
-    some = as_dense_as(training, kernel)
-    ridge = best_ridge(kernel, some.points, some.outputs - mean, some.weights, choice.ridge, runner)
+    some = as_dense_as(guide, kernel)
+    ridge = best_ridge(
+        kernel, some.points, some.outputs - guide.mean, some.weights, choice.ridge, runner
+    )
+    training = training._replace(y=np.hstack([training.y, guide.y])) if skew else training
+    mean = training.mean
     problem = kernel, training.points, (outputs := training.outputs - mean), training.weights, ridge
     fit: ExactFit | LocalFit
     if rank is None:
@@ -150,12 +164,13 @@ def _smooth(
         fit, left_out = local_fit(*problem, training.priority[:rank], rows, runner)
     # The kernel has seen the rows that were left out, which flatters their predictions. As in
     # Akaike's criterion, each number that it learned adds to every row's leverage.
-    leverage = min(_LEVERAGE * choice.learned / outputs.size, _MOST_LEVERAGE)
+    leverage = min(_LEVERAGE * choice.learned / guide.outputs.size, _MOST_LEVERAGE)
     fitted = left_out.predictions - leverage * (outputs[rows] - left_out.predictions)
     calibration = None
     if training.are_classes:
         calibration = Calibration.of(
             by_class(mean + fitted), training.y[rows], training.weights[rows]
         )
-    smooth = Smooth(fit, mean, Loss.of(training).constant, calibration)
+    skew = skew and skew.weighed(mean + fitted, loss.on(rows))
+    smooth = Smooth(fit, mean, loss.constant, calibration, skew)
     return smooth, left_out._replace(predictions=smooth.scores(fitted))

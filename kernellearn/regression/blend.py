@@ -22,9 +22,11 @@ class Blend(NamedTuple):
     def of(cls, parts: list[Floats], loss: Loss, constant: Floats) -> "Blend":
         """The likeliest one. The parts are what each adds to the `constant` scores."""
         stacked, count = np.stack(parts, axis=-1), len(parts)
-        # For numbers, the unit of the errors is that of the best part.
-        best = min(loss(constant + part) for part in parts)
-        noise = 1.0 if loss.are_classes else max(2 * best / len(stacked), 1e-14)
+        noise = 1.0
+        if not loss.are_classes:
+            # What counts is the size of the errors where the parts disagree, which may be far more.
+            squares = min(((loss.outputs - constant - part) ** 2 for part in parts), key=np.sum)
+            noise = max(np.average(squares, None, loss.weights * stacked.var(-1) + 1e-100), 1e-14)
         centre = np.append(np.full(count, 1 / count), constant)
         prior = np.diag(np.repeat([_SHARE_PRIOR, _BIAS_PRIOR], [count, len(constant)]))
         prior[:count, :count] += _SUM_PRIOR

@@ -16,6 +16,7 @@ from kernellearn.regression.calibration import Calibration
 from kernellearn.regression.local import LocalFit
 from kernellearn.regression.losses import as_scores, by_class, log_probabilities
 from kernellearn.regression.ridge import ExactFit, WithCaches
+from kernellearn.regression.skew import Skew
 from kernellearn.regression.variance import variance_of
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
@@ -39,18 +40,22 @@ class Smooth(WithCaches):
 
     Attributes:
         calibration: For classes, it turns the fitted shares into probabilities.
+        skew: For a skewed target, it joins the fits of that and of its logarithm.
     """
 
     fit: ExactFit | LocalFit
     mean: Floats
     constant: Floats
     calibration: Calibration | None
+    skew: Skew | None = None
 
     def __call__(self, points: Sample) -> Floats:
         return self.scores(self.fit(points))
 
     def scores(self, fitted: Floats) -> Floats:
         """The same, from the fit's own values."""
+        if self.skew is not None:
+            return self.skew(self.mean + fitted) - self.constant
         if self.calibration is None:
             return fitted
         return as_scores(self.calibration(by_class(self.mean + fitted))) - self.constant

@@ -72,6 +72,7 @@ LISTED = {
     "regression.local": "Layout LocalFit",
     "regression.model": "HeldOut Model Rules Smooth",
     "regression.ridge": "ExactFit",
+    "regression.skew": "Skew",
     "runtime.runner": "Runner",
     "samples": "Sample",
     "storage.old_estimators": (

@@ -82,3 +82,11 @@ def test_a_pickled_kernel_equals_one_made_today(commit, name, opened):
 def test_a_pickled_estimator_has_every_parameter_of_today(name, opened):
     old = clone(opened(PICKLES["d380723", f"model: {name}"]))
     assert old.get_params(deep=False) == cases.MODELS[name][0].get_params(deep=False)
+
+
+@pytest.mark.parametrize("name", ["regressor, table", "classifier, table", "matrix, table"])
+def test_a_pickled_estimator_describes_its_columns(name, opened):
+    old = opened(PICKLES["d380723", f"model: {name}"])
+    assert list(old.columns_) == old.feature_names_in_.tolist()
+    assert {"number", "category"} <= set(old.columns_.values())
+    assert list(old.notes_) == []

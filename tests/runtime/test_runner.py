@@ -92,6 +92,16 @@ def test_a_dask_cluster_gives_the_local_answer_also_when_a_worker_is_killed(samp
         assert len(submitted) > 20
         assert victim not in client.run(os.getpid).values()
 
+        # The same cluster fits a model, and loses another worker while it does.
+        x, y = samples[0][:300], np.sign(samples[0][:300]).sum(axis=1)
+        local = kl.KernelRegressor(max_rank=40).fit(x, y)
+        victim = next(iter(client.run(os.getpid).values()))
+        submitted.clear()
+        remote = kl.KernelRegressor(max_rank=40, executor=client).fit(x, y)
+        np.testing.assert_allclose(remote.predict(samples[1]), local.predict(samples[1]), atol=1e-6)
+        assert len(submitted) > 20
+        assert victim not in client.run(os.getpid).values()
+
 
 def test_ctrl_c_drops_the_jobs_that_have_not_started():
     started, threads = [], [pool["num_threads"] for pool in threadpool_info()]
