@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from kernellearn.classifiers import HardMarginSVM, ParzenClassifier, SoftMarginSVM
     from kernellearn.columns.reading import read_table
     from kernellearn.estimators.classifier import KernelClassifier
+    from kernellearn.estimators.explanation import Explanation
     from kernellearn.estimators.matrix import KernelMatrix
     from kernellearn.estimators.regressor import KernelRegressor
     from kernellearn.families.affine import AffineHull
@@ -100,6 +101,7 @@ __all__ = [
     "EquivalenceResult",
     "ExpDistance",
     "ExpDot",
+    "Explanation",
     "Family",
     "Frequencies",
     "Gaussian",
@@ -186,6 +188,7 @@ _LAZY_NAMES = {
     "learn_kernel": "learning.learn",
     "KernelClassifier": "estimators.classifier",
     "KernelMatrix": "estimators.matrix",
+    "Explanation": "estimators.explanation",
     "KernelRegressor": "estimators.regressor",
     "HardMarginSVM": "classifiers",
     "ParzenClassifier": "classifiers",

@@ -12,13 +12,13 @@ from contextlib import suppress
 from typing import NoReturn
 
 from kernellearn import __version__
-from kernellearn.cli import compare
+from kernellearn.cli import compare, fit, predict
 from kernellearn.cli.output import show
 from kernellearn.errors import InputError, KernelLearnError
 from kernellearn.messages import printable
 
 NOTHING_FOUND, FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
-_COMMANDS = (compare,)
+_COMMANDS = (compare, fit, predict)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="kernellearn", description="Do two samples differ, and by how much?")
+    parser = _Parser(prog="kernellearn", description="Compare tables, and predict from them.")
     parser.add_argument("--version", action="version", version=f"kernellearn {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for command in _COMMANDS:

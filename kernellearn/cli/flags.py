@@ -69,6 +69,17 @@ def column_arguments(options: argparse.Namespace) -> dict[str, Any]:
     }
 
 
+def add_confidence_flag(add: Any) -> None:
+    """Declare the flag for the intervals' level, by a parser's or a group's `add_argument`."""
+    add(
+        "--confidence-level",
+        type=float,
+        default=0.95,
+        metavar="P",
+        help="of intervals (default: 0.95)",
+    )
+
+
 def add_machine_flags(command: argparse.ArgumentParser) -> None:
     """Declare the flags for the seed, the threads and a cluster."""
     add = command.add_argument_group("computing").add_argument

@@ -3,9 +3,9 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import Any, TextIO
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, TextIO
 
 from kernellearn.errors import InputError
 from kernellearn.runtime.output import replacing
@@ -18,15 +18,20 @@ def add_output_flags(command: argparse.ArgumentParser) -> None:
     add("--html", metavar="FILE", help="also write a self-contained HTML report")
 
 
-def deliver(result: Any, options: argparse.Namespace) -> None:
-    """Print a result as text or JSON, and write its page if one is asked for."""
+def deliver(result: Any, options: argparse.Namespace, *, aside: bool = False) -> None:
+    """Print a result as text or JSON, and write its page if one is asked for.
+
+    With `aside` it goes to standard error, since standard output holds data.
+    """
     from kernellearn import report
 
     if options.html is not None:
         page = report.as_html(result)
         with replacing(options.html) as file:
             file.write(page.encode())
-    show(report.as_json(result) if options.json else str(result), sys.stdout)
+    show(
+        report.as_json(result) if options.json else str(result), sys.stderr if aside else sys.stdout
+    )
 
 
 def check_destination(flag: str, output: str | None, inputs: Sequence[str]) -> None:
@@ -42,6 +47,27 @@ def check_destination(flag: str, output: str | None, inputs: Sequence[str]) -> N
         raise InputError(f"{flag} {output} would overwrite an input; name another file.")
 
 
+def check_destinations(outputs: dict[str, str | None], inputs: Sequence[str]) -> None:
+    """`check_destination` for each flag's file, of which no two may be the same."""
+    taken: dict[str, str] = {}
+    for flag, output in outputs.items():
+        check_destination(flag, output, inputs)
+        path = output and os.path.realpath(os.path.expanduser(output))
+        if path and taken.setdefault(path, flag) != flag:
+            raise InputError(f"{taken[path]} and {flag} name the same file; give each its own.")
+
+
+@contextmanager
+def standard_output() -> Iterator[BinaryIO]:
+    """Standard output, for bytes. A reader that stops early, as `head` does, is no error."""
+    try:
+        sys.stdout.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        _give_up(sys.stdout, error)
+
+
 def show(text: str, stream: TextIO | None) -> None:
     """Print on any terminal, or on none. A reader that stops early, as `head` does, is no error."""
     if stream is None:
@@ -52,8 +78,12 @@ def show(text: str, stream: TextIO | None) -> None:
     try:
         print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
     except OSError as error:
-        # Python flushes once more on its way out, and would change the exit code if that failed.
-        with suppress(OSError), open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), stream.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"The result cannot be printed: {error.strerror}.") from None
+        _give_up(stream, error)
+
+
+def _give_up(stream: TextIO, error: OSError) -> None:
+    # Python flushes once more on its way out, and would change the exit code if that failed.
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
+    if not isinstance(error, BrokenPipeError):
+        raise InputError(f"The result cannot be printed: {error.strerror}.") from None

@@ -9,6 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from kernellearn import arguments
 from kernellearn.classifiers.parameters import KernelHolder
+from kernellearn.estimators.explanation import Background, Explanation, explain
+from kernellearn.estimators.grouping import given_groups, with_groups
 from kernellearn.estimators.importance import Importances
 from kernellearn.estimators.reading import Given, Reader, checked_input, prepare
 from kernellearn.families.base import Family
@@ -19,6 +21,7 @@ from kernellearn.kernels.encoded import Encoded, ReadBy
 from kernellearn.learning.learn import checked_objective, checked_rank
 from kernellearn.learning.stages import learn_model
 from kernellearn.objectives.base import Objective
+from kernellearn.regression.novelty import Novelty
 from kernellearn.regression.training import Training
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample, SampleLike
@@ -76,16 +79,59 @@ class KernelPredictor(KernelLearner):
 
     max_rank: int | str | None
     executor: Any = None
+    _novelty: Novelty | None
 
-    def _fit(self, given: Given, y: NDArray[Any], weights: Floats) -> Training:
-        """Learn the kernel and the fit, for the codes of classes or for columns of numbers."""
+    def _fit(
+        self, given: Given, y: NDArray[Any], weights: Floats, groups: Any
+    ) -> tuple[Training, Floats]:
+        """Learn the kernel and the fit, for the codes of classes or for columns of numbers.
+
+        Returns the rows that the model has held out, and their rare cells as `Novelty` has them.
+        """
         max_rank, rng = checked_rank(self.max_rank), self._generator()
-        runner = Runner(self.n_jobs, None, self.executor)
+        runner, labels = Runner(self.n_jobs, None, self.executor), given_groups(groups, given)
         reader, training = prepare(given, y, weights, self._hints(), rng)
+        training, notes = with_groups(training, given, reader.encoding, labels)
         model = learn_model(self._family(training), self.objective, training, max_rank, rng, runner)
         self._keep(reader, model.kernel, model.weights)
         self._model, self.rank_, self._importances = model, model.rank, Importances(reader, model)
-        return training
+        self.notes_ += notes
+        # A kernel of the caller's need not be defined on the rows that `Novelty` makes up.
+        self._novelty, rare = (
+            Novelty.of(training) if reader.encoding else (None, np.empty((len(training.y), 0)))
+        )
+        self._background = Background.of(training, given, model)
+        return training.take(model.held_out.rows), rare[model.held_out.rows]
+
+    def _rare(self, points: Sample) -> Floats:
+        return self._novelty.rare(points) if self._novelty else np.empty((len(points), 0))
+
+    def _novel_cells(self, points: Sample) -> dict[str, int]:
+        """For each column that has any, the number of cells that are like none in training."""
+        if not (self._novelty and (encoding := self._reader.encoding)):
+            return {}
+        cells = points.cells
+        novel = self._novelty.unknown(cells) | self._novelty.beyond(cells)
+        novel |= self._novelty.is_code & (cells < 0)
+        counts = {name: novel[:, at].any(axis=1).sum() for name, at in encoding.positions.items()}
+        return {name: int(count) for name, count in counts.items() if count}
+
+    def _explained(self, points: Sample) -> Floats:
+        """What contributions add up to, with a column for each output."""
+        raise NotImplementedError
+
+    def _explained_as(self) -> tuple[str, list[Any] | None]:
+        """What that is called, and the labels of its columns unless it has just one."""
+        raise NotImplementedError
+
+    def explain(self, X: SampleLike) -> Explanation:
+        """Why each row of X gets its prediction: by its columns, and by the training rows like it.
+
+        The contributions are Shapley values against the training rows. With the base they add up
+        to the prediction, to the log odds of the second of two classes, or to scores whose softmax
+        is `predict_proba`.
+        """
+        return explain(self, self._points(X))
 
     @property
     def feature_importances_(self) -> Floats:

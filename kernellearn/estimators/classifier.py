@@ -14,9 +14,10 @@ from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
+from kernellearn.regression.caution import Caution
 from kernellearn.regression.losses import log_probabilities
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Floats, SampleLike
+from kernellearn.samples import Floats, Sample, SampleLike
 
 
 class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
@@ -72,13 +73,15 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         self.missing = missing
         self.dayfirst = dayfirst
 
-    def fit(self, X: SampleLike, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: SampleLike, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn the kernel, the ridge and the probabilities.
 
         Args:
             X: An (n, d) array, a table, or a list of objects that the kernel understands.
             y: A label for each row, of two or more classes.
             sample_weight: A weight for each row. A row of weight 0 is left out.
+            groups: A label for each row, or a column's name, such as that of the patient. The
+                probabilities are then those for new groups. By default, groups are looked for.
         """
         given = self._checked(X)
         classes, codes = checked_labels(y, len(given))
@@ -87,17 +90,40 @@ class KernelClassifier(ClassifierMixin, KernelPredictor):  # type: ignore[misc]
         present = np.unique(codes[weights > 0])
         if len(present) < 2:
             raise InputError("Only one class has rows with a weight above 0. Give weight to two.")
-        self._fit(given, np.searchsorted(present, codes), weights)
+        rows, rare = self._fit(given, np.searchsorted(present, codes), weights, groups)
+        logs, totals = log_probabilities(self._model.held_out.scores), np.bincount(codes, weights)
+        shares = (totals[present] / totals.sum()).clip(1e-12)
+        self._caution: Caution | None = Caution.of(logs, rare, rows, shares)
         self.classes_, self._present = classes, present
         return self
 
     def predict_log_proba(self, X: SampleLike) -> Floats:
         """The logarithm of `predict_proba`."""
-        points = self._points(X)
+        return self._logs(self._points(X))
+
+    def _logs(self, points: Sample) -> Floats:
+        def known(some: Sample) -> Floats:
+            logs = log_probabilities(self._model.scores(some, Runner(self.n_jobs)))
+            return self._caution(logs, self._rare(some)) if self._caution else logs
+
+        novelty = self._novelty
+        found = novelty.averaged(known, points, are_logs=True)[0] if novelty else known(points)
         # A class without weight keeps its column, with the least probability that float64 holds.
         logs = np.full((len(points), len(self.classes_)), np.log(np.finfo(np.float64).tiny))
-        logs[:, self._present] = log_probabilities(self._model.scores(points, Runner(self.n_jobs)))
+        logs[:, self._present] = found
         return logs
+
+    def _explained(self, points: Sample) -> Floats:
+        logs = self._logs(points)
+        if len(self.classes_) == 2:
+            return logs[:, 1:] - logs[:, :1]
+        # Without the softmax's denominator, each class's score is nearer to a sum of its causes.
+        return np.asarray(logs - logs[:, self._present].mean(axis=1, keepdims=True))
+
+    def _explained_as(self) -> tuple[str, list[Any] | None]:
+        if len(self.classes_) == 2:
+            return f"log odds of {self.classes_[1]}", None
+        return "score of", self.classes_.tolist()
 
     def predict_proba(self, X: SampleLike) -> Floats:
         """The probability of each of `classes_`, for each row."""

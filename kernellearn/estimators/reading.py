@@ -106,6 +106,7 @@ def prepare(
         encoding, matrix, notes = encoding_for_models(given, hints, y if scored else None, weights)
         points = _finite(Sample.of(encoding.of_matrix(matrix)))
     training = Training.shuffled(points, y, weights, rng)
+    training = training._replace(origins=rows[training.origins])
     # A slice would keep all the rows alive.
     examples = training.points[np.arange(min(len(training.y), _EXAMPLES))]
     return Reader(encoding, examples, tuple(notes)), training

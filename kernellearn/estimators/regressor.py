@@ -1,23 +1,29 @@
 """A regressor with nothing to tune."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtri
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array
 
+from kernellearn import arguments
 from kernellearn.columns.hints import Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.estimators.base import KernelPredictor
+from kernellearn.estimators.strays import without_strays
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
+from kernellearn.learning.noise import learn_errors
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
+from kernellearn.regression.errors import Cases
+from kernellearn.regression.walls import Walls
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import LARGEST_VALUE, Floats, SampleLike
+from kernellearn.samples import LARGEST_VALUE, Floats, Sample, SampleLike
 
-_COVERAGE = 0.95
+# Trees learn where the errors are large, if there are so many rows and no more outputs.
+_ROWS_FOR_TREES, _OUTPUTS_FOR_TREES = 100, 4
 
 
 class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # type: ignore[misc]
@@ -42,7 +48,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         weights_: One for each member of the hull; a single 1 for other families.
         rank_: The rank of the approximation, or None if the fit is exact.
         columns_: The kind of each column of X.
-        notes_: What was guessed in reading X.
+        notes_: What was guessed in reading X, and any groups or mistyped targets that were found.
     """
 
     def __init__(
@@ -68,23 +74,44 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         self.missing = missing
         self.dayfirst = dayfirst
 
-    def fit(self, X: SampleLike, y: Any, sample_weight: Any = None) -> Self:
-        """Learn the kernel, the ridge and the size of the errors.
+    def fit(self, X: SampleLike, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn the kernel, the ridge and the law of the errors.
 
         Args:
             X: An (n, d) array, a table, or a list of objects that the kernel understands.
-            y: A number for each row, or several, which then share one kernel.
+            y: A number for each row, or several, which then share one kernel. A row whose number
+                is plainly mistyped is left out, and named in `notes_`.
             sample_weight: A weight for each row. A row of weight 0 is left out.
+            groups: A label for each row, or a column's name, such as that of the customer. Errors
+                are then judged on new groups. By default, groups are looked for.
         """
         given = self._checked(X)
         numbers = _checked_numbers(y, len(given))
-        weights = checked_weights(sample_weight, len(given))
-        columns = numbers.reshape(len(numbers), -1)
+        columns, weights = (
+            numbers.reshape(len(numbers), -1),
+            checked_weights(sample_weight, len(given)),
+        )
+        weights, notes = without_strays(given, columns, weights, self._hints())
         standard, self._origin, self._unit = standardised(columns, weights)
-        training = self._fit(given, standard, weights)
-        self._shape, (rows, scores, variances) = numbers.shape[1:], self._model.held_out
-        scaled = (scores - training.y[rows]) / np.sqrt(variances)[:, None]
-        self._spread = _normal_spread(scaled, training.weights[rows])
+        self._shape, self._walls = (
+            numbers.shape[1:],
+            Walls.of(columns[weights > 0], standard[weights > 0]),
+        )
+        rows, rare = self._fit(given, standard, weights, groups)
+        self.notes_ += notes
+        _, scores, variances = self._model.held_out
+        with_trees = (
+            bool(self._reader.encoding)
+            and len(scores) >= _ROWS_FOR_TREES
+            and scores.shape[1] <= _OUTPUTS_FOR_TREES
+        )
+        rng, runner = self._generator(), Runner(self.n_jobs, False)
+        self._errors = [
+            learn_errors(cases, seen - cases.means, rows, with_trees, rng, runner)
+            for cases, seen in zip(
+                self._cases(rows.points, scores, variances, rare), rows.y.T, strict=True
+            )
+        ]
         return self
 
     def predict(self, X: SampleLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
@@ -92,13 +119,64 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
 
         That includes the noise, so about 95% of new values lie within 1.96 of them.
         """
-        points, runner = self._points(X), Runner(self.n_jobs)
-        shape = (len(points), *self._shape)
-        means = (self._origin + self._unit * self._model.scores(points, runner)).reshape(shape)
+        points = self._points(X)
         if not return_std:
-            return means
-        deviations = np.sqrt(self._model.variances(points, runner))[:, None] * self._spread
-        return means, (self._unit * deviations).reshape(shape)
+            return self._shaped(self._explained(points))
+        means, outputs = self._with_errors(points)
+        deviations = np.transpose([errors.deviations(*known) for errors, *known in outputs])
+        return self._shaped(means), self._shaped(self._unit * deviations)
+
+    def predict_interval(
+        self, X: SampleLike, confidence_level: float = 0.95
+    ) -> tuple[Floats, Floats]:
+        """The low and the high end of an interval that holds a new value with this probability.
+
+        It follows the size and the skew of the errors on rows that were held out, and widens for
+        a blank, a category or a place that the training rows did not have.
+        """
+        level = arguments.probability("confidence_level", confidence_level)
+        return self._forecast(self._points(X), level)[1:]
+
+    def _forecast(self, points: Sample, level: float) -> tuple[Floats, Floats, Floats]:
+        """The predictions and their intervals, for the work of the intervals alone."""
+        means, outputs = self._with_errors(points)
+        limits = np.array([errors.limits(*known, level) for errors, *known in outputs])
+        lows, highs = self._walls.around(*(self._origin + self._unit * limits.transpose(1, 2, 0)))
+        # Rounding must not part an end from a prediction that stands at a wall.
+        lows, highs = np.minimum(lows, means), np.maximum(highs, means)
+        return self._shaped(means), self._shaped(lows), self._shaped(highs)
+
+    def _scores(self, points: Sample) -> tuple[Floats, Floats]:
+        """The standardised predictions, and the variance that unknown cells leave in them."""
+        scores = partial(self._model.scores, runner=Runner(self.n_jobs))
+        if self._novelty is None:
+            return (values := scores(points)), np.zeros(values.shape)
+        return self._novelty.averaged(scores, points, are_logs=False)
+
+    def _explained(self, points: Sample) -> Floats:
+        return self._walls(self._origin + self._unit * self._scores(points)[0])
+
+    def _explained_as(self) -> tuple[str, list[Any] | None]:
+        return ("output", [*range(*self._shape)]) if self._shape else ("prediction", None)
+
+    def _with_errors(self, points: Sample) -> tuple[Floats, list[Any]]:
+        """The predictions, and for each output its `Errors` with the cases and doubts for them."""
+        scores, doubts = self._scores(points)
+        if self._novelty:
+            doubts += self._novelty.bends(lambda some: self._scores(some)[0], points, scores)
+        variances = self._model.variances(points, Runner(self.n_jobs))
+        cases = self._cases(points, scores, variances, self._rare(points))
+        means = self._walls(self._origin + self._unit * scores)
+        return means, list(zip(self._errors, cases, doubts.T, strict=True))
+
+    def _cases(
+        self, points: Sample, scores: Floats, variances: Floats, rare: Floats
+    ) -> list[Cases]:
+        means = scores.clip(*(self._walls.ends - self._origin) / self._unit)
+        return [Cases(points, own, variances, rare) for own in means.T]
+
+    def _shaped(self, columns: Floats) -> Floats:
+        return columns.reshape(len(columns), *self._shape)
 
 
 def standardised(columns: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
@@ -112,13 +190,6 @@ def standardised(columns: Floats, weights: Floats) -> tuple[Floats, Floats, Floa
     spread = np.sqrt(np.average((shrunk - mean) ** 2, axis=0, weights=weights))
     spread = np.where(spread > 0, spread, 1.0)
     return (shrunk - mean) / spread, first + mean * reach, spread * reach
-
-
-def _normal_spread(errors: Floats, weights: Floats) -> Floats:
-    """For each column, the deviation of the normal law with the same 95% interval as the errors."""
-    level = min(_COVERAGE * (1 + 1 / len(errors)), 1)
-    reach = np.quantile(np.abs(errors), level, axis=0, weights=weights, method="inverted_cdf")
-    return np.asarray(reach / ndtri((1 + _COVERAGE) / 2))
 
 
 def _checked_numbers(y: Any, count: int) -> Floats:

@@ -19,6 +19,7 @@ from kernellearn.learning.choice import Choice, as_dense_as, choose, plain_membe
 from kernellearn.objectives.base import Objective
 from kernellearn.regression.blend import Blend
 from kernellearn.regression.calibration import Calibration
+from kernellearn.regression.groups import groups_left_out
 from kernellearn.regression.local import LocalFit, local_fit
 from kernellearn.regression.losses import Loss, by_class
 from kernellearn.regression.model import HeldOut, Model, Rules, Smooth
@@ -162,6 +163,8 @@ def _smooth(
         left_out = LeftOut(*(part[rows] for part in everyone))
     else:
         fit, left_out = local_fit(*problem, training.priority[:rank], rows, runner)
+    if training.groups is not None:
+        left_out = groups_left_out(fit, training, rows, runner)
     # The kernel has seen the rows that were left out, which flatters their predictions. As in
     # Akaike's criterion, each number that it learned adds to every row's leverage.
     leverage = min(_LEVERAGE * choice.learned / guide.outputs.size, _MOST_LEVERAGE)

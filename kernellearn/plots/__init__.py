@@ -17,6 +17,14 @@ from kernellearn.plots.diagnostics import (
     pair_map,
     witness,
 )
+from kernellearn.plots.predictions import (
+    contributions,
+    coverages,
+    importances,
+    predicted_and_seen,
+    reliability,
+    spread_of_predictions,
+)
 from kernellearn.plots.series import Forecast, series
 
 if TYPE_CHECKING:
@@ -30,16 +38,22 @@ __all__ = [
     "as_svg",
     "bandwidth_curve",
     "closing_gap",
+    "contributions",
+    "coverages",
     "dependence",
     "draw",
     "histograms",
+    "importances",
     "intervals",
     "kernel_weights",
     "null_distribution",
     "pair_map",
     "panels",
+    "predicted_and_seen",
+    "reliability",
     "series",
     "shares",
+    "spread_of_predictions",
     "two_columns",
     "witness",
 ]

@@ -70,6 +70,8 @@ class Calibration:
 def _class_means(scores: Floats, own: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
     """The classes' mean scores, their precision, and each row's class mean without that row."""
     classes, shares = own.shape[1], weights / weights.sum()
+    # A class's only row, left out, says nothing of that class's scores.
+    weights = weights * (own @ own.sum(axis=0) > 1)
     hit = shares @ np.vecdot(own, scores)
     # Each class starts with one typical row, so that a class of one row has a mean without it.
     typical = np.where(np.eye(classes), hit, (1 - hit) / (classes - 1))
@@ -79,7 +81,9 @@ def _class_means(scores: Floats, own: Floats, weights: Floats) -> tuple[Floats, 
     covariance = (residuals.T * shares) @ residuals
     # Scores sum to about 1, so the covariance is singular until it is shrunk to its diagonal.
     precision = np.linalg.inv((covariance + np.diag(covariance.diagonal() + 1e-6)) / 2)
-    return sums / sizes, precision * (classes > 2), without
+    # Without a signal, a row that is left out scores least in its own class. New rows would not.
+    is_telling = classes > 2 and hit > np.sum((shares @ own) ** 2)
+    return sums / sizes, precision * is_telling, without
 
 
 def _discriminants(scores: Floats, means: Floats, precision: Floats) -> Floats:

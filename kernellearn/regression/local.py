@@ -52,6 +52,7 @@ class Layout(WithCaches):
     Attributes:
         basis: The features. One more is a constant, of variance `offset`, for the intercept.
         ridge: The variance of the noise at a row whose one of the `weights` is 1.
+        order: The place that each of the points had before they were lined up.
     """
 
     basis: Nystroem
@@ -60,6 +61,7 @@ class Layout(WithCaches):
     cells: Cells
     points: Sample
     weights: Floats
+    order: Indices
 
     @cached_property
     def prepared(self) -> Prepared:
@@ -214,7 +216,7 @@ def _laid_out(
     among = prepared.gram(posts).astype(np.float64) / size
     cells, order = Cells.of(gram, among, -(-len(points) // _CELL_ROWS))
     cells = replace(cells, thresholds=size * cells.thresholds)
-    return Layout(basis, size, ridge, cells, points[order], weights[order]), order
+    return Layout(basis, size, ridge, cells, points[order], weights[order], order), order
 
 
 def _moments(shared: tuple[Layout, Floats, dict[int, Factored] | None], cells: Indices) -> Array:

@@ -56,6 +56,7 @@ class ExactFit(WithCaches):
     Attributes:
         offset: A constant added to the kernel, which fits the intercept.
         ridge: The variance of the noise at a row whose one of the `weights` is 1.
+        rough: Whether the kernel is evaluated in single precision.
     """
 
     kernel: Kernel
@@ -64,11 +65,12 @@ class ExactFit(WithCaches):
     coefficients: Floats
     offset: float
     ridge: float
+    rough: bool = False
 
     @cached_property
     def prepared(self) -> Prepared:
         """The kernel, taken apart."""
-        return Prepared(self.kernel, self.points)
+        return Prepared(self.kernel, self.points, rough=self.rough)
 
     @cached_property
     def described(self) -> Described:

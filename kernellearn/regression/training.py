@@ -20,6 +20,8 @@ class Training(NamedTuple):
         weights: All above 0, with a mean of 1.
         priority: The rows in the order in which they join a subsample.
         classes: How many there are, though a subsample may lack some; 0 for numbers.
+        origins: The position that each had among the caller's rows.
+        groups: If rows vouch for each other, a number for each. Equal ones are held out together.
     """
 
     points: Sample
@@ -27,13 +29,16 @@ class Training(NamedTuple):
     weights: Floats
     priority: Indices
     classes: int
+    origins: Indices
+    groups: Indices | None = None
 
     @classmethod
     def of(cls, points: Sample, y: NDArray[Any], weights: Floats) -> "Training":
         """From rows that are in random order already."""
         # A weight that is next to nothing must still be something to divide by.
         classes = int(y.max()) + 1 if y.ndim == 1 else 0
-        return cls(points, y, (weights / weights.mean()).clip(1e-12), _priority(y), classes)
+        weights = (weights / weights.mean()).clip(1e-12)
+        return cls(points, y, weights, _priority(y), classes, np.arange(len(y)))
 
     @classmethod
     def shuffled(
@@ -46,7 +51,13 @@ class Training(NamedTuple):
                 points.coded, y.reshape(len(y), -1), weights, points.is_code
             )
         shuffle = rng.permutation(len(kept))
-        return cls.of(points[kept[shuffle]], y[kept[shuffle]], weights[shuffle])
+        rows = kept[shuffle]
+        return cls.of(points[rows], y[rows], weights[shuffle])._replace(origins=rows)
+
+    @property
+    def units(self) -> Indices:
+        """Each row's group, which may be the row alone."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
 
     @property
     def are_classes(self) -> bool:
@@ -72,11 +83,19 @@ class Training(NamedTuple):
         """Whether there is anything to learn."""
         return bool(np.ptp(self.y, axis=0).any())
 
+    def overcount(self, errors: Floats) -> float:
+        """How many rows count as one, since their `errors` go together within their groups."""
+        return max(
+            float(np.sum(np.bincount(self.units, errors) ** 2) / (errors @ errors + 1e-300)), 1
+        )
+
     def take(self, rows: Indices) -> "Training":
         """Some rows, still in random order."""
         rows = np.sort(rows)
         return Training.of(self.points[rows], self.y[rows], self.weights[rows])._replace(
-            classes=self.classes
+            classes=self.classes,
+            origins=self.origins[rows],
+            groups=None if self.groups is None else self.groups[rows],
         )
 
     def subsample(self, most: int) -> "Training":
@@ -88,10 +107,16 @@ class Training(NamedTuple):
 
         Few rows are all held out once. Of many, a part is enough to judge by.
         """
-        count = len(self.y)
-        _, used, dealt = next(plan for plan in _FOLDS if count <= plan[0])
-        order = np.argsort(self.y, kind="stable") if self.are_classes else np.arange(count)
-        return [np.sort(order[at::dealt]) for at in range(min(used, count))]
+        _, used, parts = next(plan for plan in _FOLDS if len(self.y) <= plan[0])
+        return dealt(self.units, self.y if self.are_classes else None, parts)[:used]
+
+
+def dealt(units: Indices, classes: Indices | None, most: int) -> list[Indices]:
+    """Rows that are in random order, dealt out to at `most` so many parts in whole units."""
+    _, firsts, units = np.unique(units, return_index=True, return_inverse=True)
+    keys = (firsts,) if classes is None else (firsts, classes[firsts])
+    parts = np.argsort(np.lexsort(keys))[units] % most
+    return [np.flatnonzero(parts == at) for at in range(min(most, len(firsts)))]
 
 
 def _priority(y: NDArray[Any]) -> Indices:

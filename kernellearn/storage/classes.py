@@ -8,7 +8,7 @@ from typing import Any
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.storage.listed import LISTED
-from kernellearn.storage.migrations import CHANGED, MOVED
+from kernellearn.storage.migrations import CHANGED, MOVED, migration
 from kernellearn.storage.pickles import takes
 
 _PATHS = {
@@ -64,8 +64,8 @@ def kernel_class(path: str) -> type:
 def restored(path: str, fields: dict[str, Any], *, is_tuple: bool) -> Any:
     """Today's object for the fields that one of the class at `path` had."""
     items, named = (fields.values(), {}) if is_tuple else ((), fields)
-    if path in CHANGED and takes(CHANGED[path], *items, **named):
-        return CHANGED[path](*items, **named)
+    if path in CHANGED and takes(migration(path), *items, **named):
+        return migration(path)(*items, **named)
     cls: Any = _today(path)
     if issubclass(cls, tuple):
         return cls(**fields)

@@ -12,9 +12,8 @@ tests/release/ opens the releases' pickles, and compares what they give with wha
 """
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Any
-
-from kernellearn.storage import old_columns, old_estimators
 
 
 class Fields:
@@ -37,14 +36,21 @@ MOVED: dict[str, str] = {
     "kernellearn.frames.Component": "builtins.str",
 }
 
-CHANGED: dict[str, Callable[..., Any]] = {
+# A function in another module here goes by its name, since that module imports scikit-learn.
+CHANGED: dict[str, Callable[..., Any] | str] = {
     "kernellearn.estimators.cells.Table": Fields,
-    "kernellearn.estimators.cells.Schema": old_columns.encoding,
-    "kernellearn.estimators.encoding.Encoding": old_columns.scores,
-    "kernellearn.estimators.training.Reader": old_columns.reader,
+    "kernellearn.estimators.cells.Schema": "old_columns:encoding",
+    "kernellearn.estimators.encoding.Encoding": "old_columns:scores",
+    "kernellearn.estimators.training.Reader": "old_columns:reader",
     "kernellearn.estimators.mixture.Measures": Fields,
-    "kernellearn.estimators.mixture.Mixture": old_estimators.mixture,
-    "kernellearn.estimators.classifier.KernelClassifier": old_estimators.predictor,
-    "kernellearn.estimators.regressor.KernelRegressor": old_estimators.predictor,
-    "kernellearn.estimators.matrix.KernelMatrix": old_estimators.matrix,
+    "kernellearn.estimators.mixture.Mixture": "old_estimators:mixture",
+    "kernellearn.estimators.classifier.KernelClassifier": "old_estimators:predictor",
+    "kernellearn.estimators.regressor.KernelRegressor": "old_estimators:predictor",
+    "kernellearn.estimators.matrix.KernelMatrix": "old_estimators:matrix",
 }
+
+
+def migration(path: str) -> Callable[..., Any]:
+    """The function that `CHANGED` has for a class."""
+    found = CHANGED[path]
+    return resolve_name(f"kernellearn.storage.{found}") if isinstance(found, str) else found

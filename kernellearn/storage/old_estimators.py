@@ -19,7 +19,9 @@ from kernellearn.kernels.dot import Linear
 from kernellearn.kernels.transformed import Transformed
 from kernellearn.pairs.gram import gram_product
 from kernellearn.regression.blend import Blend
+from kernellearn.regression.errors import Errors
 from kernellearn.regression.model import HeldOut, Model, Smooth
+from kernellearn.regression.walls import Walls
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
@@ -179,6 +181,12 @@ def predictor(*, _expansion: Expansion, _mean: Floats, **fields: Any) -> Any:
         kernel, fields["weights_"], smooth, None, blend, fields["rank_"], nobody, bool(calibration)
     )
     fields["_importances"] = Importances(fields["_reader"], fit)
+    fields["_novelty"] = fields["_background"] = None
+    if calibration:
+        fields["_caution"] = None
+    else:
+        fields["_errors"] = [*map(Errors.normal, np.ravel(fields.pop("_spread")).tolist())]
+        fields["_walls"] = Walls.none(len(_mean))
     return _restored(KernelClassifier if calibration else KernelRegressor, fields)
 
 

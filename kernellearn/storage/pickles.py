@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from kernellearn.errors import InputError
 from kernellearn.messages import printable
-from kernellearn.storage.migrations import CHANGED, MOVED
+from kernellearn.storage.migrations import CHANGED, MOVED, migration
 
 
 def unpickle(file: IO[bytes], name: str) -> Any:
@@ -42,7 +42,7 @@ class _Unpickler(pickle.Unpickler):
         def today() -> Any:
             return find(*MOVED[path].rsplit(".", 1)) if path in MOVED else find(module, name)
 
-        return _stand_in(CHANGED[path], today) if path in CHANGED else today()
+        return _stand_in(migration(path), today) if path in CHANGED else today()
 
 
 def _stand_in(migrate: Callable[..., Any], today: Callable[[], Any]) -> type:
