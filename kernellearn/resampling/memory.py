@@ -16,6 +16,8 @@ _LEAST_TURNOVER = 16
 _BATCHES, _LEAST_TURNOVER_OF_BATCHES = 40, 8
 _LEAST_TURNOVER_OF_SHORTEST = 5
 _FORGOTTEN = 0.15
+# A steady column forgets this share of each batch, and a clear trend has so many standard errors.
+_STEADY, _CLEAR_TREND = 0.6, 6
 
 
 def needed_gap(features: Series, level: float) -> int | None:
@@ -65,10 +67,11 @@ def _reach(values: Floats) -> int:
     return next(quiet, count // 2)
 
 
-def wandering(series: Series) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def wandering(series: Series, margin: float = 1) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """The columns that are too short for their own memory, and by piece those that merely drift.
 
     A column drifts if it wanders in one piece and is plainly steady in another. That is a change.
+    The turnover that a column needs is multiplied by `margin`.
     """
     standard, lengths = series.standardized(), series.lengths
     slow, drifts = np.zeros(series.values.shape[1], bool), np.zeros((len(lengths), 1), bool)
@@ -80,13 +83,30 @@ def wandering(series: Series) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         # A piece in which a column is constant says nothing of its memory.
         weights = (view.lengths[:, None] - 1) * (rates > 0)
         rate = (weights * rates).sum(axis=0) / np.maximum(weights.sum(axis=0), 1)
-        is_short = rate * view.lengths.max() < least
+        is_short = rate * view.lengths.max() < margin * least
         if view is standard:
             is_short |= rate * lengths.min() < _LEAST_TURNOVER_OF_SHORTEST
         slow |= is_short & (rate < 0.35) & (view.scores()[0] > critical(1e-3 / len(slow)))
         turnovers = rates * view.lengths[:, None]
-        drifts = drifts | ((turnovers < least) & (rates.max(axis=0) > np.maximum(4 * rates, 0.5)))
+        is_steady = rates.max(axis=0) > np.maximum(4 * rates, _STEADY)
+        drifts = drifts | ((turnovers < least) & is_steady)
     return slow, drifts
+
+
+def without_trends(series: Series) -> Series:
+    """`series` less a clear straight trend in each column that is steady beside it.
+
+    Such a trend is a real change, as a step is. A random walk wanders about any line.
+    """
+    standard = series.standardized()
+    time = series.holding(np.arange(len(series), dtype=np.float64)[:, None]).centred().values
+    slopes = series.means(standard.values * time) / np.maximum(series.means(time**2), 1e-12)
+    lines = np.repeat(slopes, series.lengths, axis=0) * time
+    rest = series.holding(standard.values - lines)
+    batches = rest.batched(max(series.lengths.max() // _BATCHES, 1)).standardized()
+    is_steady = batches.lengths @ _forgetting(batches) > _STEADY * len(batches)
+    is_clear = np.sum(lines**2, axis=0) > _CLEAR_TREND**2 * np.mean(rest.values**2, axis=0)
+    return series.holding(np.where(is_steady & is_clear, rest.values, series.values))
 
 
 def _forgetting(series: Series) -> Floats:

@@ -1,6 +1,7 @@
 """Allows for rows that depend on their neighbours: by runs, by blocks, or with fewer columns."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from kernellearn.resampling.study import IF_INDEPENDENT, Study
 from kernellearn.resampling.timeline import Memory, Timeline, Variable
 from kernellearn.samples import Indices
 
-_TOO_SHORT = "too short for its own memory, as a random walk, a trend or a running total is"
+_TOO_SHORT = "too short for its own memory, as a random walk or a running total is"
 _REMEDY = "Test the differences between neighbouring rows, or use more rows."
 _MOST_ROWS_CHECKED = 10_000
+# Ten pairs allow 1,024 splits, about as many as six blocks a side do.
+_PAIRS_OF_BLOCKS = 10
 
 
 def in_order(study: Study, variables: Sequence[Variable], blocks: Blocks, least: int) -> Study:
@@ -21,26 +24,63 @@ def in_order(study: Study, variables: Sequence[Variable], blocks: Blocks, least:
 
     The test needs `least` blocks in each sample. Without either reason, this is `study` itself.
     """
-    timeline, lined_up = study.timeline(variables)
-    memory = timeline.memory(in_time_order=blocks is not None)
+    line = _Line.of(study, variables, in_time_order=blocks is not None)
     if blocks is not None and not isinstance(blocks, str):
-        return _in_given_blocks(study, timeline, lined_up, int(blocks), memory)
-    if memory.slow.any():
-        study = _without_slow_columns(study, variables, memory)
-    piece = int(np.median(np.unique(timeline.pieces, return_counts=True)[1]))
-    length = choose_length(memory.gap, np.bincount(study.sides), piece, least)
+        return _in_given_blocks(line, int(blocks))
+    if line.memory.is_found and not least and (pairs := _side_by_side(line)) is not None:
+        line = pairs
+    if not line.memory.is_found:
+        return study if blocks is None else study._replace(block_length=1)
+    return _allowing_for_memory(line, least).able_to_reject("Neighbouring rows resemble each other")
+
+
+class _Line(NamedTuple):
+    """A study's units in their order. `units` has, by sample if they are paired, each place's."""
+
+    study: Study
+    timeline: Timeline
+    units: Indices
+    memory: Memory
+
+    @classmethod
+    def of(cls, study: Study, variables: Sequence[Variable], *, in_time_order: bool) -> "_Line":
+        timeline, units = study.timeline(variables)
+        return cls(study, timeline, units, timeline.memory(in_time_order=in_time_order))
+
+
+def _side_by_side(line: _Line) -> _Line | None:
+    """Samples that run in parallel, as pairs of rows at equal shares of their lengths."""
+    study, counts = line.study, np.bincount(line.study.sides)
+    is_plain = len(counts) > 1 and len(study.sides) == len(study.rows) and not study.strata.any()
+    if not (is_plain and line.timeline.runs_in_parallel()):
+        return None
+    places, strata = np.arange(counts.min()), np.full(len(study.sides), -1)
+    for side, count in enumerate(counts):
+        strata[np.flatnonzero(study.sides == side)[places * count // len(places)]] = places
+    note = "The samples rise and fall together, so they were compared stretch by stretch."
+    if lost := int(np.sum(strata < 0)):
+        note += f" Making them equally long leaves out {counted(lost, 'row')}."
+    paired = study.regrouped(np.where(strata < 0, -1, study.units), strata).noting(note)
+    pairs = _Line.of(paired, line.timeline.variables, in_time_order=True)
+    return None if (pairs.memory.slow & ~line.memory.slow).any() else pairs
+
+
+def _allowing_for_memory(line: _Line, least: int) -> Study:
+    study, timeline, units, memory = line
     if memory.runs is not None:
         runs = np.searchsorted(memory.runs, np.arange(len(timeline.rows)), "right")
-        study = _merged(study, lined_up, runs).noting(
+        return _merged(line, runs).noting(
             f"Rows come in {len(memory.runs):,} runs of similar rows, as if from one subject each. "
             "The rows of a run move together, and the p-value is approximate."
         )
-    elif length > 1:
-        subject = "Neighbouring rows resemble each other (autocorrelation), so they"
-        study = _in_blocks(study, timeline, lined_up, length, memory, subject)
-    else:
-        return study if blocks is None else study._replace(block_length=1)
-    return study.able_to_reject("Neighbouring rows resemble each other")
+    if memory.slow.any():
+        study = _without_slow_columns(study, timeline.variables, memory)
+    piece = int(np.median(np.unique(timeline.pieces, return_counts=True)[1]))
+    least = max(least, _PAIRS_OF_BLOCKS) if len(units) > 1 else least
+    if (length := choose_length(memory.gap, np.bincount(study.sides), piece, least)) == 1:
+        return study
+    subject = "Neighbouring rows resemble each other (autocorrelation), so they"
+    return _in_blocks(line._replace(study=study), length, subject)
 
 
 def _without_slow_columns(study: Study, variables: Sequence[Variable], memory: Memory) -> Study:
@@ -62,10 +102,8 @@ def _without_slow_columns(study: Study, variables: Sequence[Variable], memory: M
     )
 
 
-def _in_given_blocks(
-    study: Study, timeline: Timeline, lined_up: Indices, length: int, memory: Memory
-) -> Study:
-    cut = _in_blocks(study, timeline, lined_up, length, memory, "Rows")
+def _in_given_blocks(line: _Line, length: int) -> Study:
+    study, memory, cut = line.study, line.memory, _in_blocks(line, length, "Rows")
     if np.bincount(cut.sides).min() < 2:
         whole = "no" if np.bincount(study.sides).min() < length else "only one"
         raise InputError(
@@ -80,11 +118,10 @@ def _in_given_blocks(
     return cut
 
 
-def _in_blocks(
-    study: Study, timeline: Timeline, lined_up: Indices, length: int, memory: Memory, subject: str
-) -> Study:
+def _in_blocks(line: _Line, length: int, subject: str) -> Study:
+    study, timeline, _, memory = line
     gap = length // 3 if memory.gap is None and memory.slow.all() else memory.gap or 0
-    cut = _merged(study, lined_up, cut_blocks(timeline.pieces, length, min(gap, length // 3)))
+    cut = _merged(line, cut_blocks(timeline.pieces, length, min(gap, length // 3)))
     size = f"{length:,}" + " subjects" * (len(study.sides) < len(study.rows))
     note = f"{subject} were resampled in blocks of {size}, and the p-value is approximate."
     if lost := len(study.rows) - len(cut.rows):
@@ -92,11 +129,11 @@ def _in_blocks(
     return cut._replace(block_length=length).noting(note)
 
 
-def _merged(study: Study, lined_up: Indices, labels: Indices) -> Study:
+def _merged(line: _Line, labels: Indices) -> Study:
     """Merge the units whose places in the timeline have one label. A label of -1 drops its unit."""
-    merged = np.empty(len(study.sides), np.intp)
-    merged[lined_up] = labels
+    study, merged = line.study, np.empty(len(line.study.sides), np.intp)
+    merged[line.units] = labels
     rows = merged[study.units]
     units = np.where(rows < 0, -1, study.sides[study.units] * (labels.max() + 1) + rows)
     # A run of pairs becomes one stratum, in which the samples' runs may swap.
-    return study.regrouped(units, rows if len(lined_up) > 1 else None)
+    return study.regrouped(units, rows if len(line.units) > 1 else None)

@@ -64,15 +64,16 @@ def _at_jumps(levels: Series, distances: Floats) -> NDArray[np.bool_] | None:
     low, middle = np.quantile(roots[levels.joined], [0.12, 0.4])
     borders = levels.joined & (roots > middle + 3.2 * (middle - low) + 1e-9)
     within = levels.joined & ~borders
-    twice = within[1:] & within[:-1]
     if np.add.reduceat(np.append(borders, True), levels.starts).min() < _LEAST_RUNS:
         return None
     # Noise passes the threshold about once in a hundred rows, and then not by much.
     noise = distances[within].mean()
     if noise > _MOST_NOISE or (borders.mean() < 0.025 and distances[borders].mean() < 20 * noise):
         return None
-    # A series that jumps and then fades is further from itself after two rows than after one.
-    if twice.any() and np.cbrt(_distances(levels, 2)[twice]).mean() > 1.16 * roots[within].mean():
+    # In a series that moves on between its jumps, neighbours are more alike than a run's rows are.
+    runs = levels.cut(np.flatnonzero(borders) + 1)
+    spread = np.sum(runs.centred().values ** 2, axis=0)
+    if (spread > 1.5 * np.sum(np.diff(levels.values, axis=0)[within] ** 2, axis=0) + 1e-9).any():
         return None
     return borders if _start_afresh(levels, distances, borders) else None
 
@@ -84,4 +85,4 @@ def _start_afresh(levels: Series, distances: Floats, borders: NDArray[np.bool_])
     between = 1 - _distances(means.standardized(), 1)[means.joined].mean()
     within = 1 - distances[runs.joined].mean()
     # The two states of a switch take turns. How long each lasts is then what a test should weigh.
-    return bool(_ALTERNATING < between < _LEFT_AT_BORDERS * within)
+    return bool(_ALTERNATING < between < _LEFT_AT_BORDERS * within) and not means.is_dependent(0.01)

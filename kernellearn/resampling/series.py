@@ -56,9 +56,13 @@ class Series:
         """This series with further pieces, which start at `rows`."""
         return Series(self.values, np.union1d(self.starts, rows[rows < len(self)]))
 
+    def centred(self) -> "Series":
+        """With a mean of 0 in each piece."""
+        return self.holding(self.values - np.repeat(self.means(self.values), self.lengths, axis=0))
+
     def standardized(self) -> "Series":
         """With a mean of 0 in each piece and a variance of 1. What does not vary becomes 0."""
-        values = self.values - np.repeat(self.means(self.values), self.lengths, axis=0)
+        values = self.centred().values
         spread = np.sqrt(_dot(values, values) / len(self))
         rounding = 1e-13 * np.abs(self.values[self.starts]).max(axis=0)
         return self.holding(values / np.where(spread > rounding, spread, np.inf))

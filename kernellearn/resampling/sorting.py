@@ -89,12 +89,14 @@ def _keys(values: Floats, allowed: NDArray[np.bool_]) -> tuple[NDArray[np.bool_]
     moves = np.sign(np.diff(values, axis=0))
     keys, tied = np.zeros_like(allowed), np.ones(len(moves), bool)
     starts, finest = np.zeros(1, np.intp), np.zeros(len(values))
+    by_chance = np.sum(values != np.roll(values, len(values) // 2, axis=0), axis=0)
     while True:
         count, net = np.abs(moves[tied]).sum(axis=0), np.abs(moves[tied].sum(axis=0))
         found = (count == net) & (count >= (_LEAST_MOVES if keys.any() else 1))
-        if not keys.any():
-            # The indicator of a category in the middle of a sorted column rises and falls once.
-            found |= count == 2
+        if len(starts) == 1 + np.sum(~tied):
+            # Among ties, the indicator of a sorted category rises and falls at most once.
+            each = np.add.reduceat(np.abs(moves) * tied[:, None], starts.clip(max=len(moves) - 1))
+            found |= (each.max(axis=0) <= 2) & (count > 0) & (4 * count < by_chance)
         if not (found := found & allowed & ~keys).any():
             return keys, starts, finest
         keys |= found
@@ -148,7 +150,7 @@ def running_totals(series: Series) -> NDArray[np.bool_]:
     unrelated = correlations[:, 2:].min(axis=1) < 0.3
     firsts = series.values[series.starts][:, columns]
     lasts = series.values[series.starts + series.lengths - 1][:, columns]
-    restarts = (np.abs(firsts) < 8 * step).all(axis=0) & (np.ptp(lasts, axis=0) > 6 * step)
+    restarts = (np.ptp(firsts, axis=0) < 8 * step) & (np.ptp(lasts, axis=0) > 6 * step)
     goes_on = (np.abs(firsts[1:] - lasts[:-1]) < 8 * step).any(axis=0)
     totals[columns] = steady & (regular | unrelated | restarts | goes_on)
     return totals

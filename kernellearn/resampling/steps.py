@@ -60,8 +60,7 @@ def _gain(column: Series, finer: Series) -> float:
     predicts it as well as the stairs do. Under noise that shows only in batches, which are asked
     for half as much.
     """
-    means = np.repeat(finer.means(column.values), finer.lengths, axis=0)
-    both = column.holding(np.hstack([column.values, column.values - means]))
+    both = column.holding(np.hstack([column.values, finer.holding(column.values).centred().values]))
     gains = []
     for size, weight in ((1, 1), (max(len(column) // _BATCHES, 1), 2)):
         batches = both.batched(size)

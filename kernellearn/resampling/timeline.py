@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.families.base import Family
-from kernellearn.resampling.memory import needed_gap, wandering
+from kernellearn.resampling.memory import needed_gap, wandering, without_trends
+from kernellearn.resampling.parallel import run_in_parallel
 from kernellearn.resampling.runs import find_runs
 from kernellearn.resampling.series import Series
 from kernellearn.resampling.sorting import Sorting, find_sorting, running_totals
@@ -28,6 +29,8 @@ _KERNELS, _LANDMARKS = 4, 4
 _MOST_SORTED_PIECES = 200
 # From this many pieces a sample on, each can be a block by itself, however it wanders.
 _MANY_PIECES = 6
+# Any fit takes up some of a walk's wandering, so what it leaves must be this much steadier.
+_AFTER_A_FIT = 1.5
 _ENDLESS = 2**31
 
 
@@ -82,6 +85,11 @@ class Memory(NamedTuple):
     runs: Indices | None = None
     slow: NDArray[np.bool_] = np.zeros(1, bool)
     variable: int = 0
+
+    @property
+    def is_found(self) -> bool:
+        """Whether the rows depend on each other at all."""
+        return self.gap is not None or self.runs is not None or bool(self.slow.any())
 
     def as_gap(self) -> int | None:
         """The `gap`, or one that would keep the rows of a run out of two blocks."""
@@ -138,6 +146,11 @@ class Timeline:
         # A memory that is shorter than the stride shows only between true neighbours.
         return found._replace(gap=stretches[0][1]._examine(level, in_time_order).as_gap())
 
+    def runs_in_parallel(self) -> bool:
+        """Whether the pieces rise and fall together."""
+        (_, view), *_ = self._views(_CELLS_IN_DEPTH)
+        return run_in_parallel(view._series(self.variables[0]))
+
     def _examine(self, level: float, in_time_order: bool) -> Memory:
         """Try the explanations in turn, from the one that costs the test least."""
         each = [self._series(variable) for variable in self.variables]
@@ -168,12 +181,14 @@ class Timeline:
         slow, drifts = wandering(series)
         slow &= len(series.starts) < _MANY_PIECES * self.samples
         stepped = cut_at_steps(_without(series, drifts), level)
-        # A column that is steady between its steps, or within each category, does not wander.
-        if slow.any() and len(stepped.starts) > len(series.starts):
-            slow &= wandering(series.holding(series.cut(stepped.starts).standardized().values))[0]
-        if slow.any():
-            slow &= wandering(series.cut(sorting.categories))[0]
-        return needed_gap(stepped.holding(stepped.values * ~slow).features(), level), slow
+        # A real change is no memory. But between two variables, a trend would feign a link.
+        changes = [stepped, *([without_trends(series)] if self.samples > 1 else [])]
+        # A column that is steady beside its changes, or within each category, does not wander.
+        for rest in (*changes, series.cut(sorting.categories)):
+            if slow.any():
+                slow &= wandering(series.holding(rest.centred().values), _AFTER_A_FIT)[0]
+        gaps = [needed_gap(rest.holding(rest.values * ~slow).features(), level) for rest in changes]
+        return min(gaps, key=lambda gap: -1 if gap is None else gap), slow
 
     def _views(self, cells: int) -> list[tuple[int, "Timeline"]]:
         """All rows; or of too many, every so many and then a few stretches. Each with its step."""
