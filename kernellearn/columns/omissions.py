@@ -6,10 +6,11 @@ pass, so every rule here asks for clear evidence, and a column in doubt is compa
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from kernellearn.arrays import Floats, Indices, Points
 from kernellearn.columns.column import Column
@@ -21,6 +22,7 @@ from kernellearn.columns.numerals import CLOCK
 
 _ROW_NAMES = {"index", "idx", "level", "row", "rownames"}
 _DATE_WORDS = {*TIME_WORDS, "date", "datetime"}
+_SUBJECTS = {"subject", "patient", "participant", "respondent", "customer", "mouse", "animal"}
 _NUMBERED = re.compile(r"(\D*(?:\d+\D+)*?)(\d{1,15})(\D*)")
 
 
@@ -32,6 +34,7 @@ class Omission(NamedTuple):
 
 
 IDS, DATES, INDEX = Omission("IDs"), Omission("dates or times"), Omission("an index")
+_SUBJECT_IDS = Omission(IDS.reason, tentative=True)
 NESTED = Omission("nested values, or lists of unequal length")
 
 
@@ -40,9 +43,9 @@ def may_be_left_out(plain: Points) -> bool:
     values = plain.values.astype(np.float64, copy=False)
     whole = values[:, (values[:FEW] == values[:FEW].round()).all(axis=0)]
     is_unique = (np.diff(np.sort(whole, axis=0), axis=0) > 0).all(axis=0)
-    names = (str(name) for name in plain.names or ())
+    names, telling = (str(name) for name in plain.names or ()), _DATE_WORDS | _SUBJECTS
     return bool(is_unique.any()) or any(
-        has_id_name(name) or is_index(name) or _DATE_WORDS & {*words(name)} for name in names
+        has_id_name(name) or is_index(name) or telling & {*words(name)} for name in names
     )
 
 
@@ -85,10 +88,29 @@ def _naming_rows(field: Field, column: Column, rows: Sequence[Indices]) -> Omiss
         if field.is_id or (others and all(map(first.isdisjoint, others))):
             return IDS
     if any(pd.Series(side).dropna().duplicated().any() for side in sides):
-        return None
+        return _SUBJECT_IDS if _names_subjects(field.name, column.kind, sides) else None
     if column.kind == "number" and " ".join(words(field.name)) in _ROW_NAMES:
         return Omission("row numbers")
     return Omission("row numbers", tentative=True) if _counts_rows(column, rows) else None
+
+
+def _names_subjects(name: str, kind: str, sides: list[NDArray[Any]]) -> bool:
+    """Whether many repeating labels are IDs, by two of three signs.
+
+    Those are a name such as "patient", a number in each label, and tables that hardly share any.
+    The last is not enough alone, as all categories may have been respelled.
+    """
+    first, *others = each = [set(side[pd.notna(side)]) for side in sides]
+    count, rows = sum(map(len, each)), sum(int(pd.notna(side).sum()) for side in sides)
+    is_named = " ".join(words(name)) in _SUBJECTS
+    if kind == "text" or count <= FEW * len(sides):
+        return False
+    if kind == "number":
+        return is_named
+    is_numbered = all(re.search(r"\d", label) for label in first.union(*others))
+    # Labels that seldom repeat are seldom shared either.
+    are_new = others and 3 * count < 2 * rows and len(first.union(*others)) > 0.9 * count
+    return is_named + is_numbered + bool(are_new) >= 2
 
 
 def _counts_rows(column: Column, rows: Sequence[Indices]) -> bool:

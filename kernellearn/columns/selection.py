@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernellearn.arrays import Mask
+from kernellearn.arrays import Floats, Mask
 from kernellearn.columns.column import Column
 from kernellearn.columns.exports import moving_with_export
 from kernellearn.columns.guess import TYPE_OPTION
@@ -30,6 +30,7 @@ class Selection:
             first table to the second. Those that the user left out are not looked at.
         present: Which pooled rows have a value, for each column that was emptied or filled.
         ids: Each pooled row's label, or None, in the columns that were left out as IDs.
+        times: Each pooled row's seconds in the columns that were left out as dates.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Selection:
         self.left_out: dict[str, str] = {}
         self.changes: dict[str, str] = {}
         self.present: dict[str, Mask] = {}
+        self.times: dict[str, Floats] = {}
         self._omitted: dict[str, Omission] = {}
 
         ignored = [] if ignore is None else pool.resolve("ignore", ignore)
@@ -62,7 +64,8 @@ class Selection:
             self._omit_dates_of_export()
         if not is_comparison:
             # Times and counts are variables like any other, and so is an ID that stands alone.
-            ids = [name for name, why in self._omitted.items() if why in (IDS, INDEX, NESTED)]
+            naming = IDS.reason, INDEX.reason, NESTED.reason
+            ids = [name for name, why in self._omitted.items() if why.reason in naming]
             self._omitted = {
                 name: self._omitted[name] for name in ids if len(ids) < len(candidates)
             }
@@ -136,7 +139,9 @@ class Selection:
         }
         # Unless two tables have dates, nothing shows whether they move.
         alone = [n for n, sides in dates.items() if sum(np.isfinite(s).any() for s in sides) < 2]
-        self._omitted |= dict.fromkeys([*moving_with_export(dates), *alone], DATES)
+        moving = moving_with_export(dates)
+        self.times = {name: np.concatenate(dates[name]) for name in moving}
+        self._omitted |= dict.fromkeys([*moving, *alone], DATES)
 
     def _may_be_one_mixture(self, name: str) -> bool:
         """Whether chance may have given one table most of a column's numerals, as among codes."""

@@ -35,6 +35,7 @@ class Inputs:
         groups: The caller's labels, or those of the column that the caller named.
         strata: The same.
         ids: Each row's label, or None, in the columns that were left out as IDs.
+        times: Each row's seconds in the columns that were left out as dates.
         encoding: What made the `points` of the tables' `columns`, if they needed one.
     """
 
@@ -46,6 +47,7 @@ class Inputs:
     ids: Mapping[str, NDArray[Any]] = field(default_factory=dict)
     encoding: "Encoding | None" = None
     columns: "Mapping[str, Column]" = field(default_factory=dict)
+    times: Mapping[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def encoded(
@@ -58,13 +60,13 @@ class Inputs:
         points = Sample.of(encoding.of_matrix(encoding.matrix(chosen.columns)), encoding)
         sizes = dict(zip(called, map(len, chosen.pool.tables), strict=True))
         groups, strata = design
-        found = (*chosen.notes,), chosen.ids, encoding, chosen.columns
+        found = (*chosen.notes,), chosen.ids, encoding, chosen.columns, chosen.times
         return cls(points, sizes, groups, strata, *found, **more)
 
     def study(self, blocks: Blocks, family: Any, **needs: Any) -> Study:
         """The rows to test and their design, with all notes so far. `plan` explains `needs`."""
         design = self.groups, self.strata, blocks, family
-        study = plan(self.points, self.sizes, *design, ids=self.ids, **needs)
+        study = plan(self.points, self.sizes, *design, ids=self.ids, times=self.times, **needs)
         return study._replace(notes=(*self.notes, *study.notes))
 
     def on_raw_data(self, kernel: Kernel) -> Kernel:

@@ -25,6 +25,11 @@ def in_order(study: Study, variables: Sequence[Variable], blocks: Blocks, least:
     The test needs `least` blocks in each sample. Without either reason, this is `study` itself.
     """
     line = _Line.of(study, variables, in_time_order=blocks is not None)
+    if study.clock is not None and line.memory.is_found:
+        note = f"Rows were taken in the order of column {quoted(study.clock.name)}."
+        line = line._replace(study=study.noting(note))
+    elif study.clock is not None:
+        line = _Line.of(study._replace(clock=None), variables, in_time_order=False)
     if blocks is not None and not isinstance(blocks, str):
         return _in_given_blocks(line, int(blocks))
     if line.memory.is_found and not least and (pairs := _side_by_side(line)) is not None:
@@ -56,7 +61,8 @@ def _side_by_side(line: _Line) -> _Line | None:
         return None
     places, strata = np.arange(counts.min()), np.full(len(study.sides), -1)
     for side, count in enumerate(counts):
-        strata[np.flatnonzero(study.sides == side)[places * count // len(places)]] = places
+        own = line.units[0, study.sides[line.units[0]] == side]
+        strata[own[places * count // len(places)]] = places
     note = "The samples rise and fall together, so they were compared stretch by stretch."
     if lost := int(np.sum(strata < 0)):
         note += f" Making them equally long leaves out {counted(lost, 'row')}."

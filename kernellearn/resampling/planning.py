@@ -5,7 +5,7 @@ then for an ID that repeats, and then at the order of the rows. Where it finds n
 the exact test.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,10 +22,10 @@ from kernellearn.resampling.copies import copies_in_one, copies_of, copies_withi
 from kernellearn.resampling.design import check_labels
 from kernellearn.resampling.neighbours import in_order
 from kernellearn.resampling.sizes import in_common_sizes, sizes_differ, with_even_sides
-from kernellearn.resampling.study import Study
+from kernellearn.resampling.study import Clock, Study
 from kernellearn.resampling.subjects import Ids, Subjects, find_subjects, may_swap_within
 from kernellearn.resampling.timeline import Timeline, Variable
-from kernellearn.samples import Indices, Sample
+from kernellearn.samples import Floats, Indices, Sample
 
 # A subject with more rows than this swaps them one by one, so that a change of its own can show.
 _FEW_ROWS = 8
@@ -43,11 +43,13 @@ def plan(
     family: Family | Kernel | None = None,
     *,
     ids: Ids | None = None,
+    times: Mapping[str, Floats] | None = None,
     least: int = 0,
     has_reference: bool = False,
 ) -> Study:
     """The study of the samples that `points` pools, which have these `sizes`.
 
+    `ids` and `times` are columns that were left out of the points, and tell of the design.
     A test that estimates a variance, and does not swap, gives the `least` units that it needs in
     each sample. If it `has_reference`, the other samples get no credit for copying the first.
     """
@@ -58,6 +60,7 @@ def plan(
     if has_reference:
         study = _without_rows_of_reference(study, list(sizes), least)
     if groups is None:
+        study = study._replace(clock=Clock.of(times or {}, study) if blocks is None else None)
         study = _Planner([variable], ids or {}, least).complete(study, blocks)
     study = study if least else with_even_sides(study)
     return study._replace(points=study.held(study.points))

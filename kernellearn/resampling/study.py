@@ -1,6 +1,6 @@
 """The rows that a test uses, and which of them belong together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +9,29 @@ from kernellearn.errors import InputError
 from kernellearn.messages import option
 from kernellearn.resampling.design import Design, least_pvalue
 from kernellearn.resampling.timeline import Timeline, Variable
-from kernellearn.samples import Indices, Sample
+from kernellearn.samples import Floats, Indices, Sample
 
 IF_INDEPENDENT = f"If the rows are independent, set {option('blocks')} to 1."
+
+
+class Clock(NamedTuple):
+    """A column of dates in whose order the rows do not stand, and each pooled row's rank in it."""
+
+    name: str
+    ranks: Indices
+
+    @classmethod
+    def of(cls, times: Mapping[str, Floats], study: "Study") -> "Clock | None":
+        """The finest of the `times`, unless the rows of each sample already follow it."""
+        if not times:
+            return None
+        name = max(times, key=lambda name: len(np.unique(times[name])))
+        moves = np.diff(times[name])[np.diff(study.sides) == 0]
+        if not (np.any(moves < 0) and np.any(moves > 0)):
+            return None
+        # Rows of one date come in a random order, so that no sorting shows through.
+        lots = np.random.default_rng(0).random(len(study.rows))
+        return cls(name, np.lexsort((lots, times[name])).argsort())
 
 
 class Study(NamedTuple):
@@ -27,6 +47,7 @@ class Study(NamedTuple):
         block_length: The rows from one block's start to the next, if there are blocks.
         slow: The columns that are too short for their own memory. `points` holds them constant.
         slow_variable: In a test of independence, the variable that has those columns.
+        clock: What gives the rows' order in time, if their positions do not.
     """
 
     points: Sample
@@ -38,6 +59,7 @@ class Study(NamedTuple):
     block_length: int | None = None
     slow: tuple[int, ...] = ()
     slow_variable: int = 0
+    clock: Clock | None = None
 
     @property
     def design(self) -> Design:
@@ -93,13 +115,13 @@ class Study(NamedTuple):
         return Study(both.points[order], both.rows[order], both.units[order], both.strata, sides)
 
     def matched(self) -> Indices | None:
-        """If each stratum has one unit of each sample: those units, in the first sample's order."""
+        """If each stratum has one unit of each sample: those units, by sample and stratum."""
         samples, strata = self.sides.max() + 1, self.strata.max() + 1
         if samples == 1 or strata == 1 or samples * strata != len(self.sides):
             return None
         matched = np.full((samples, strata), -1)
         matched[self.sides, self.strata] = np.arange(len(self.sides))
-        return None if matched.min() < 0 else matched[:, np.argsort(matched[0])]
+        return None if matched.min() < 0 else matched
 
     def timeline(self, variables: Sequence[Variable]) -> tuple[Timeline, Indices]:
         """The units in their order, each by its first row, and by sample the unit at each place.
@@ -107,10 +129,12 @@ class Study(NamedTuple):
         Each sample's part of a stratum is a piece. A paired design is one piece of pairs.
         """
         rows = self.rows[np.unique(self.units, return_index=True)[1]]
+        times = rows if self.clock is None else self.clock.ranks[rows]
         if (matched := self.matched()) is not None:
+            matched = matched[:, np.argsort(times[matched[0]])]
             one = np.zeros_like(matched[0])
             return Timeline(variables, rows[matched[0]], one, rows[matched[1]]), matched
         cells = self.sides * (self.strata.max() + 1) + self.strata
-        order = np.lexsort((rows, cells))
+        order = np.lexsort((times, cells))
         timeline = Timeline(variables, rows[order], cells[order], None, self.sides.max() + 1)
         return timeline, order[None]

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 
 import kernellearn as kl
+from kernellearn.columns.hints import Hints
+from kernellearn.inference.inputs import read_samples
 from kernellearn.resampling.groups import find_groups, find_stretches
 from kernellearn.resampling.planning import plan, plan_independence
 from kernellearn.samples import Sample
@@ -117,6 +119,7 @@ INDEPENDENT = {
     "sorted": lambda rng: sorted_by(mixed(rng, 200), 0),
     "sorted downwards": lambda rng: sorted_by(mixed(rng, 200), 2)[::-1],
     "sorted by two columns": lambda rng: sorted_by(mixed(rng, 200), 3, 0),
+    "a table of frequencies": lambda rng: sorted_by(rng.random((300, 4)) < 0.4, 0, 1, 2, 3),
     "one sorted column": lambda rng: np.sort(rng.normal(size=200)),
 }
 
@@ -212,3 +215,44 @@ def test_one_table_is_grouped_by_near_copies_ids_and_order(rng):
     assert find_groups(noise) is find_stretches(noise) is None
     assert find_stretches(sorted_by(mixed(rng, 300), 0)) is None
     assert 10 <= find_stretches(series(rng, 0.8, 500, 2)).labels.max() + 1 <= 50
+
+
+def test_a_date_puts_shuffled_rows_in_time_order(rng):
+    days = pd.DataFrame({"day": pd.date_range("2020", periods=600), "v": series(rng, 0.8, 600)})
+    x, y = (part.sample(frac=1, random_state=0) for part in (days[:300], days[300:]))
+    result = kl.two_sample_test(x, y, **QUICK)
+    assert "in the order of column 'day'" in " ".join(result.notes)
+    assert result.block_length == kl.two_sample_test(days[:300], days[300:], **QUICK).block_length
+
+
+@pytest.mark.parametrize(
+    ("name", "spell", "first", "is_id"),
+    [
+        ("case", "P{:04}".format, 100, True),
+        ("patient", "P{:04}".format, 0, True),
+        ("patient", int, 100, True),
+        ("product", "P{:04}".format, 0, False),
+        ("count", int, 100, False),
+        ("town", lambda number: "x" * (1 + number % 20) + "y" * (number > 99), 100, False),
+    ],
+)
+def test_repeating_labels_are_ids_only_by_two_signs(name, spell, first, is_id, rng):
+    tables = (visits(rng, start) for start in (0, first))
+    x, y = ({name: [*map(spell, one["subject_id"])], "v": one["pulse"]} for one in tables)
+    study = read_samples({"x": x, "y": y}, None, Hints.of(None, None, None)).study(None, None)
+    assert ("subjects" in " ".join(study.notes)) == is_id
+
+
+def test_samples_that_run_in_parallel_are_compared_side_by_side(rng):
+    season = 3 * np.sin(np.linspace(0, 9, 600))
+    x, y = (season + series(rng, 0.6, 600) for _ in "xy")
+    result = kl.two_sample_test(x, y + 1, **QUICK)
+    assert "rise and fall together" in result.notes[0]
+    assert result.pvalue <= 0.05
+    assert not study_of(*(season + rng.normal(size=(2, 600)))).notes
+
+
+def test_a_straight_trend_is_a_change_and_a_drifting_walk_is_not(rng):
+    assert not study_of(*np.split(np.linspace(0, 6, 800) + rng.normal(size=800), 2)).notes
+    with pytest.raises(kl.InputError, match="own memory"):
+        study_of(*rng.normal(0.3, 1, (2, 400)).cumsum(axis=1))
