@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kernellearn.cli import flags
 from kernellearn.cli.cluster import connected
-from kernellearn.cli.output import add_output_flags, check_destination, deliver
+from kernellearn.cli.output import add_output_flags, check_destinations, deliver
 from kernellearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from kernellearn.tables.many import PairwiseComparison
 
 # These flags are arguments of `compare` as they stand.
-_PASSED_ON = ("groups", "strata", "blocks", "alpha", "min_auc", "min_share", "strict", "max_pairs")
+_PASSED_ON = (
+    "groups", "strata", "blocks", "covariates", "alpha", "min_auc", "min_share", "strict",
+    "max_pairs",
+)  # fmt: skip
 
 
 def add_to(commands: Any) -> argparse.ArgumentParser:
@@ -39,6 +42,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     add("--groups", metavar="COLUMN", help="rows with one value here are dependent, and count once")
     add("--strata", metavar="COLUMN", help="compare only within the values of this column")
     add("--blocks", type=_blocks, metavar="N", help="rows that move as one; 1 if independent")
+    add("--covariates", metavar="COLUMN", **flags.SEVERAL, help="adjust for these columns")
 
     add = command.add_argument_group("the test").add_argument
     add("--alpha", type=float, default=0.05, help="the significance level (default: 0.05)")
@@ -55,7 +59,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
     flags.add_column_flags(command)
     flags.add_file_flags(command)
     flags.add_machine_flags(command)
-    add_output_flags(command)
+    add_output_flags(command, table="a row for each column")
     return command
 
 
@@ -71,7 +75,7 @@ def run(options: argparse.Namespace) -> bool:
     if options.by is None and (options.values or options.control is not None):
         raise InputError("--values and --control pick values of a column; give --by COLUMN too.")
     paths = [path for path in (options.first, options.second) if path is not None]
-    check_destination("--html", options.html, paths)
+    check_destinations(options, paths)
     result = _compare(paths, options)
     deliver(result, options)
     return result.different
@@ -84,7 +88,7 @@ def _compare(paths: list[str], options: argparse.Namespace) -> "Comparison | Pai
     from kernellearn.tables import compare
     from kernellearn.tables.many import compare_parts
     from kernellearn.tables.partition import split_by
-    from kernellearn.tables.settings import Settings
+    from kernellearn.tables.settings import ComparisonSettings
 
     tables = [Table.of(cells, "") for cells in flags.read_files(paths, options)]
     if options.by is not None:
@@ -104,7 +108,7 @@ def _compare(paths: list[str], options: argparse.Namespace) -> "Comparison | Pai
             return compare(tables[0], tables[1], **settings, executor=executor)
         return compare_parts(
             tables,
-            Settings(**settings, executor=executor),
+            ComparisonSettings(**settings, executor=executor),
             with_control=options.control is not None,
         )
 

@@ -11,11 +11,14 @@ from kernellearn.errors import InputError
 from kernellearn.runtime.output import replacing
 
 
-def add_output_flags(command: argparse.ArgumentParser) -> None:
-    """Declare the flags that `deliver` follows."""
+def add_output_flags(command: argparse.ArgumentParser, table: str | None = None) -> None:
+    """Declare the flags that `deliver` follows. `table` says what `to_frame` gives, if anything."""
     add = command.add_argument_group("output").add_argument
     add("--json", action="store_true", help="print JSON in place of text")
     add("--html", metavar="FILE", help="also write a self-contained HTML report")
+    if table:
+        words = f"also write {table}, as .csv, .tsv or .parquet"
+        add("--table", dest="table_file", metavar="FILE", help=words)
 
 
 def deliver(result: Any, options: argparse.Namespace, *, aside: bool = False) -> None:
@@ -29,9 +32,35 @@ def deliver(result: Any, options: argparse.Namespace, *, aside: bool = False) ->
         page = report.as_html(result)
         with replacing(options.html) as file:
             file.write(page.encode())
+    if getattr(options, "table_file", None) is not None:
+        _write_table(result.to_frame(), options.table_file)
     show(
         report.as_json(result) if options.json else str(result), sys.stderr if aside else sys.stdout
     )
+
+
+def _write_table(frame: Any, path: str) -> None:
+    import pyarrow as pa
+
+    from kernellearn.io.writing import separator_for, write_chunks
+
+    with replacing(path) as file:
+        table = pa.Table.from_pandas(frame, preserve_index=False)
+        notes = write_chunks([table], file, separator_for(path))
+    for note in notes:
+        show(f"kernellearn: {note}", sys.stderr)
+
+
+def check_destinations(options: argparse.Namespace, inputs: Sequence[str]) -> None:
+    """Check the files that --html and --table name."""
+    from kernellearn.io.writing import separator_for
+
+    check_destination("--html", options.html, inputs)
+    check_destination("--table", options.table_file, inputs)
+    if options.table_file is not None:
+        separator_for(options.table_file)
+        if options.html and os.path.realpath(options.html) == os.path.realpath(options.table_file):
+            raise InputError("--html and --table name the same file; give each its own.")
 
 
 def check_destination(flag: str, output: str | None, inputs: Sequence[str]) -> None:

@@ -182,7 +182,11 @@ class Pool:
                 f"{called} must have the same columns, but only one has {unshared}. Select the "
                 "same columns from all, or use compare(), which reports such changes."
             )
-        for name in self.shared:
+        self.require_one_type(self.shared)
+
+    def require_one_type(self, names: Iterable[str]) -> None:
+        """Refuse any of these columns that has changed its type."""
+        for name in names:
             if not self.guess(name).is_compatible:
                 held = " and ".join(dict.fromkeys(filter(None, self.guess(name).contents)))
                 raise InputError(

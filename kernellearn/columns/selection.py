@@ -1,6 +1,7 @@
 """Which columns of a pool are compared and as what, and why the others are not."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -41,6 +42,7 @@ class Selection:
         only: Names | None = None,
         *,
         is_comparison: bool = True,
+        covariates: Sequence[str] = (),
     ) -> None:
         self.pool, self.notes = pool, list(pool.notes)
         self.columns: dict[str, Column] = {}
@@ -53,7 +55,9 @@ class Selection:
         ignored = [] if ignore is None else pool.resolve("ignore", ignore)
         wanted = set(pool.names if only is None else pool.resolve("only", only, shared=True))
         self._leave_out_unmatched(wanted - {*ignored}, ignored)
-        unwanted = [name for name in pool.shared if name not in wanted and name not in design]
+        self.left_out |= dict.fromkeys(covariates, "covariates")
+        used = {*wanted, *design, *covariates}
+        unwanted = [name for name in pool.shared if name not in used]
         self._leave_out([*ignored, *unwanted], "as asked", "Left out as asked", most=20)
         self._leave_out(design, "groups or strata", "Not compared, as they define groups or strata")
         for name in pool.shared:

@@ -154,12 +154,14 @@ class Outcome(Generic[E]):
     """What the driver found. A public test turns it into its own result.
 
     Attributes:
+        resamples: All that the statistic saw.
         counted: How many resamples, from the observed one on, the p-value counts.
         null_distribution: The statistic in the random resamples; in all if they were enumerated.
         fraction_of_pairs: The share of all pairs of rows that the budget allowed.
     """
 
     evaluation: E
+    resamples: Any
     pvalue: float
     counted: int
     null_distribution: Floats
@@ -187,7 +189,7 @@ def run_test(
     rounding = np.broadcast_to(evaluation.rounding, len(evaluation.values))[: len(values)]
     null = evaluation.offset + (values if enumerated else values[1:])
     fraction = tiling.pair_count / all_pairs
-    return Outcome(evaluation, pvalue(values, rounding), len(values), null, fraction)
+    return Outcome(evaluation, resamples, pvalue(values, rounding), len(values), null, fraction)
 
 
 def pvalue(values: Floats, rounding: Floats | float = 0.0) -> float:

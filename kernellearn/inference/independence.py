@@ -1,6 +1,7 @@
 """The test of independence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -9,19 +10,22 @@ from kernellearn import arguments, plots
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
+from kernellearn.inference.adjustment.adjust import Adjusted, adjust
+from kernellearn.inference.adjustment.covariates import Covariates
 from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.hsic.features import clearest_pair
 from kernellearn.inference.hsic.statistic import HSIC, MOST_WHOLE_ROWS, HSICEvaluation, WholeHSIC
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import Inputs, read_variables
+from kernellearn.inference.linear_model import LinearModel
 from kernellearn.inference.printing import paragraph
 from kernellearn.inference.reach import require_reach
 from kernellearn.kernels.base import Kernel
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.orders import Orders, Reorderings
 from kernellearn.resampling.planning import plan_independence
-from kernellearn.samples import Floats, SampleLike
+from kernellearn.samples import Floats, Sample, SampleLike
 
 _MOST_POINTS_DRAWN = 1000
 
@@ -71,6 +75,7 @@ def independence_test(
     family: Family | Kernel | None = None,
     family_y: Family | Kernel | None = None,
     *,
+    given: SampleLike = None,
     n_resamples: int = 999,
     alpha: float = 0.05,
     groups: Any = None,
@@ -95,6 +100,8 @@ def independence_test(
         family: The kernels on x, which are fused. Without one, numbers get Gaussians of several
             widths and kernels on single columns, and a column of text labels gets `Delta`.
         family_y: The same for y.
+        given: Further variables with as many rows, of any kind and width. The test is then of
+            independence at equal values of these. It is approximate unless they have few values.
         n_resamples: The number of random orders. If there are no more orders than that, all are
             enumerated.
         alpha: The level of the printed verdict, which must be within reach as in `two_sample_test`.
@@ -108,13 +115,12 @@ def independence_test(
         n_jobs: The number of threads; by default one for each available core.
         progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
     """
-    given = read_variables(
-        x, y, family, family_y, Hints.of(types, missing, dayfirst), groups, strata
-    )
-    groups, strata = given[0].groups, given[0].strata
+    named = {"x": x, "y": y} | ({} if given is None else {"given": given})
+    hints = Hints.of(types, missing, dayfirst)
+    read = read_variables(named, [family, family_y, None], hints, groups, strata)
     variables = (
-        Variable.of("x", given[0].points, family, "family"),
-        Variable.of("y", given[1].points, family_y, "family_y"),
+        Variable.of("x", read[0].points, family, "family"),
+        Variable.of("y", read[1].points, family_y, "family_y"),
     )
     rows, rows_y = (len(variable.points) for variable in variables)
     if rows != rows_y or rows < 2:
@@ -125,31 +131,28 @@ def independence_test(
     options = Options.of(
         rows, n_resamples=n_resamples, alpha=alpha, rng=rng, n_jobs=n_jobs, progress=progress
     )
-    both, ids = [(v.points, v.family) for v in variables], [one.ids for one in given]
-    study, tested = plan_independence(both, groups, strata, blocks, ids)
+    adjusted, (first, second) = _planned(variables, read, blocks, options)
+    study = adjusted.study
     resampler, row_strata = Reorderings(study.units, study.strata), study.strata[study.units]
     require_reach(1 / resampler.count(at_most=math.ceil(1 / alpha)), alpha)
 
-    first, second = (replace(v, points=own) for v, own in zip(variables, tested, strict=True))
     of_x, of_y = (v.features(row_strata, options) for v in (first, second))
     statistic: Statistic[Orders, HSICEvaluation]
-    whole = (
-        len(of_x.kernels) == len(of_y.kernels) == 1 and strata is None and rows <= MOST_WHOLE_ROWS
-    )
-    if whole:
+    is_small = rows <= MOST_WHOLE_ROWS and not row_strata.any() and adjusted.terms is None
+    if whole := is_small and len(of_x.kernels) == len(of_y.kernels) == 1:
         statistic = WholeHSIC(of_x.kernels[0], of_y.kernels[0], second.points)
-    else:
+    elif adjusted.terms is None:
         near_x = first.neighbours(of_y, row_strata, options.rng)
         near_y = second.neighbours(of_x, row_strata, options.rng)
         statistic = HSIC(of_x, of_y, row_strata, near_x, near_y)
+    else:
+        model = LinearModel.of(row_strata, adjusted.terms)
+        of_x, of_y = of_x.without(model), of_y.without(model)
+        statistic = HSIC(of_x, of_y, row_strata, damping=model.share_left(study.units) ** 0.5)
     outcome = run_test(first.points, resampler, statistic, options)
 
-    found, kernels, scatter, notes = (
-        outcome.evaluation,
-        [],
-        [],
-        [*given[0].notes, *given[1].notes, *study.notes, *options.notes],
-    )
+    found, kernels, scatter = outcome.evaluation, [], []
+    notes = [*(note for one in read for note in one.notes), *study.notes, *options.notes]
     drawn = slice(None, None, math.ceil(len(study.rows) / _MOST_POINTS_DRAWN))
     for variable, features, kernel, feature in zip(
         (first, second), (of_x, of_y), found.kernels, clearest_pair(of_x, of_y), strict=True
@@ -160,8 +163,45 @@ def independence_test(
         notes += variable.notes(features, used=not whole)
         if variable.family is not None and outcome.pvalue > alpha:
             refuse_if_blind(variable.family, kernels[-1], variable.points, found)
-    kernel_x, kernel_y = map(Inputs.on_raw_data, given, kernels)
+    kernel_x, kernel_y = map(Inputs.on_raw_data, read, kernels)
     return IndependenceResult(
         float(found.values[0]), outcome.pvalue, kernel_x, kernel_y, outcome.null_distribution,
         tuple(notes), alpha, tuple(scatter),
     )  # fmt: skip
+
+
+def _planned(
+    variables: Sequence[Variable], read: Sequence[Inputs], blocks: Blocks, options: Options
+) -> tuple[Adjusted, list[Variable]]:
+    """The study, and x and y as it sees them. A third input that was `read` is what is given."""
+    covariates = Covariates.of(read[2]) if len(read) > 2 else None
+    if (count := len(read[-1].points)) != len(read[0].points):
+        raise InputError(
+            f"given must have a row for each of the {len(read[0].points)} rows of x, got {count}."
+        )
+    both = [(covariates.beside(v.points) if covariates else v.points, v.family) for v in variables]
+    ids = [one.ids for one in read[:2]]
+    study, tested = plan_independence(both, read[0].groups, read[0].strata, blocks, ids)
+    variables = [
+        replace(v, points=own if own.width == v.points.width else _first_columns(own, v.points))
+        for v, own in zip(variables, tested, strict=True)
+    ]
+    if covariates is None:
+        return Adjusted(study, ()), variables
+
+    # A kernel that the caller names must see the raw points, so its features stand in for them.
+    strata = study.strata[study.units]
+    values = [
+        v.points.numbers if v.family is None else v.features(strata, options).values[:, :3]
+        for v in variables
+    ]
+    adjusted = adjust(study, covariates, values, options.rng)
+    note = f"The test is at equal values of what is given: {adjusted.method()}."
+    return adjusted._replace(study=adjusted.study.noting(note)), [
+        replace(v, points=v.points.like(left)) if v.family is None else v
+        for v, left in zip(variables, adjusted.variables, strict=True)
+    ]
+
+
+def _first_columns(wider: Sample, model: Sample) -> Sample:
+    return model.like(wider.numbers[:, : model.width])

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -168,25 +169,25 @@ def read_samples(
 
 
 def read_variables(
-    x: SampleLike, y: SampleLike, family: object, family_y: object, hints: Hints, *design: Any
+    named: Mapping[str, SampleLike], families: Sequence[object], hints: Hints, *design: Any
 ) -> list[Inputs]:
-    """Two variables with columns of their own. The `design` may name columns of x."""
-    named, own = {"x": x, "y": y}, dict.fromkeys("xy", hints)
+    """Variables with columns of their own. The `design` may name columns of the first."""
+    own = [hints] * len(named)
     if hints.kinds or hints.own_codes:
         from kernellearn.columns.names import find_name
         from kernellearn.columns.table import Table
 
-        # A hint that names no column of x is y's. So one that names none at all is refused.
         named = {key: Table.of(data, key) for key, data in named.items()}
-        own["x"] = hints.about(lambda name: bool(find_name(name, named["x"].columns)))
-        own["y"] = hints.about(
-            lambda name: (
-                bool(find_name(name, named["y"].columns)) or not find_name(name, named["x"].columns)
-            )
-        )
+
+        def concerns(at: int, name: str) -> bool:
+            holders = [bool(find_name(name, table.columns)) for table in named.values()]
+            # A hint that names no column at all goes to the last variable, which refuses it.
+            return holders[at] or (at == len(holders) - 1 and not any(holders))
+
+        own = [hints.about(partial(concerns, at)) for at in range(len(named))]
     return [
-        read_samples({"x": named["x"]}, family, own["x"], *design, is_comparison=False),
-        read_samples({"y": named["y"]}, family_y, own["y"], is_comparison=False),
+        read_samples({key: data}, families[at], own[at], *design * (at == 0), is_comparison=False)
+        for at, (key, data) in enumerate(named.items())
     ]
 
 

@@ -62,6 +62,11 @@ class LinearModel:
         """Each observation's weight in its own fitted value."""
         return np.asarray(1 / self.sizes[self.strata] + (self.axes**2).sum(axis=1))
 
+    def share_left(self, units: Indices) -> float:
+        """The share of the degrees of freedom between some `units` that the terms do not use."""
+        used = (sums_by(units, self.axes) ** 2).sum(axis=1) @ (1 / np.bincount(units))
+        return float(max(1 - used / max(units.max() + 1 - len(self.sizes), 1), 0))
+
     def centred(self, values: Any) -> Floats:
         """One variable or several, less their means within the strata."""
         return np.asarray(values - means_by(self.strata, values)[self.strata])

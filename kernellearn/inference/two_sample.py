@@ -20,6 +20,7 @@ from kernellearn.inference.driver import (
     Evaluation,
     MMDEvaluation,
     Options,
+    Outcome,
     Statistic,
     adjusted_pvalues,
     run_test,
@@ -139,11 +140,18 @@ def permutation_test(
     family: Family | Kernel | None = None,
 ) -> TwoSampleResult:
     """Test a study of two samples. If the caller named a `family`, it must not be blind."""
-    points, design = study.points, study.design
-    outcome = run_test(points, Permutations(design), statistic, options)
-    found, fraction, weights = outcome.evaluation, outcome.fraction_of_pairs, signed_weights(design)
+    outcome = run_test(study.points, Permutations(study.design), statistic, options)
     if family is not None and outcome.pvalue > alpha:
-        refuse_if_blind(family, found.kernel, points, found)
+        refuse_if_blind(family, outcome.evaluation.kernel, study.points, outcome.evaluation)
+    return two_sample_result(study, outcome, options._replace(alpha=alpha))
+
+
+def two_sample_result(
+    study: Study, outcome: Outcome[MMDEvaluation], options: Options
+) -> TwoSampleResult:
+    """What the driver found, with the subsets and the columns that stand behind it."""
+    points, design, alpha = study.points, study.design, options.alpha
+    found, fraction, weights = outcome.evaluation, outcome.fraction_of_pairs, signed_weights(design)
     subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha, weights)
     cautions = design.starved(fraction)
     result = TwoSampleResult(

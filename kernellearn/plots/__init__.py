@@ -6,7 +6,7 @@ A picture is a function that draws on the axes `ax`, and `draw` sets several sid
 from typing import TYPE_CHECKING
 
 from kernellearn.plots.canvas import Panel, as_svg, draw, panels
-from kernellearn.plots.columns import Coordinate, histograms, shares, two_columns
+from kernellearn.plots.columns import Coordinate, histograms, shares, two_columns, volcano
 from kernellearn.plots.diagnostics import (
     bandwidth_curve,
     closing_gap,
@@ -55,5 +55,6 @@ __all__ = [
     "shares",
     "spread_of_predictions",
     "two_columns",
+    "volcano",
     "witness",
 ]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from kernellearn.messages import printable
 from kernellearn.plots.canvas import (
     INK,
+    NULL_COLOUR,
     VERBATIM,
     X_COLOUR,
     Y_COLOUR,
@@ -163,3 +164,37 @@ def _spread_out(values: Floats, rng: np.random.Generator) -> Floats:
     shake = 0.35 * np.diff(distinct).min() * (len(distinct) <= 20)
     places = np.nan_to_num(values.clip(low, high), nan=low - 0.1 * (high - low) - 2 * shake)
     return np.asarray(places + shake * rng.uniform(-1, 1, len(values)))
+
+
+def volcano(
+    effects: Sequence[float],
+    names: Sequence[str],
+    pvalues: Sequence[float],
+    qvalues: Sequence[float],
+    *,
+    alpha: float,
+    sides: Sequence[str] = ("x", "y"),
+    ax: "Axes",
+) -> None:
+    """Each column's p-value against its effect, in colour if its q-value is at most `alpha`."""
+    sizes, heights, found = np.array(effects), -np.log10(pvalues), np.array(qvalues) <= alpha
+    style: dict[str, Any] = {"s": 14, "linewidths": 0, "rasterized": len(sizes) > 2000}
+    ax.scatter(sizes[~found], heights[~found], color=NULL_COLOUR, **style)
+    for sign, side, colour in by_side(sides):
+        own = found & ((sizes < 0) == (sign > 0))
+        label = f"higher in {side}: {own.sum():,}"
+        ax.scatter(sizes[own], heights[own], color=colour, label=label, **style)
+    reach, top = 1.15 * np.abs(sizes).max() or 1, 1.12 * max(heights.max(), 2)
+    ax.set(xlim=(-reach, reach), ylim=(0, top), title=f"Columns with q at most {alpha:g}")
+    ax.set(xlabel="effect, in standard deviations", ylabel="-log10 of the raw p-value")
+    named: list[int] = []
+    for at in np.flatnonzero(found)[np.argsort(-heights[found])]:
+        # A name points towards the middle, and is left out where it would cover another.
+        if len(named) < 6 and all(abs(heights[at] - heights[other]) > top / 14 for other in named):
+            named.append(at)
+            ax.annotate(
+                printable(names[at], 18), (sizes[at], heights[at]), (-4 * np.sign(sizes[at]), 0),
+                textcoords="offset points", ha="right" if sizes[at] > 0 else "left", va="center",
+                fontsize="small", **VERBATIM,
+            )  # fmt: skip
+    add_legend(ax, above=True)

@@ -89,7 +89,7 @@ def _pictures(result: Comparison | PairwiseComparison) -> str:
                 "to 1. The figures are adjusted p-values."
             )
             return _section("Pairs", _figure(result.heat_map(), caption, "wide"))
-        return _differences(result) if result.pvalue <= result.alpha else ""
+        return (_differences(result) if result.pvalue <= result.alpha else "") + _volcano(result)
     except PlotExtraError as error:
         return _section("Pictures", f"<p>{_text(str(error))}</p>")
 
@@ -106,6 +106,17 @@ def _differences(result: Comparison) -> str:
     # If neither a column nor a subset explains the difference, the test itself is what is left.
     figures = figures or list(map(_figure, pictures.test_panels()[::-1], _CAPTIONS))
     return _section("What differs", f'<div class="pictures">{"".join(figures)}</div>')
+
+
+def _volcano(result: Comparison) -> str:
+    panel = result._volcano()
+    if panel is None or min(result.pvalue, *(c.qvalue for c in result.columns)) > result.alpha:
+        return ""
+    caption = (
+        "Each column's raw p-value against its effect. A point that is high and near the middle "
+        "has changed in spread or shape."
+    )
+    return _section("All columns", _figure(panel, caption, "wide"))
 
 
 def _figure(panel: plots.Panel, caption: str, style: str = "") -> str:

@@ -9,7 +9,7 @@ from kernellearn.resampling.blocks import Blocks
 from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.preparation import prepare
 from kernellearn.tables.result import Comparison
-from kernellearn.tables.settings import Settings
+from kernellearn.tables.settings import ComparisonSettings
 
 
 def compare(
@@ -24,6 +24,7 @@ def compare(
     groups: str | int | None = None,
     strata: str | int | None = None,
     blocks: Blocks = None,
+    covariates: Names | None = (),
     alpha: float = 0.05,
     min_auc: float | None = None,
     min_share: float | None = None,
@@ -47,7 +48,7 @@ def compare(
         ignore: Columns to leave out.
         only: The columns to compare, even if they would otherwise be left out.
         types: For any column, its kind in place of a guess: "number", "category", "text",
-            "embedding", "id" or "date". The last two are left out, unless `only` names them.
+            "embedding", "id" or "date". An ID is left out, unless `only` names it.
         missing: Further codes for a missing value: a list for all columns, or a dict from a
             column to its own. An empty list there switches the usual codes, such as NA, off.
         dayfirst: Whether 01/02/2024 is in February. It is needed only where no date shows that.
@@ -55,6 +56,8 @@ def compare(
         strata: A column within whose values the tables are compared. A pair is a stratum of two.
         blocks: How many neighbouring rows move as one. By default, time order, copied rows and
             repeating IDs are found and allowed for; 1 switches that off.
+        covariates: Columns to adjust for, such as age and site. The tables are then compared at
+            equal values of these, whose effects may be curved.
         alpha: The largest p-value that counts as a difference.
         min_auc: If given, a significant difference counts only if its AUC reaches this.
         min_share: If given, a significant change that is concentrated in at least this share of
@@ -75,10 +78,10 @@ def compare(
     Raises:
         InputError: If a table cannot be read, or the two leave nothing to compare.
     """
-    settings = Settings(
+    settings = ComparisonSettings(
         ignore=ignore, only=only, types=types, missing=missing, groups=groups, strata=strata,
         blocks=blocks, alpha=alpha, min_auc=min_auc, min_share=min_share, strict=strict,
         n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs, executor=executor,
-        progress=progress, dayfirst=dayfirst,
+        progress=progress, dayfirst=dayfirst, covariates=covariates,
     )  # fmt: skip
     return compare_pairs([prepare([x, y], settings)], settings)[0]

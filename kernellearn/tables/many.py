@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from kernellearn import plots
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
@@ -15,7 +17,7 @@ from kernellearn.messages import counted, printable
 from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.preparation import prepare
 from kernellearn.tables.result import SCHEMA_VERSION, Comparison
-from kernellearn.tables.settings import Settings
+from kernellearn.tables.settings import ComparisonSettings
 from kernellearn.tables.summary import Section, Summary, pvalue_line
 
 _MOST_PAIRS, _MOST_PAIRS_LEARNED = 200, 6
@@ -63,6 +65,11 @@ class PairwiseComparison:
             "notes": self.notes,
             **{key: pairs[0][key] for key in _COMMON},
         }
+
+    def to_frame(self) -> pd.DataFrame:
+        """The pairs' frames, one below another, with the two tables' names as `x` and `y`."""
+        frames = {pair.names: pair.to_frame() for pair in self.pairs}
+        return pd.concat(frames, names=["x", "y"]).reset_index(["x", "y"]).reset_index(drop=True)
 
     def heat_map(self) -> plots.Panel:
         """Each pair's AUC, with a mark on the pairs that differ significantly."""
@@ -122,7 +129,7 @@ def _strongest(pair: Comparison) -> str:
 
 
 def compare_parts(
-    tables: Sequence[Table], settings: Settings, *, with_control: bool
+    tables: Sequence[Table], settings: ComparisonSettings, *, with_control: bool
 ) -> PairwiseComparison:
     """Compare all pairs of `tables`, which have the same columns, or the first with each other.
 

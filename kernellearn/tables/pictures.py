@@ -72,6 +72,7 @@ class Pictures:
             the `regions` have.
         regions: The strongest subsets of two or more columns.
         of_test: The panels of the test: the MMD by bandwidth, and the null distribution.
+        spreads: The standard deviation of each column that has an effect, in the effect's units.
     """
 
     sides: Sequence[str]
@@ -80,11 +81,14 @@ class Pictures:
     regions: Sequence[Region]
     of_test: list[plots.Panel]
     effect: Effect
+    spreads: dict[str, float]
 
-    def draw(self, window: bool) -> "plots.Figure":
+    def draw(self, volcano: plots.Panel | None, window: bool) -> "plots.Figure":
         """The strongest subset of several columns and the strongest columns, then the test."""
         drawn = [*map(self.region_panel, self.regions[:1]), *map(self.column_panel, self.columns)]
-        return plots.draw(drawn[:_PANELS_ABOVE_THE_TEST] + self.test_panels(), window=window)
+        first = [volcano] if volcano else []
+        drawn = drawn[: _PANELS_ABOVE_THE_TEST - len(first)] + first
+        return plots.draw(drawn + self.test_panels(), window=window)
 
     def test_panels(self) -> list[plots.Panel]:
         """The MMD by bandwidth, the null distribution and the witness."""

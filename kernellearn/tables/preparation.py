@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from kernellearn.arrays import Mask
+from kernellearn.columns.for_tests import encoding_for_tests
 from kernellearn.columns.schema import Pool
 from kernellearn.columns.selection import Selection
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
+from kernellearn.inference.adjustment.covariates import Covariates
 from kernellearn.inference.inputs import Inputs
 from kernellearn.messages import option
-from kernellearn.tables.settings import Settings
+from kernellearn.samples import Sample
+from kernellearn.tables.settings import ComparisonSettings
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,12 +27,14 @@ class Prepared(Inputs):
         left_out: The reason for each column that is not compared.
         changes: What became of each column that was lost, new, emptied, filled or retyped.
         present: Which rows have a value, for each column that was emptied or filled.
+        covariates: What the comparison is to be adjusted for.
     """
 
     tables: Sequence[Table]
     left_out: dict[str, str]
     changes: dict[str, str]
     present: dict[str, Mask]
+    covariates: Covariates | None
 
     def pair(self, first: int, second: int) -> "Prepared":
         """Two of several parts of one table, without the notes that concern all."""
@@ -51,6 +56,7 @@ class Prepared(Inputs):
             tables=[x, y],
             changes={n: "emptied" if a else "filled" for n, (a, b) in filled.items() if a != b},
             present=present,
+            covariates=self.covariates and self.covariates.take(rows),
         )
 
     def require_a_design(self) -> None:
@@ -68,10 +74,10 @@ class Prepared(Inputs):
             )
 
 
-def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
+def prepare(sources: Sequence[Any], settings: ComparisonSettings) -> Prepared:
     """Read, match, type and encode two tables, or any number of parts of one."""
-    named = (("y" if at else "x", source) for at, source in enumerate(sources))
-    pool = Pool(named, settings.hints, progress=settings.progress)
+    tables = (("y" if at else "x", source) for at, source in enumerate(sources))
+    pool = Pool(tables, settings.hints, progress=settings.progress)
     if len(short := min(pool.tables, key=len)) < 2:
         raise InputError(f"{short.name} has only one row; a comparison needs at least two.")
     design = {
@@ -82,7 +88,10 @@ def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
     labels = [
         pool.labels(key, design[key]) if key in design else None for key in ("groups", "strata")
     ]
-    chosen = Selection(pool, [*design.values()], settings.ignore, settings.only)
+    named = () if settings.covariates is None else settings.covariates
+    held = [n for n in pool.resolve("covariates", named, shared=True) if n not in design.values()]
+    chosen = Selection(pool, [*design.values()], settings.ignore, settings.only, covariates=held)
+    chosen.notes += pool.notes_on(held)
     # A report calls every column by its tidy name.
     schema = replace(pool.schema(chosen.columns), keys=tuple(chosen.columns))
     called = "xy" if len(sources) == 2 else map(str, range(len(sources)))
@@ -95,4 +104,15 @@ def prepare(sources: Sequence[Any], settings: Settings) -> Prepared:
         left_out=chosen.left_out,
         changes=chosen.changes,
         present=chosen.present,
+        covariates=_covariates(pool, held) if held else None,
     )
+
+
+def _covariates(pool: Pool, names: list[str]) -> Covariates:
+    pool.require_one_type(names)
+    # Codes under a name such as "site_id" are categories, though they may be spelled as numbers.
+    kinds = {name: "category" if pool.guess(name).field.is_id else None for name in names}
+    columns = {name: pool.column(name, kind).checked() for name, kind in kinds.items()}
+    encoding = encoding_for_tests(replace(pool.schema(columns), keys=(*columns,)), columns, [])
+    points = Sample.of(encoding.of_matrix(encoding.matrix(columns)))
+    return Covariates.of(Inputs(points, {}, encoding=encoding, columns=columns))

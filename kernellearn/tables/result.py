@@ -1,8 +1,12 @@
 """What `compare` returns."""
 
 import json
+import math
 from dataclasses import dataclass, field, fields
+from functools import partial
 from typing import Any
+
+import pandas as pd
 
 from kernellearn import plots
 from kernellearn.messages import counted, listed, printable
@@ -12,6 +16,11 @@ from kernellearn.tables.summary import Section, Summary, pvalue_line
 
 # This rises when a field of the JSON is removed or changes its meaning, but not when one is added.
 SCHEMA_VERSION = 1
+_FRAME = [
+    "name", "measure", "effect", "effect_low", "effect_high", "raw_pvalue", "qvalue", "pvalue",
+    "auc", "description",
+]  # fmt: skip
+_FEWEST_IN_A_VOLCANO = 3
 
 
 class Record(dict[str, Any]):
@@ -35,9 +44,11 @@ class Comparison:
         pvalue: The default test's p-value, over all compared columns together.
         auc: How often a classifier ranks a held-out row of x above one of y. 0.5 is chance.
         auc_interval: A 95% confidence interval for `auc`.
-        columns: A record for each compared column, strongest first: its `name`, its `pvalue`
-            adjusted for the number of columns, a `description` of the change from x to y, and the
-            `auc` that it reaches by itself.
+        columns: A record for each compared column, strongest first: its `name`; its `pvalue`,
+            adjusted for the number of columns; its `raw_pvalue`, which is not; its `qvalue`, which
+            bounds the false discovery rate; the `effect`, y's `measure` less x's, and its 95%
+            `effect_interval`, or None for all three; a `description` of the change from x to y;
+            and the `auc` that it reaches by itself.
         joint_only: Whether the tables differ although no column does by itself.
         typical_rows: If the test rejects, the held-out rows most typical of either table: records
             of `table` ("x" or "y"), `row` (from 0), `line` (in a text file), `witness`, and the
@@ -99,13 +110,33 @@ class Comparison:
         public = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "_pictures"}
         return dict(schema_version=SCHEMA_VERSION, **json.loads(json.dumps(public)))
 
+    def to_frame(self) -> pd.DataFrame:
+        """The `columns` as a pandas frame, with each interval as `effect_low` and `effect_high`."""
+        rows = [
+            (c.name, c.measure, c.effect, *(c.effect_interval or (None, None)), c.raw_pvalue,
+             c.qvalue, c.pvalue, c.auc, c.description)
+            for c in self.columns
+        ]  # fmt: skip
+        frame = pd.DataFrame(rows, columns=_FRAME)
+        return frame.astype(dict.fromkeys(_FRAME[2:-1], float))
+
+    def _volcano(self) -> plots.Panel | None:
+        """Each column's raw p-value against its effect, if several columns have one."""
+        drawn = [c for c in self.columns if c.effect is not None and self._pictures.spreads[c.name]]
+        effects = [c.effect / self._pictures.spreads[c.name] for c in drawn]
+        parts = ([c[key] for c in drawn] for key in ("name", "raw_pvalue", "qvalue"))
+        panel = partial(
+            plots.volcano, effects, *parts, alpha=self.alpha, sides=self._pictures.sides
+        )
+        return panel if len(drawn) >= _FEWEST_IN_A_VOLCANO else None
+
     def plot(self, *, window: bool = True) -> "plots.Figure":
-        """The strongest subset and columns, MMD by bandwidth, the null and the witness.
+        """The strongest subset and columns, a volcano plot, and what the test saw.
 
         Args:
             window: Whether pyplot manages the figure, so that `show()` and notebooks display it.
         """
-        return self._pictures.draw(window)
+        return self._pictures.draw(self._volcano(), window)
 
     def _summary(self) -> Summary:
         sides = zip(self.names, self.sizes, strict=True)
@@ -134,7 +165,13 @@ class Comparison:
                 f"The AUC is below {self.min_auc:g}, but {100 * self.changed_share:.3g}% of the "
                 f"rows changed clearly{self._share_verdict()}."
             )
-        if self.joint_only:
+        found = sum(column.qvalue <= self.alpha for column in self.columns)
+        if found > sum(column.pvalue <= self.alpha for column in self.columns):
+            lines.append(
+                f"At a false discovery rate of {self.alpha:g} (q), {found:,} of "
+                f"{counted(len(self.columns), 'column')} differ{'s' * (found == 1)}."
+            )
+        elif self.joint_only:
             how = (
                 ", in the columns named below"
                 if self.subsets
@@ -158,11 +195,12 @@ class Comparison:
 
     def _column_section(self) -> Section:
         rows = [
-            [printable(c.name, 60), f"{c.pvalue:.3g}", f"{c.auc:.2f}", c.description]
+            [printable(c.name, 60), f"{c.pvalue:.3g}", f"{c.qvalue:.2g}", f"{c.auc:.2f}",
+             _effect(c), c.description]
             for c in self.columns
-        ]
+        ]  # fmt: skip
         significant = sum(column.pvalue <= self.alpha for column in self.columns)
-        header = ["column", "adjusted p", "AUC", "change"]
+        header = ["column", "adjusted p", "q", "AUC", "effect [95%]", "change"]
         return Section("Columns, strongest first", header, rows, significant)
 
     def _subset_section(self) -> Section:
@@ -183,6 +221,18 @@ class Comparison:
             for row in self.typical_rows
         ]
         return Section("Rows most typical of the difference", ["typical of", "at", *shown], rows)
+
+
+def _effect(column: Record) -> str:
+    """The effect and its interval, to two digits of the interval's width."""
+    if column.effect_interval is None:
+        return "" if column.effect is None else f"{column.effect:+.3g}"
+    (low, high), unit = column.effect_interval, column.measure.partition(" ")[2]
+    size = max(abs(low), abs(high))
+    digits = min(2 + int(math.log10(size / (high - low) + 1)), 12) if high > low else 3
+    step = math.floor(math.log10(size)) + 1 - digits if size else 0
+    effect, low, high = (round(value, -step) + 0 for value in (column.effect, low, high))
+    return f"{effect:+,.12g} [{low:,.12g}, {high:,.12g}] {printable(unit, 20)}".rstrip()
 
 
 def _cell(value: Any) -> str:

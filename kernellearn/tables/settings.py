@@ -11,7 +11,7 @@ from kernellearn.resampling.blocks import Blocks
 
 
 @dataclass(frozen=True)
-class Settings:
+class ComparisonSettings:
     """The options of `compare`, which describes them."""
 
     ignore: Names | None = ()
@@ -22,6 +22,7 @@ class Settings:
     groups: str | int | None = None
     strata: str | int | None = None
     blocks: Blocks = None
+    covariates: Names | None = ()
     alpha: float = 0.05
     min_auc: float | None = None
     min_share: float | None = None

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import kernellearn as kl
 from kernellearn.columns.precision import at_precision
 from kernellearn.tables.preparation import prepare
-from kernellearn.tables.settings import Settings
+from kernellearn.tables.settings import ComparisonSettings
 
 ROWS = 60
 NOISE = np.random.default_rng(0).normal(size=ROWS)
@@ -24,7 +24,7 @@ TENTHS = np.arange(ROWS) % 10 / 10
 
 def prepared(x, y, name="c", **options):
     tables = (pd.DataFrame({"noise": NOISE, name: side}) for side in (x, y))
-    return prepare(list(tables), Settings(**options))
+    return prepare(list(tables), ComparisonSettings(**options))
 
 
 def scattered(offset):
@@ -116,7 +116,7 @@ def test_a_column_in_doubt_is_compared(name, make, kind):
 
 def test_an_index_that_one_table_lacks_is_no_lost_column():
     x = pd.DataFrame({"Unnamed: 0": 0, "v": NOISE})
-    found = prepare([x, x[["v"]]], Settings())
+    found = prepare([x, x[["v"]]], ComparisonSettings())
     assert (found.left_out, found.changes) == ({"Unnamed: 0": "an index"}, {})
 
 
@@ -155,13 +155,13 @@ def test_bad_types(types, message):
 
 def test_numbers_as_categories_keep_their_spelling(tmp_path):
     files = saved(tmp_path, "v\n1.1\n1.10\n2\n", "v\n1.1\n2.0\n")
-    found = prepare(files, Settings(types={"v": "category"}))
+    found = prepare(files, ComparisonSettings(types={"v": "category"}))
     assert found.columns["v"].values.tolist() == ["1.1", "1.10", "2", "1.1", "2"]
 
 
 def test_codes_with_leading_zeros_are_categories(tmp_path):
     files = saved(tmp_path, "agent,v\n007,0.5\n07,00.5\n7,1\n", "agent,v\n7,0\n10,1\n")
-    found = prepare(files, Settings())
+    found = prepare(files, ComparisonSettings())
     assert found.columns["agent"].values.tolist() == ["007", "07", "7", "7", "10"]
     assert (found.columns["v"].kind, found.changes) == ("number", {})
     assert "leading zeros" in found.notes[0]
@@ -251,7 +251,7 @@ def test_a_common_precision_keeps_the_order_of_values(values, bits):
     "convert", [pa.table, lambda t: pa.table(t).to_pandas(types_mapper=pd.ArrowDtype)]
 )
 def test_arrow_types_keep_their_values_apart(cells, convert):
-    column = prepare([convert({"c": cells})] * 2, Settings(only="c")).columns["c"]
+    column = prepare([convert({"c": cells})] * 2, ComparisonSettings(only="c")).columns["c"]
     assert column.missing[:3].tolist() == [False, False, True]
     assert column.values[0] != column.values[1]
 
@@ -269,7 +269,7 @@ def test_arrow_types_keep_their_values_apart(cells, convert):
     ],
 )
 def test_other_odd_frames_keep_their_values_apart(frame):
-    first, second, *_ = prepare([frame, frame], Settings(only="c")).columns["c"].values
+    first, second, *_ = prepare([frame, frame], ComparisonSettings(only="c")).columns["c"].values
     assert first != second
 
 
@@ -292,7 +292,11 @@ def test_ordered_categories_keep_their_order(convert):
     frame = pd.DataFrame(
         {"c": pd.Categorical(["high", "low", "mid"], ["low", "mid", "high"], True)}
     )
-    assert prepare([convert(frame)] * 2, Settings()).points.numbers[:3, -1].tolist() == [2, 0, 1]
+    assert prepare([convert(frame)] * 2, ComparisonSettings()).points.numbers[:3, -1].tolist() == [
+        2,
+        0,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -320,7 +324,7 @@ def test_a_likely_code_for_a_missing_value_is_noted(cells, code):
 def test_a_code_can_hold_for_one_column(tmp_path, missing):
     (path,) = saved(tmp_path, "a,b,c\n-999.99,-999.99,?!\n1.5,2,3\n")
     frame = pd.read_csv(path).astype({"a": "f4"})
-    found = prepare([path, frame], Settings(missing=missing, only=list("abc"))).columns
+    found = prepare([path, frame], ComparisonSettings(missing=missing, only=list("abc"))).columns
     assert [(c.kind, int(c.missing.sum())) for c in found.values()] == [
         ("number", n) for n in (2, 0, 2)
     ]

@@ -20,10 +20,12 @@ from kernellearn.samples import Floats, Indices, Sample
 Singles = NDArray[np.float32]
 
 # The prior shares of a column's value, its normal score, its spread, and four waves over its ranks.
-_SHARES = np.array([0.42, 0.16, 0.14, 0.04, 0.04, 0.015, 0.015])
+_SHARES = np.array([0.5, 0.09, 0.13, 0.04, 0.04, 0.015, 0.015])
+# On few rows, a correlation of ranks has heavier tails than Student's law says. This much more.
+_CAUTION = np.array([0, 0.8, 0.8, 2.4, 2.4, 2.4, 2.4], np.float32)[:, None, None]
 _SHARE_OF_SEARCHES = 0.17
 # The prior counts as much as this many changed columns.
-_PRIOR_COLUMNS, _ROUNDS = 2.0, 4
+_PRIOR_COLUMNS, _ROUNDS, _FOLDS = 1.5, 6, 4
 _FEWEST_TO_SHARE, _MOST_PRIOR_FREEDOM, _MOST_QUIET = 20, 50.0, 3.0
 # Within smaller strata, such as pairs, values about their mean say nothing of the spread.
 _ALIGNED_STRATUM = 6
@@ -68,9 +70,12 @@ def column_evidence(
 
     def fuse(_: None, lot: Indices) -> Floats:
         z = _as_normal(found[:, :, lot], freedom, skewness.astype(np.float32))
+        z /= 1 + _CAUTION / freedom
         return _fused(z, None if searches is None else searches[:, lot])
 
-    lots = np.array_split(np.arange(len(splits)), min(-(-found.size // _CELLS_AT_ONCE), len(splits)))
+    lots = np.array_split(
+        np.arange(len(splits)), min(-(-found.size // _CELLS_AT_ONCE), len(splits))
+    )
     return np.hstack(list(runner.map(fuse, None, lots, "splits")))
 
 
@@ -150,7 +155,9 @@ def _fused(z: Singles, searches: Floats | None) -> Floats:
     """The log of a weighted mean of the features' reciprocal p-values, for each column and split.
 
     A rise and a fall of each feature have a weight each. In each split, the weights move towards
-    the kinds of change that its strongest columns show, by a few steps of the EM algorithm.
+    the kinds of change that the strongest columns show, by a few steps of the EM algorithm. Each
+    fold of columns learns from the others, or a column that is extreme by chance would vouch for
+    itself.
     """
     surprisals, rises = normal_surprisal(np.abs(z)), z > 0
     prior = np.stack([_SHARES, _SHARES]) / 2
@@ -162,11 +169,13 @@ def _fused(z: Singles, searches: Floats | None) -> Floats:
     odds = np.exp(surprisals - top)
     odds = np.concatenate([odds * rises, odds * ~rises]).transpose(2, 0, 1).copy()
     prior = (prior.ravel() / prior.sum()).astype(np.float32)
-    weights = np.tile(prior, (len(odds), 1, 1))
+    weights = np.tile(prior, (len(odds), _FOLDS, 1))
+    folds = np.arange(len(top)) % _FOLDS
+    others = folds != np.arange(_FOLDS)[:, None]
     # A column counts as half changed if its p-value is one over the number of columns.
     unchanged = len(top) * np.exp(-top.T[:, None])
     for _ in range(_ROUNDS):
-        votes = weights * ((1 / (unchanged + weights @ odds)) @ odds.transpose(0, 2, 1))
+        votes = weights * ((others / (unchanged + weights @ odds)) @ odds.transpose(0, 2, 1))
         votes += _PRIOR_COLUMNS * prior
         weights = votes / votes.sum(axis=2, keepdims=True)
-    return np.asarray(top + np.log((weights @ odds)[:, 0].T), np.float64)
+    return np.asarray(top + np.log((weights @ odds)[:, folds, np.arange(len(top))].T), np.float64)

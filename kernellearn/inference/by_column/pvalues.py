@@ -23,7 +23,7 @@ def by_source(evidence: Floats, positions: Sequence[Indices]) -> Floats:
 
 
 def tail_chances(observed: Floats, null: Floats) -> Floats:
-    """The chance of each `observed` surprisal, judged by a `null` sample and continued beyond it."""
+    """The chance of each `observed` surprisal, by a `null` sample and continued beyond it."""
     ordered = np.sort(null, axis=None)
     reaching = len(ordered) - ordered.searchsorted(observed - TOLERANCE * (1 + np.abs(observed)))
     counted = (reaching + 1) / (len(ordered) + 1)

@@ -4,10 +4,11 @@ Nothing here looks at the other variable, so an approximation may cost power but
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kernellearn.inference.linear_model import LinearModel, means_by
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.pairs.functional import diagonal_of
 from kernellearn.pairs.gram import gram_matrices
@@ -64,6 +65,12 @@ class Features:
             float(np.mean([part.lost for part in parts])),
         )
 
+    def without(self, model: LinearModel) -> "Features":
+        """What a regression leaves of these features."""
+        left = model.residuals(self.values)
+        values, variances = standardized(left * (left.std(axis=0) > 1e-6), model.strata)
+        return replace(self, values=values, weights=self.weights * variances)
+
 
 def principal_features(
     points: Sample,
@@ -112,9 +119,7 @@ def standardized(values: Floats, strata: Indices) -> tuple[Floats, Floats]:
 
     A column of which only rounding error is left becomes 0.
     """
-    order, sizes = np.argsort(strata, kind="stable"), np.bincount(strata)
-    means = np.add.reduceat(values[order], np.cumsum(sizes) - sizes) / sizes[:, None]
-    centred = values - means[strata]
+    centred = values - means_by(strata, values)[strata]
     variances = np.einsum("ij,ij->j", centred, centred) / len(values)
     variances *= variances > 1e-20 * np.einsum("ij,ij->j", values, values) / len(values)
     centred /= np.sqrt(np.where(variances > 0, variances, np.inf))

@@ -55,6 +55,8 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
         strata: Each row's stratum.
         near_x: The neighbours in x, with y's features, if they take part.
         near_y: The neighbours in y, with x's features.
+        damping: A factor for the observed order's correlations. Residuals from one regression lie
+            in one subspace, and so correlate more by chance than they do in any other order.
     """
 
     x: Features
@@ -62,6 +64,7 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
     strata: Indices
     near_x: Neighbours | None = None
     near_y: Neighbours | None = None
+    damping: float = 1.0
 
     @property
     def least_resamples(self) -> int:  # type: ignore[override]
@@ -118,6 +121,7 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
         for segment, features in left:
             moved = right.take(orders.T[segment], axis=0).reshape(len(segment), -1)
             products = (features @ moved).reshape(len(features), len(orders), -1)
+            products[:, 0] *= self.damping if lot[0] == 0 else 1
             together = together + products
             if len(left) > 1:
                 # A dependence that changes its sign between strata cancels in the sum.

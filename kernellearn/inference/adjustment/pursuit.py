@@ -1,0 +1,104 @@
+"""Chooses the terms in the covariates that explain any of several targets.
+
+What the terms leave of a confounder in both variables passes for a dependence. So a term is taken
+if it explains either of them (Belloni, Chernozhukov and Hansen, "Inference on Treatment Effects
+after Selection among High-Dimensional Controls"), and more terms are taken than prediction needs.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kernellearn.inference.adjustment.shapes import fixed_shapes, index_shape
+from kernellearn.inference.linear_model import LinearModel, sums_by
+from kernellearn.samples import Floats, Indices
+
+# A term must gain what Akaike's rule asks, and half as many again are then taken with it.
+_COST, _SURPLUS = 2.0, 1.5
+_MOST_COLUMNS_FOR_INDEX = 30
+
+
+class _Shape(NamedTuple):
+    """Orthonormal terms, and what it costs to have searched for them."""
+
+    axes: Floats
+    cost: float = 0.0
+
+
+class Pursuit:
+    """A growing orthonormal basis of functions of the standardised covariates `z`.
+
+    Args:
+        z: The covariates.
+        strata: Each row's stratum, whose mean is taken out first.
+        units: Each row's unit. Rows of one unit that err alike count for less.
+        most: The limit on the number of terms.
+        rng: Draws the kernel's landmarks.
+    """
+
+    def __init__(
+        self, z: Floats, strata: Indices, units: Indices, most: int, rng: np.random.Generator
+    ) -> None:
+        self.model, self._z, self._units, self._most = LinearModel.of(strata), z, units, most
+        # Many weak effects add up to a strong one, so lines and parabolas need not prove their use.
+        for power in (1, 2):
+            if power * z.shape[1] <= (most if power == 1 else most / 3):
+                self._add(z**power)
+        self._shapes = [self._shape(terms) for terms in fixed_shapes(z, rng)]
+
+    def explain(self, targets: Floats) -> None:
+        """Add the terms that explain any column of `targets`."""
+        for _ in range(2):
+            left, width, indexes = self.model.residuals(targets), self._z.shape[1], []
+            if 1 < width <= _MOST_COLUMNS_FOR_INDEX:
+                # The weights were fitted to the target, and so gain something even from noise.
+                indexes = [self._shape(index_shape(self._z, own), 10.0 + width) for own in left.T]
+            if not self._pursue(targets, [*self._shapes, *indexes]) or not indexes:
+                break
+
+    def _shape(self, terms: Floats, cost: float = 0.0) -> _Shape:
+        return _Shape(_orthonormal(self.model.centred(terms), terms), cost)
+
+    def _pursue(self, targets: Floats, shapes: list[_Shape]) -> bool:
+        """Take the best first terms of any shape, for as long as that pays. Was any taken?"""
+        shapes = [shape for shape in shapes if shape.axes.shape[1]]
+        search, before = 2 * math.log(len(shapes) * targets.shape[1] + 1), self.model.freedom
+        floor = 1e-12 * (targets**2).sum(axis=0) + 1e-300
+        while shapes and self.model.axes.shape[1] < self._most:
+            left, freedom = self.model.residuals(targets), self.model.freedom
+            squares = [(own**2).sum(axis=0) for own in (left, sums_by(self._units, left))]
+            noise = np.maximum(np.maximum(*squares), floor) / freedom
+            gains = [
+                np.cumsum((axes.T @ left) ** 2 / noise - _COST, axis=0).max(axis=1) - cost
+                for axes, cost in shapes
+            ]
+            best = int(np.argmax([gain.max() for gain in gains]))
+            if gains[best].max() < search:
+                break
+            count, axes = math.ceil(_SURPLUS * (gains[best].argmax() + 1)) + 1, shapes[best].axes
+            self._add(axes[:, :count])
+            # What is left of the shape has already paid for its search.
+            rest = axes[:, count:]
+            rest = _orthonormal(self.model.residuals(rest), rest)
+            shapes[best : best + 1] = [_Shape(rest, -search / 2)] * bool(rest.shape[1])
+        return self.model.freedom < before
+
+    def _add(self, terms: Floats) -> None:
+        new = _orthonormal(self.model.residuals(self.model.residuals(terms)), terms)
+        axes = np.hstack([self.model.axes, new])[:, : self._most]
+        self.model = LinearModel(self.model.strata, axes)
+
+
+def _orthonormal(parts: Floats, wholes: Floats) -> Floats:
+    """Gram and Schmidt's basis of the `parts`, less those that are a trace of their `wholes`."""
+    gram, least = parts.T @ parts, 1e-7 * np.einsum("ij,ij->j", wholes, wholes)
+    mix, kept = np.eye(len(gram)), []
+    for at in range(len(gram)):
+        if gram[at, at] > least[at]:
+            kept.append(at)
+            row = gram[at] / gram[at, at]
+            mix[:, at + 1 :] -= np.outer(mix[:, at], row[at + 1 :])
+            mix[:, at] /= np.sqrt(gram[at, at])
+            gram[at + 1 :, at + 1 :] -= np.outer(gram[at + 1 :, at], row[at + 1 :])
+    return np.asarray(parts @ mix[:, kept])
