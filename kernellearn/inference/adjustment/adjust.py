@@ -25,7 +25,7 @@ _UNITS_A_STRATUM, _UNITS_A_CELL, _MOST_CELLS = 6, 20, 16
 _UNITS_A_TERM, _MOST_TERMS = 3, 300
 _MOST_TARGETS, _FEW_VALUES = 6, 10
 # A column that correlates less than this with its normal scores is ruled by a few of its values.
-_WILD = 0.75
+_WILD = 0.92
 
 
 class Adjusted(NamedTuple):

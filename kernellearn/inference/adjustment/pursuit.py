@@ -14,8 +14,10 @@ from kernellearn.inference.adjustment.shapes import fixed_shapes, index_shape
 from kernellearn.inference.linear_model import LinearModel, sums_by
 from kernellearn.samples import Floats, Indices
 
-# A term must gain what Akaike's rule asks, and half as many again are then taken with it.
-_COST, _SURPLUS = 2.0, 1.5
+# A term must gain what Akaike's rule asks, and half as many again are taken in the end.
+_COST, _SURPLUS = 2.0, 0.5
+# Shapes compete by their gain for each term, as if they had this many more terms.
+_PATIENCE = 4
 _MOST_COLUMNS_FOR_INDEX = 30
 
 
@@ -45,6 +47,7 @@ class Pursuit:
         for power in (1, 2):
             if power * z.shape[1] <= (most if power == 1 else most / 3):
                 self._add(z**power)
+        self._surplus: list[Floats] = []
         self._shapes = [self._shape(terms) for terms in fixed_shapes(z, rng)]
 
     def explain(self, targets: Floats) -> None:
@@ -56,6 +59,8 @@ class Pursuit:
                 indexes = [self._shape(index_shape(self._z, own), 10.0 + width) for own in left.T]
             if not self._pursue(targets, [*self._shapes, *indexes]) or not indexes:
                 break
+        while self._surplus:
+            self._add(self._surplus.pop(0))
 
     def _shape(self, terms: Floats, cost: float = 0.0) -> _Shape:
         return _Shape(_orthonormal(self.model.centred(terms), terms), cost)
@@ -65,23 +70,26 @@ class Pursuit:
         shapes = [shape for shape in shapes if shape.axes.shape[1]]
         search, before = 2 * math.log(len(shapes) * targets.shape[1] + 1), self.model.freedom
         floor = 1e-12 * (targets**2).sum(axis=0) + 1e-300
+        taken = np.zeros(len(shapes), int)
         while shapes and self.model.axes.shape[1] < self._most:
             left, freedom = self.model.residuals(targets), self.model.freedom
             squares = [(own**2).sum(axis=0) for own in (left, sums_by(self._units, left))]
             noise = np.maximum(np.maximum(*squares), floor) / freedom
-            gains = [
-                np.cumsum((axes.T @ left) ** 2 / noise - _COST, axis=0).max(axis=1) - cost
-                for axes, cost in shapes
-            ]
-            best = int(np.argmax([gain.max() for gain in gains]))
-            if gains[best].max() < search:
+            offers = []
+            for at, (axes, cost) in enumerate(shapes):
+                gains = np.cumsum((axes.T @ left) ** 2 / noise - _COST, axis=0).max(axis=1)
+                # What is left of a shape has already paid for its search.
+                gains -= search / 2 if taken[at] else search + cost
+                rates = gains / (np.arange(len(gains)) + _PATIENCE)
+                offers += [(rates.max(), at, int(rates.argmax()) + 1)] if len(rates) else []
+            rate, best, count = max(offers, default=(0, 0, 0))
+            if rate <= 0:
                 break
-            count, axes = math.ceil(_SURPLUS * (gains[best].argmax() + 1)) + 1, shapes[best].axes
-            self._add(axes[:, :count])
-            # What is left of the shape has already paid for its search.
-            rest = axes[:, count:]
-            rest = _orthonormal(self.model.residuals(rest), rest)
-            shapes[best : best + 1] = [_Shape(rest, -search / 2)] * bool(rest.shape[1])
+            self._add(shapes[best].axes[:, :count])
+            rest, taken[best] = shapes[best].axes[:, count:], taken[best] + count
+            shapes[best] = _Shape(_orthonormal(self.model.residuals(rest), rest))
+        for at in np.flatnonzero(taken):
+            self._surplus.append(shapes[at].axes[:, : 1 + math.ceil(_SURPLUS * taken[at])])
         return self.model.freedom < before
 
     def _add(self, terms: Floats) -> None:

@@ -4,7 +4,7 @@ Each is a block of terms, ordered from smooth to rough, so that any first few ar
 """
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import permutations
 
 import numpy as np
 
@@ -17,23 +17,21 @@ from kernellearn.samples import Floats, Sample
 # All curves together have at most so many terms, and so have all products.
 _MOST_TERMS, _MOST_WAVES = 400, 48
 _LANDMARKS, _MOST_COMPONENTS = 192, 120
-_POWERS = ((1, 1), (2, 1), (1, 2), (2, 2), (3, 1), (1, 3))
 _ROWS_FOR_INDEX, _STEPS, _INDEX_WAVES = 2000, 6, 8
 
 
 def fixed_shapes(z: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-    """A curve in each standardised covariate, products of two, and a Gaussian kernel on all."""
+    """A curve in each standardised covariate, a curve in each times another, and a Gaussian."""
     rows, width = z.shape
     waves = int(np.clip(min(_MOST_TERMS / width, 1.5 * rows**0.5), 1, _MOST_WAVES))
-    for column in z.T[:_MOST_TERMS]:
-        yield curve(column, waves)
+    curves = [curve(column, waves) for column in z.T[:_MOST_TERMS]]
+    yield from curves
     if width == 1:
         return
-    pairs = list(combinations(range(min(width, 28)), 2))
+    pairs = list(permutations(range(min(width, 20)), 2))
+    length = int(np.clip(_MOST_TERMS // len(pairs), 1, 12))
     for first, second in pairs:
-        u, v = z[:, first], z[:, second]
-        powers = _POWERS[: max(_MOST_TERMS // len(pairs), 1)]
-        yield np.column_stack([u**i * v**j for i, j in powers])
+        yield curves[first][:, :length] * z[:, [second]]
     points = Sample(z)
     kernel, landmarks = gaussians_for(points, 1)[0], points[rng.permutation(rows)[:_LANDMARKS]]
     features = Nystroem.principal(kernel, landmarks, min(_MOST_COMPONENTS, rows // 3))
