@@ -10,6 +10,7 @@
 - `two_sample_test`, `k_sample_test`, `independence_test`, `equivalence_test` and `relative_test`
   ask whether samples differ, depend on each other, agree, or are closer. `mmd` says by how much.
 - `compare` says what changed between two tables or files, which `read_table` reads.
+  `sample_size` plans a study from a pilot, and `find_copies` finds rows that a generator copied.
 - `save` and `load` store a kernel, a family or a model, as data that later releases open.
 - `theory` checks the theorems on your own data.
 """
@@ -36,6 +37,7 @@ from kernellearn.inference.independence import IndependenceResult, independence_
 from kernellearn.inference.k_sample import KSampleResult, PairResult, k_sample_test
 from kernellearn.inference.relative import RelativeResult, relative_test
 from kernellearn.inference.result import TwoSampleResult
+from kernellearn.inference.sample_size import SampleSize, sample_size
 from kernellearn.inference.two_sample import two_sample_test
 from kernellearn.kernels import (
     BSpline,
@@ -83,7 +85,7 @@ if TYPE_CHECKING:
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
     from kernellearn.storage import load, save
-    from kernellearn.tables import Comparison, compare
+    from kernellearn.tables import Comparison, Copies, compare, find_copies
 
 
 __all__ = [
@@ -95,6 +97,7 @@ __all__ = [
     "Comparison",
     "ConfidenceInterval",
     "ConvexHull",
+    "Copies",
     "Custom",
     "Delta",
     "Embedding",
@@ -135,6 +138,7 @@ __all__ = [
     "Radial",
     "Ranks",
     "RelativeResult",
+    "SampleSize",
     "Sinc",
     "Smooth",
     "SoftMarginSVM",
@@ -151,6 +155,7 @@ __all__ = [
     "compare",
     "default_family",
     "equivalence_test",
+    "find_copies",
     "generalized_mmd",
     "graphs",
     "independence_test",
@@ -162,6 +167,7 @@ __all__ = [
     "objectives",
     "read_table",
     "relative_test",
+    "sample_size",
     "save",
     "theory",
     "two_sample_test",
@@ -195,6 +201,8 @@ _LAZY_NAMES = {
     "SoftMarginSVM": "classifiers",
     "Comparison": "tables",
     "compare": "tables",
+    "Copies": "tables",
+    "find_copies": "tables",
     "read_table": "columns.reading",
     "load": "storage",
     "save": "storage",

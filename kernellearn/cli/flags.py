@@ -80,9 +80,10 @@ def add_confidence_flag(add: Any) -> None:
     )
 
 
-def add_machine_flags(command: argparse.ArgumentParser) -> None:
+def add_machine_flags(command: argparse.ArgumentParser, *, cluster: bool = True) -> None:
     """Declare the flags for the seed, the threads and a cluster."""
     add = command.add_argument_group("computing").add_argument
     add("--seed", type=int, default=0, metavar="N", help="the random seed (default: 0)")
     add("--jobs", type=int, metavar="N", help="threads (default: one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    if cluster:
+        add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")

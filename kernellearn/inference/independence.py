@@ -189,16 +189,16 @@ def _planned(
     if covariates is None:
         return Adjusted(study, ()), variables
 
-    # A kernel that the caller names must see the raw points, so its features stand in for them.
+    # Other points than measurements have no residuals, so their main features guide the fit.
     strata = study.strata[study.units]
     values = [
-        v.points.numbers if v.family is None else v.features(strata, options).values[:, :3]
+        v.points.numbers if v.has_residuals else v.features(strata, options).values[:, :6]
         for v in variables
     ]
     adjusted = adjust(study, covariates, values, options.rng)
     note = f"The test is at equal values of what is given: {adjusted.method()}."
     return adjusted._replace(study=adjusted.study.noting(note)), [
-        replace(v, points=v.points.like(left)) if v.family is None else v
+        replace(v, points=v.points.like(left)) if v.has_residuals else v
         for v, left in zip(variables, adjusted.variables, strict=True)
     ]
 

@@ -13,8 +13,10 @@ from kernellearn.plots.diagnostics import (
     dependence,
     intervals,
     kernel_weights,
+    nearness,
     null_distribution,
     pair_map,
+    power_curve,
     witness,
 )
 from kernellearn.plots.predictions import (
@@ -46,9 +48,11 @@ __all__ = [
     "importances",
     "intervals",
     "kernel_weights",
+    "nearness",
     "null_distribution",
     "pair_map",
     "panels",
+    "power_curve",
     "predicted_and_seen",
     "reliability",
     "series",

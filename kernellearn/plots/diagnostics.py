@@ -215,3 +215,36 @@ def dependence(
     ax.set_xlabel(printable(labels[0], 40), **VERBATIM)
     ax.set_ylabel(printable(labels[1], 32), **VERBATIM)
     ax.set_title("Strongest dependence")
+
+
+def power_curve(
+    rows: ArrayLike,
+    high: ArrayLike,
+    middle: ArrayLike,
+    low: ArrayLike,
+    *,
+    needed: int,
+    power: float,
+    ax: "Axes",
+) -> None:
+    """A test's power by the rows a side, within its band, and the rows `needed` for a `power`."""
+    ax.fill_between(rows, low, high, color=NULL_COLOUR, label="95% band")
+    ax.plot(rows, middle, color=X_COLOUR, label="estimate")
+    ax.plot([needed], [power], "o", color=INK, label=f"{needed:,} rows")
+    ax.axhline(power, color=INK, linewidth=0.6)
+    ax.set(xscale="log", ylim=(0, 1.02), xlabel="rows a side", ylabel="power", title="Power")
+    _plain_log_ticks(ax)
+    add_legend(ax, above=True)
+
+
+def nearness(fresh: ArrayLike, made: ArrayLike, *, sides: Sequence[str], ax: "Axes") -> None:
+    """For two sorted sets of ratios from 0 to 1, the share that lies at or below each ratio."""
+    grid, each = np.linspace(0, 1, 201), [np.asarray(fresh), np.asarray(made)]
+    for (_, side, colour), ratios in zip(by_side(sides), each, strict=True):
+        shares = 100 * ratios.searchsorted(grid, "right") / len(ratios)
+        ax.plot(grid, np.where(shares > 0, shares, np.nan), color=colour, label=side)
+    ax.set(yscale="log", xlim=(-0.02, 1), ylim=(70 / max(map(len, each)), 130))
+    ax.set(xlabel="gap to a real row, over that to the next", ylabel="% of rows this near")
+    ax.yaxis.set_major_formatter("{x:g}")
+    ax.set_title("Nearness to real rows")
+    add_legend(ax, above=True)

@@ -10,6 +10,7 @@ from kernellearn.inference.by_column.effects import mean_differences
 from kernellearn.inference.by_column.pvalues import qvalues
 from kernellearn.inference.subsets import Subset
 from kernellearn.messages import quoted
+from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats
 from kernellearn.tables.changes import describe
 from kernellearn.tables.counts import Balance
@@ -34,15 +35,15 @@ def column_records(
     Columns that the study holds constant get none. A difference in a table of one column is that
     column's.
     """
-    study, _, test, raw = tested
+    study, terms, test, raw = tested
     assert test.column_pvalues is not None
     alone = {s.columns[0]: s.pvalue for s in found if len(s.columns) == 1}
     each = enumerate(zip(pair.columns, pair.positions, strict=True))
     used = {n: at for at, (n, own) in each if not (study.slow and np.isin(own, study.slow).all())}
-    effects = _effects([pair.columns[name] for name in used], tested)
+    sizes = effects([pair.columns[name] for name in used], study, terms)
     records, shares, only_one = [], {}, len(pair.columns) == 1
     for (name, at), qvalue, (measure, size, low, high) in zip(
-        used.items(), qvalues(raw[list(used.values())]), effects, strict=True
+        used.items(), qvalues(raw[list(used.values())]), sizes, strict=True
     ):
         own = 0.0 if only_one else min(float(test.column_pvalues[at]), alone.get(name, 1.0))
         words, shares[name] = describe(pair.columns[name], balance)
@@ -69,13 +70,15 @@ def spread(column: Column) -> float:
     return float(size and size * (values / size).std())
 
 
-def _effects(columns: list[Column], tested: Tested) -> list[tuple[str, float, float, float]]:
+def effects(
+    columns: list[Column], study: Study, terms: Floats | None
+) -> list[tuple[str, float, float, float]]:
     """For each column: what is measured, y's value less x's, and the ends of its interval."""
-    study, found = tested.study, []
+    found = []
     step = max(_CELLS_AT_ONCE // len(study.rows), 1)
     for start in range(0, len(columns), step):
         measures, values = zip(*map(_measured, columns[start : start + step]), strict=True)
-        table = mean_differences(np.array(values).T[study.rows], study.design, tested.terms)
+        table = mean_differences(np.array(values).T[study.rows], study.design, terms)
         found += [(measure, *row) for measure, row in zip(measures, table.tolist(), strict=True)]
     return found
 

@@ -74,9 +74,11 @@ class Prepared(Inputs):
             )
 
 
-def prepare(sources: Sequence[Any], settings: ComparisonSettings) -> Prepared:
+def prepare(
+    sources: Sequence[Any], settings: ComparisonSettings, names: Sequence[str] = "xy"
+) -> Prepared:
     """Read, match, type and encode two tables, or any number of parts of one."""
-    tables = (("y" if at else "x", source) for at, source in enumerate(sources))
+    tables = ((names[min(at, len(names) - 1)], source) for at, source in enumerate(sources))
     pool = Pool(tables, settings.hints, progress=settings.progress)
     if len(short := min(pool.tables, key=len)) < 2:
         raise InputError(f"{short.name} has only one row; a comparison needs at least two.")

@@ -33,6 +33,12 @@ class Record(dict[str, Any]):
             raise AttributeError(f"This record has {list(self)}, but no {key!r}.") from None
 
 
+def plain_fields(result: Any) -> dict[str, Any]:
+    """A result's public fields and the `schema_version`, in the types of JSON."""
+    public = {f.name: getattr(result, f.name) for f in fields(result) if f.name[0] != "_"}
+    return dict(schema_version=SCHEMA_VERSION, **json.loads(json.dumps(public)))
+
+
 @dataclass(frozen=True, repr=False)
 class Comparison:
     """Whether two tables differ, by how much, and where. `print` it for a report.
@@ -107,8 +113,7 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes and a `schema_version`, as the plain values that the JSON holds."""
-        public = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "_pictures"}
-        return dict(schema_version=SCHEMA_VERSION, **json.loads(json.dumps(public)))
+        return plain_fields(self)
 
     def to_frame(self) -> pd.DataFrame:
         """The `columns` as a pandas frame, with each interval as `effect_low` and `effect_high`."""

@@ -7,7 +7,6 @@ import numpy as np
 
 from kernellearn.errors import InputError
 from kernellearn.inference.adjustment.adjust import Adjusted, adjust
-from kernellearn.inference.adjustment.covariates import Covariates
 from kernellearn.inference.adjustment.statistic import AdjustedMMD
 from kernellearn.inference.by_column.evidence import column_evidence
 from kernellearn.inference.by_column.pvalues import by_source, raw_pvalues
@@ -48,11 +47,7 @@ class Tested(NamedTuple):
 
 def run(pair: Prepared, settings: ComparisonSettings, rng: np.random.Generator) -> Tested:
     """The default test, or its counterpart under covariates, with all its caveats."""
-    pair.require_a_design()
-    if pair.covariates is None:
-        adjusted = Adjusted(pair.study(settings.blocks, None), ())
-    else:
-        adjusted = _under(pair.covariates, pair, settings.blocks, rng)
+    adjusted = planned(pair, settings.blocks, rng)
     study, model, is_plain = adjusted.study, adjusted.model_of_units(), adjusted.terms is None
     budget = AUTOMATIC_PAIRS if isinstance(settings.max_pairs, str) else settings.max_pairs
     options = Options.of(
@@ -91,15 +86,16 @@ def _enough_splits(splits: Labellings, study: Study) -> Labellings:
     return Labellings(splits.words, min(max(enough, _FEWEST_SPLITS), len(splits)))
 
 
-def _under(
-    covariates: Covariates, pair: Prepared, blocks: Blocks, rng: np.random.Generator
-) -> Adjusted:
-    """The pair's study within cells of the covariates, on what those leave of its points."""
+def planned(pair: Prepared, blocks: Blocks, rng: np.random.Generator) -> Adjusted:
+    """The pair's study. Under covariates, it has their cells and what they leave of the points."""
+    pair.require_a_design()
+    if (covariates := pair.covariates) is None:
+        return Adjusted(pair.study(blocks, None), ())
     covariates.require_overlap(np.arange(len(pair.points)) < len(pair.tables[0]))
     study = replace(pair, points=covariates.beside(pair.points)).study(blocks, None)
     study = study._replace(slow=tuple(at for at in study.slow if at < pair.points.width))
     study = study._replace(points=study.held(pair.points[study.rows]))
-    variables = study.points.numbers, study.sides[study.units, None] * 1.0
+    variables = study.points.numbers, study.sides[study.units, None].astype(float)
     adjusted = adjust(study, covariates, variables, rng)
 
     models = adjusted.model_of_units(), LinearModel.of(study.strata)

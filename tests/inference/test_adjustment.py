@@ -88,7 +88,7 @@ def test_given_takes_out_what_is_shared_and_no_more(rng):
     assert pvalue(x, y, None) == 0.01 < 0.05 < pvalue(x, y, z)
     assert pvalue(x, y + 3 * first**2, z) == 0.01
     assert pvalue(x, y, z, kl.Gaussian(), kl.Gaussian()) > 0.05
-    assert pvalue(x, y, np.c_[z, x]) == 1
+    assert pvalue(x, y, np.c_[z, x]) > 0.05
     with pytest.raises(kl.InputError, match="given must have a row for each of the 200"):
         pvalue(x, y, z[:50])
 

@@ -46,7 +46,9 @@ def test_the_page_holds_everything_itself(result, page):
 
 
 def test_only_what_differs_is_drawn(page):
-    categories, numbers = sorted(pictures(page), key=lambda svg: ">v3</text>" in svg)
+    *columns, volcano = pictures(page)
+    categories, numbers = sorted(columns, key=lambda svg: ">v3</text>" in svg)
+    assert ">v3</text>" in volcano
     assert ">&lt;u&gt;</text>" in categories
     assert ">v3</text>" in numbers
     assert not pictures(as_html(kl.compare([1.5, 2.5, 3.5] * 5, [1.5, 2.5, 3.5] * 5)))
@@ -55,7 +57,12 @@ def test_only_what_differs_is_drawn(page):
 def test_a_difference_without_a_place_is_shown_by_the_test(result):
     columns = [Record(column, pvalue=0.5) for column in result.columns]
     drawn = pictures(as_html(replace(result, columns=columns)))
-    titles = ["Witness", "Null distribution: p = 0.01", "MMD by bandwidth"]
+    titles = [
+        "Witness",
+        "Null distribution: p = 0.01",
+        "MMD by bandwidth",
+        "Columns with q at most 0.05",
+    ]
     assert all(f">{title}</text>" in svg for title, svg in zip(titles, drawn, strict=True))
 
 

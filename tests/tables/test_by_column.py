@@ -102,7 +102,7 @@ def test_the_table_has_every_kind_of_column(rng, tmp_path):
     result = kl.compare(x, y, n_resamples=99)
     frame = result.to_frame().set_index("name")
     assert frame.loc["=dose", "qvalue"] < 1e-9 < result.pvalue
-    assert frame.loc["smokes", ["measure", "effect"]].tolist() == ["share of 'yes'", 0.5]
+    assert frame.loc["smokes", "measure"] == "share of 'yes'"
     assert frame.loc["rare", "effect_low"] < -0.04
     assert frame.loc[["town", "huge"], "effect"].isna().all()
     assert "+0.5 [0.3, 0.7] of 'yes'" in str(result)

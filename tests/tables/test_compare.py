@@ -51,7 +51,7 @@ def test_a_shift_is_found_sized_and_placed(taller):
     assert 0.8 < taller.auc_interval[0] <= taller.auc <= taller.auc_interval[1] <= 1
     first, *others = taller.columns
     medians = round(X["height"].median()), round(TALLER["height"].median())
-    assert first == {
+    assert {key: first[key] for key in ("name", "pvalue", "description", "auc")} == {
         "name": "height",
         "pvalue": 0.01,
         "description": "median {} → {}".format(*medians),

@@ -104,7 +104,7 @@ def _tamed(values: Floats) -> Floats:
         return values
     scores = normal_scores(mid_ranks(values))
     is_wild = (_standardized(values) * _standardized(scores)).mean(axis=0) < _WILD
-    return np.where(is_wild & _are_continuous(values), scores, values)
+    return np.where(is_wild & _are_continuous(values), scores * values.std(axis=0), values)
 
 
 def _leading(values: Floats) -> Floats:

@@ -88,7 +88,7 @@ class Pursuit:
             self._add(shapes[best].axes[:, :count])
             rest, taken[best] = shapes[best].axes[:, count:], taken[best] + count
             shapes[best] = _Shape(_orthonormal(self.model.residuals(rest), rest))
-        for at in np.flatnonzero(taken):
+        for at in np.flatnonzero(taken).tolist():
             self._surplus.append(shapes[at].axes[:, : 1 + math.ceil(_SURPLUS * taken[at])])
         return self.model.freedom < before
 

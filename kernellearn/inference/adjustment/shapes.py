@@ -88,4 +88,5 @@ def _waves(index: Floats, span: Floats) -> tuple[Floats, Floats]:
 
 def _solve(terms: Floats, target: Floats) -> Floats:
     gram = terms.T @ terms
-    return np.linalg.solve(gram + 1e-6 * len(terms) * np.eye(len(gram)), terms.T @ target)
+    ridge = 1e-6 * len(terms) * np.eye(len(gram))
+    return np.asarray(np.linalg.solve(gram + ridge, terms.T @ target))

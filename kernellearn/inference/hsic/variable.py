@@ -40,6 +40,13 @@ class Variable:
             return cls(name, points, as_family(family, argument))
         return cls(name, points, Single(Delta()) if _are_labels(points) else None)
 
+    @property
+    def has_residuals(self) -> bool:
+        """Whether its kernels can take a regression's residuals. Whole numbers may be codes."""
+        if self.family is None or not self.points.is_numeric or self.points.faults:
+            return self.family is None
+        return bool((self.points.numbers % 1).any(axis=0).all())
+
     def features(self, strata: Indices, options: Options) -> Features:
         """The features of the family's representatives, or else of the default kernels."""
         points, how = self.points, (strata, options.rng, options.runner)

@@ -1,0 +1,230 @@
+"""The table of columns, covariates, `given` and `sample_size`, against their peers.
+
+    python -m benchmarks.comparing_groups --data DIR [--parts NAME ...] [--runs 400]
+
+The parts are the functions in PARTS. DIR holds mice_protein/. The peers are SciPy's Welch test,
+statsmodels' mixed model and causal-learn's KCI test. Levels and powers use 199 resamples.
+"""
+
+import argparse
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import signal, stats
+
+import kernellearn as kl
+from benchmarks import confounded_cases
+from benchmarks.harness import print_table
+from kernellearn.inference.by_column.pvalues import qvalues
+from kernellearn.tables import testing
+from kernellearn.tables.by_column import effects
+from kernellearn.tables.preparation import prepare
+from kernellearn.tables.settings import ComparisonSettings
+
+COLUMNS, CHANGED = 5000, 50
+
+
+def tested(x, y, run, **options):
+    """The test inside `compare`, without the time that its AUCs and descriptions take."""
+    settings = ComparisonSettings(n_resamples=199, **options)
+    pair = prepare([x, y], settings)
+    return pair, testing.run(pair, settings, np.random.default_rng(run))
+
+
+def wide(case, rng):
+    values = rng.standard_t(3 if "heavy" in case else 1e6, size=(30, COLUMNS))
+    if "correlated" in case:
+        values = 0.6 * values + 0.8 * np.repeat(rng.normal(size=(30, 50)), COLUMNS // 50, axis=1)
+    changed, signs = rng.permutation(COLUMNS)[:CHANGED], rng.choice([-1, 1], (15, CHANGED))
+    if "shift" in case:
+        values[15:, changed] += (2.4 if "heavy" in case else 1.6) * signs[0]
+    elif "spread" in case:
+        values[15:, changed] *= 5
+    else:
+        values[15:, changed] = signs + 0.1 * values[15:, changed]
+    values *= 10 ** rng.uniform(-3, 3, COLUMNS) if "units" in case else 1
+    return values[:15], values[15:], changed
+
+
+def discoveries(options):
+    def row(case):
+        found = []
+        for run in range(max(options.runs // 40, 1)):
+            x, y, changed = wide(case, np.random.default_rng([run, 7]))
+            ours, welch = tested(x, y, run)[1].raw_pvalues, stats.ttest_ind(x, y, equal_var=False)
+            ours, welch = (qvalues(pvalues) <= 0.05 for pvalues in (ours, welch.pvalue))
+            right = ours[changed].sum()
+            found.append([right, welch[changed].sum(), 1 - right / ours.sum() if ours.any() else 0])
+        return [case, len(found), *np.mean(found, axis=0).round(3)]
+
+    cases = ["shift", "shift, unlike units", "shift, correlated", "shift, heavy tails"]
+    header = ["Change", "Runs", "Found", "By Welch", "False discovery rate"]
+    print_table(header, map(row, [*cases, "spread", "shape"]))
+
+
+def designed(design, run):
+    """Two tables in whose column v the second lies higher by 1, and the options of the design."""
+    rng = np.random.default_rng([run, 8])
+    if design == "covariates":
+        x, y, names = confounded_cases.tables(run, 200, 1 + run % 5, shift=1.0)
+        x, y = ({"v": own["added"], **{name: own[name] for name in names}} for own in (x, y))
+        return x, y, {"covariates": names}
+    rows = {"plain": 15, "pairs": 15, "blocks": 600}.get(design, 60)
+    side, values = np.repeat([0, 1], rows), rng.normal(size=2 * rows)
+    labels = {
+        "groups": np.arange(2 * rows) // 5,
+        "strata": rng.binomial(3, 0.3 + 0.4 * side),
+        "pairs": np.arange(2 * rows) % rows,
+    }.get(design)
+    if design == "blocks":
+        values = signal.lfilter([1], [1, -0.7], values)
+    table = pd.DataFrame({"v": side + values * (1 + side)})
+    if labels is None:
+        return table[:rows], table[rows:], {}
+    table = table.assign(v=table["v"] + 2 * rng.normal(size=2 * rows)[labels], label=labels)
+    return table[:rows], table[rows:], {"groups" if design == "groups" else "strata": "label"}
+
+
+def coverage(options):
+    def row(design):
+        covered = 0
+        for run in range(options.runs):
+            x, y, named = designed(design, run)
+            pair = prepare([x, y], settings := ComparisonSettings(**named))
+            adjusted = testing.planned(pair, settings.blocks, np.random.default_rng(run))
+            *_, low, high = effects([pair.columns["v"]], adjusted.study, adjusted.terms)[0]
+            covered += low <= 1 <= high
+        return design, f"{covered / options.runs:.1%}"
+
+    designs = ["plain", "groups", "strata", "pairs", "blocks", "covariates"]
+    print_table(["Design", "Intervals that cover"], map(row, designs))
+
+
+def mice(options):
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    table = kl.read_table(options.data / "mice_protein" / "Data_Cortex_Nuclear.csv")
+    table = table.assign(MouseID=table["MouseID"].str.split("_").str[0])
+    proteins, in_y = [name for name in table if name.endswith("_N")], table["Genotype"] == "Ts65Dn"
+    ours = kl.compare(table[~in_y], table[in_y], groups="MouseID", only=proteins).columns
+    both = agree = 0
+    for column in (column for column in ours if column.raw_pvalue <= 0.05):
+        rows = table[column.name].notna()
+        terms = np.c_[np.ones(rows.sum()), in_y[rows]]
+        with warnings.catch_warnings(action="ignore"):
+            fit = MixedLM(table[column.name][rows].to_numpy(), terms, table["MouseID"][rows]).fit()
+        both += (is_significant := fit.pvalues[1] <= 0.05)
+        agree += is_significant and fit.params[1] * column.effect > 0
+    print_table(["Proteins significant in both", "With equal signs"], [[both, agree]])
+
+
+def conditional_pvalue(x, y, z, run):
+    return kl.independence_test(x, y, given=z, n_resamples=199, rng=run).pvalue
+
+
+def kci_pvalue(x, y, z, _):
+    from causallearn.utils.KCI.KCI import KCI_CInd
+
+    return KCI_CInd().compute_pvalue(x[:, None], y[:, None], z)[0]
+
+
+def confounded(options):
+    """Runs go through 1 to 5 covariates, six curves and four kinds of noise."""
+    runs, alarms = range(1000, 1000 + options.runs), []
+    for run in runs:
+        x, y, names = confounded_cases.tables(run, options.rows, 1 + run % 5)
+        given = confounded_cases.variables(run, options.rows, 1 + run % 5)
+        pvalues = (
+            tested(x, y, run, covariates=names)[1].test.pvalue,
+            conditional_pvalue(*given, run),
+        )
+        alarms.append(np.array(pvalues) <= 0.05)
+    rows = {1 + run % 5: alarms[at::5] for at, run in enumerate(runs[:5])} | {"All": alarms}
+    print_table(
+        ["Covariates", "False alarms of `compare`", "Of `given`"],
+        ([width, *(f"{s:.1%}" for s in np.mean(own, axis=0))] for width, own in rows.items()),
+    )
+
+
+def against_kci(options):
+    def row(link, strength):
+        runs = range(2000, 2000 + max(options.runs // 8, 1))
+        cases = [(*confounded_cases.variables(r, 200, 1 + r % 5, link, strength), r) for r in runs]
+        tests = conditional_pvalue, kci_pvalue
+        return link, *(f"{np.mean([test(*c) <= 0.05 for c in cases]):.2f}" for test in tests)
+
+    links = {"none": 0, "line": 0.3, "parabola": 0.3, "spread": 0.5, "changing sign": 0.25}
+    print_table(["Dependence", "Rejections", "By KCI"], (row(*link) for link in links.items()))
+
+
+def sizes(options):
+    def shifted(rows, rng, width, shift=0.0, scale=1.0, columns=1):
+        x, y = rng.normal(size=(2, rows, width))
+        y[:, :columns] = scale * y[:, :columns] + shift
+        return x, y
+
+    def row(name, rows, *case):
+        rng, answers = np.random.default_rng([rows, 9]), []
+        while len(answers) < max(options.runs // 32, 1):
+            answer = kl.sample_size(*shifted(rows, rng, *case), rng=rng)
+            answers += [answer.rows] * (not answer.is_lower_bound)
+        # The power grows with the rows, so that at the median answer is the median power.
+        median, runs = int(np.median(answers)), max(options.runs // 4, 1)
+        tests = (
+            kl.two_sample_test(*shifted(median, rng, *case), n_resamples=199, rng=rng)
+            for _ in range(runs)
+        )
+        return name, rows, median, f"{np.mean([test.pvalue <= 0.05 for test in tests]):.2f}"
+
+    cases = [
+        ("A shift in one column", 80, 1, 0.8),
+        ("A shift in one of ten", 100, 10, 0.7),
+        ("A small shift in all ten", 60, 10, 0.3, 1, 10),
+        ("A spread in one of three", 150, 3, 0, 1.7),
+    ]
+    header = ["Difference", "Pilot's rows", "Median answer", "Power there"]
+    print_table(header, (row(*case) for case in cases))
+
+
+def times(_):
+    def seconds(function, *arguments, **options):
+        began = time.process_time()
+        function(*arguments, **options)
+        return time.process_time() - began
+
+    x, y, _ = wide("shift", np.random.default_rng(0))
+    kl.compare(x[:, :99], y[:, :99])
+    rows = [
+        ["`compare`, default test", seconds(kl.compare, x, y), seconds(kl.two_sample_test, x, y)]
+    ]
+    x, y, z = confounded_cases.variables(1, 2000, 3)
+    kl.independence_test(x[:99], y[:99], given=z[:99]), kci_pvalue(x[:99], y[:99], z[:99], 0)
+    ours = seconds(kl.independence_test, x, y, given=z)
+    rows.append(["`given`, KCI", ours, seconds(kci_pvalue, x, y, z, 0)])
+    print_table(
+        ["Ours, the other", "Processor seconds", "The other's", "Ratio"],
+        ([name, f"{a:.2f}", f"{b:.2f}", f"{a / b:.2g}"] for name, a, b in rows),
+    )
+
+
+PARTS = {
+    f.__name__: f for f in (discoveries, coverage, mice, confounded, against_kci, sizes, times)
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--runs", type=int, default=400, help="for a level; others take fewer")
+    parser.add_argument("--rows", type=int, default=300, help="of the confounded tables")
+    options = parser.parse_args()
+    for part in options.parts:
+        PARTS[part](options)
+
+
+if __name__ == "__main__":
+    main()

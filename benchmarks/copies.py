@@ -1,0 +1,103 @@
+"""How well `find_copies` finds planted copies in real tables, and how it scales.
+
+    python -m benchmarks.copies --data DIR [--parts found fresh memory] [--tables NAME ...]
+
+DIR holds tables/NAME.csv.gz, each with 10,000 rows or more.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import kernellearn as kl
+from benchmarks.harness import in_fresh_process, print_table
+
+ROWS, SHARE = 5000, 0.02
+
+
+def with_noise(rows, table, rng):
+    """Each column of many numbers gets noise of 2% of its spread, and keeps whole numbers whole."""
+    for name, column in table.select_dtypes("number").items():
+        if column.nunique() > 10:
+            noisy = rows[name] + rng.normal(0, 0.02 * column.std(), len(rows))
+            rows[name] = noisy.round().astype(int) if column.dtype.kind == "i" else noisy
+    return rows
+
+
+def with_a_new_cell(rows, table, rng):
+    """One cell of each row is taken from a random row."""
+    chosen = rng.choice(table.columns, len(rows))
+    for name in table:
+        rows.loc[chosen == name, name] = rng.choice(table[name], np.sum(chosen == name))
+    return rows
+
+
+def halves(table, rng):
+    order = rng.permutation(len(table))
+    return (table.iloc[order[at : at + ROWS]].reset_index(drop=True) for at in (0, ROWS))
+
+
+def found(table, change, runs):
+    """The share of runs that alarm, of pairs that are right, and of copies that are listed."""
+    alarms = right = listed = 0
+    for run in range(runs):
+        rng = np.random.default_rng([run, 1])
+        real, made = halves(table, rng)
+        originals = rng.permutation(ROWS)[: int(SHARE * ROWS)]
+        made = pd.concat([change(real.iloc[originals].copy(), table, rng), made[len(originals) :]])
+        result = kl.find_copies(real, made, n_resamples=199, rng=rng)
+        alarms, listed = alarms + result.found, listed + len(result.pairs)
+        right += len({*enumerate(originals)} & {(p.synthetic, p.real) for p in result.pairs})
+    return [
+        f"{s:.0%}" for s in (alarms / runs, right / max(listed, 1), right / runs / len(originals))
+    ]
+
+
+def fresh(table, runs):
+    rngs = (np.random.default_rng([run, 2]) for run in range(runs))
+    return (
+        f"{np.mean([kl.find_copies(*halves(table, r), n_resamples=199).found for r in rngs]):.1%}"
+    )
+
+
+def large(rows):
+    """Twenty numbers and five categories, of which 1% of the rows are near copies."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2 * rows, 20))).add_prefix("n")
+    table = table.assign(**{f"c{at}": rng.choice([*"abcdef"], 2 * rows) for at in range(5)})
+    table.iloc[rows : rows + rows // 100] = with_noise(table[: rows // 100].copy(), table, rng)
+    began = time.process_time()
+    pairs = kl.find_copies(table[:rows], table[rows:]).pairs
+    right = sum(pair.real == pair.synthetic for pair in pairs)
+    return f"{right:,} of {len(pairs):,}", f"{time.process_time() - began:.0f}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
+    parser.add_argument("--parts", nargs="+", default=["found", "fresh", "memory"])
+    parser.add_argument("--tables", nargs="+", default=["adult", "king_county", "bank_marketing"])
+    parser.add_argument("--runs", type=int, default=134, help="for each table; a tenth for copies")
+    options = parser.parse_args()
+    tables = {n: pd.read_csv(options.data / "tables" / f"{n}.csv.gz") for n in options.tables}
+    if "found" in options.parts:
+        cases = ((n, change) for n in tables for change in (with_noise, with_a_new_cell))
+        print_table(
+            ["Table", "Copies", "Runs that alarm", "Pairs right", "Copies listed"],
+            ([n, c.__name__, *found(tables[n], c, max(options.runs // 10, 1))] for n, c in cases),
+        )
+    if "fresh" in options.parts:
+        print_table(
+            ["Table", "False alarms"], ([n, fresh(t, options.runs)] for n, t in tables.items())
+        )
+    if "memory" in options.parts:
+        result, peak = in_fresh_process(large, 200_000)
+        header = ["Rows a side", "Pairs right", "Processor seconds", "Peak GB"]
+        print_table(header, [["200,000", *result, f"{peak / 1e9:.2f}"]])
+
+
+if __name__ == "__main__":
+    main()
