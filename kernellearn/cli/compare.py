@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kernellearn.cli import flags
 from kernellearn.cli.cluster import connected
-from kernellearn.cli.output import add_output_flags, check_destinations, deliver
+from kernellearn.cli.output import add_output_flags, check_outputs, deliver
 from kernellearn.errors import InputError
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def run(options: argparse.Namespace) -> bool:
     if options.by is None and (options.values or options.control is not None):
         raise InputError("--values and --control pick values of a column; give --by COLUMN too.")
     paths = [path for path in (options.first, options.second) if path is not None]
-    check_destinations(options, paths)
+    check_outputs(options, paths)
     result = _compare(paths, options)
     deliver(result, options)
     return result.different

@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from kernellearn.cli import flags
-from kernellearn.cli.output import add_output_flags, check_destinations, deliver
+from kernellearn.cli.output import add_output_flags, check_outputs, deliver
 
 
 def add_to(commands: Any) -> argparse.ArgumentParser:
@@ -34,7 +34,7 @@ def run(options: argparse.Namespace) -> bool:
     from kernellearn.tables import find_copies
 
     paths = [path for path in (options.real, options.synthetic, options.holdout) if path]
-    check_destinations(options, paths)
+    check_outputs(options, paths)
     real, synthetic, *holdout = (Table.of(cells, "") for cells in flags.read_files(paths, options))
     result = find_copies(
         real, synthetic, holdout=holdout[0] if holdout else None, alpha=options.alpha,

@@ -51,16 +51,13 @@ def _write_table(frame: Any, path: str) -> None:
         show(f"kernellearn: {note}", sys.stderr)
 
 
-def check_destinations(options: argparse.Namespace, inputs: Sequence[str]) -> None:
+def check_outputs(options: argparse.Namespace, inputs: Sequence[str]) -> None:
     """Check the files that --html and --table name."""
     from kernellearn.io.writing import separator_for
 
-    check_destination("--html", options.html, inputs)
-    check_destination("--table", options.table_file, inputs)
+    check_destinations({"--html": options.html, "--table": options.table_file}, inputs)
     if options.table_file is not None:
         separator_for(options.table_file)
-        if options.html and os.path.realpath(options.html) == os.path.realpath(options.table_file):
-            raise InputError("--html and --table name the same file; give each its own.")
 
 
 def check_destination(flag: str, output: str | None, inputs: Sequence[str]) -> None:
