@@ -11,6 +11,7 @@
   ask whether samples differ, depend on each other, agree, or are closer. `mmd` says by how much.
 - `compare` says what changed between two tables or files, which `read_table` reads.
   `sample_size` plans a study from a pilot, and `find_copies` finds rows that a generator copied.
+- `Monitor` checks batch after batch against a reference, and `change_points` looks back.
 - `save` and `load` store a kernel, a family or a model, as data that later releases open.
 - `theory` checks the theorems on your own data.
 """
@@ -85,6 +86,9 @@ if TYPE_CHECKING:
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
     from kernellearn.storage import load, save
+    from kernellearn.streams.changes import ChangePoints, change_points
+    from kernellearn.streams.check import Check
+    from kernellearn.streams.monitor import Monitor
     from kernellearn.tables import Comparison, Copies, compare, find_copies
 
 
@@ -92,6 +96,8 @@ __all__ = [
     "AffineHull",
     "BSpline",
     "Bandwidths",
+    "ChangePoints",
+    "Check",
     "ColumnSubsets",
     "Combination",
     "Comparison",
@@ -126,6 +132,7 @@ __all__ = [
     "MMDResult",
     "Matern",
     "Metrics",
+    "Monitor",
     "NotSeparableError",
     "Objective",
     "PairResult",
@@ -151,6 +158,7 @@ __all__ = [
     "UnboundedError",
     "Weighted",
     "averaged_mmd",
+    "change_points",
     "check_kernel",
     "compare",
     "default_family",
@@ -203,6 +211,10 @@ _LAZY_NAMES = {
     "compare": "tables",
     "Copies": "tables",
     "find_copies": "tables",
+    "ChangePoints": "streams.changes",
+    "change_points": "streams.changes",
+    "Check": "streams.check",
+    "Monitor": "streams.monitor",
     "read_table": "columns.reading",
     "load": "storage",
     "save": "storage",

@@ -9,6 +9,10 @@ class InputError(KernelLearnError, ValueError):
     """An argument, a sample or a file cannot be used as given."""
 
 
+class EmptyTableError(InputError):
+    """A table has no rows. To a monitor that is news, and no error."""
+
+
 class UnboundedError(KernelLearnError):
     """The MMD has no maximum over the family."""
 

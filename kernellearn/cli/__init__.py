@@ -12,13 +12,13 @@ from contextlib import suppress
 from typing import NoReturn
 
 from kernellearn import __version__
-from kernellearn.cli import compare, copies, fit, predict
+from kernellearn.cli import changes, compare, copies, fit, monitor, predict
 from kernellearn.cli.output import show
 from kernellearn.errors import InputError, KernelLearnError
 from kernellearn.messages import printable
 
 NOTHING_FOUND, FOUND, ERROR, INTERRUPTED = 0, 1, 2, 130
-_COMMANDS = (compare, copies, fit, predict)
+_COMMANDS = (compare, copies, fit, predict, monitor, changes)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -15,7 +15,7 @@ from kernellearn.arrays import Indices, Mask
 from kernellearn.columns.column import Kind
 from kernellearn.columns.names import partners
 from kernellearn.columns.raw import RawColumn
-from kernellearn.errors import InputError
+from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.io.containers import cells_of
 from kernellearn.io.options import Overrides
 from kernellearn.messages import counted, listed, quoted
@@ -68,7 +68,9 @@ class Table:
         }
         if not len(cells) or not columns:
             lacking = "columns" if len(cells) else "rows of data"
-            raise InputError(f"{cells.name} is empty: it has no {lacking}. Give a table with both.")
+            raise EmptyTableError(
+                f"{cells.name} is empty: it has no {lacking}. Give a table with both."
+            )
         keys: dict[str, Hashable] = (
             {} if cells.has_header else {key: int(key) for key in cells.columns}
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kernellearn.errors import InputError
+from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.messages import listed, quoted
 
 MOST_COLUMNS = 20_000
@@ -47,7 +47,7 @@ class Cells:
     def unless_empty(self) -> "Cells":
         """These cells, unless there are none."""
         if not len(self):
-            raise InputError(
+            raise EmptyTableError(
                 f"{self.name} is empty: it has no rows of data. Give a table with some."
             )
         return self

@@ -4,7 +4,7 @@ import re
 from itertools import accumulate, pairwise, takewhile
 from statistics import mode
 
-from kernellearn.errors import InputError
+from kernellearn.errors import EmptyTableError
 from kernellearn.io.cells import check_width
 from kernellearn.io.numerals import is_missing_number, is_number
 from kernellearn.io.options import Overrides
@@ -35,7 +35,7 @@ class Layout:
     ) -> None:
         if not head:
             after = f" after line {overrides.skip}" if overrides.skip else ""
-            raise InputError(f"{name} is empty{after}; give a file with a table in it.")
+            raise EmptyTableError(f"{name} is empty{after}; give a file with a table in it.")
         check_width(min(len(record.fields) for record in head[-2:]), name)
         self._head, self.is_spaced, self._is_quoted = head, separator.startswith(" "), is_quoted
         # A long preamble must not outvote the table, so comments count only if nothing else does.

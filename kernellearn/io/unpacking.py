@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from xopen import xopen
 
-from kernellearn.errors import InputError
+from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.io import limits
 from kernellearn.messages import listed
 
@@ -64,7 +64,7 @@ def _opened(path: Path | None, name: str) -> Iterator[Any]:
 def unpacked(data: bytes, path: PurePath | None, name: str) -> tuple[bytes, str]:
     """What `read_bytes` gives, from the bytes of the file."""
     if not data:
-        raise InputError(f"{name} is empty; give a file with a table in it.")
+        raise EmptyTableError(f"{name} is empty; give a file with a table in it.")
     with limits.unreadable(name, "compressed file"):
         return _unpacked(data, path, name)
 

@@ -5,7 +5,7 @@ A picture is a function that draws on the axes `ax`, and `draw` sets several sid
 
 from typing import TYPE_CHECKING
 
-from kernellearn.plots.canvas import Panel, as_svg, draw, panels
+from kernellearn.plots.canvas import Panel, as_svg, draw, panels, stack
 from kernellearn.plots.columns import Coordinate, histograms, shares, two_columns, volcano
 from kernellearn.plots.diagnostics import (
     bandwidth_curve,
@@ -28,6 +28,7 @@ from kernellearn.plots.predictions import (
     spread_of_predictions,
 )
 from kernellearn.plots.series import Forecast, series
+from kernellearn.plots.timelines import course, evidence_by_check, segments
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,9 +42,11 @@ __all__ = [
     "bandwidth_curve",
     "closing_gap",
     "contributions",
+    "course",
     "coverages",
     "dependence",
     "draw",
+    "evidence_by_check",
     "histograms",
     "importances",
     "intervals",
@@ -55,9 +58,11 @@ __all__ = [
     "power_curve",
     "predicted_and_seen",
     "reliability",
+    "segments",
     "series",
     "shares",
     "spread_of_predictions",
+    "stack",
     "two_columns",
     "volcano",
     "witness",

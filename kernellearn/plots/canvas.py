@@ -63,10 +63,10 @@ def panels(count: int, *, window: bool = True) -> "tuple[Figure, list[Axes]]":
     return figure, axes
 
 
-def stacked_panels(heights: Sequence[float]) -> "tuple[Figure, list[Axes]]":
+def stacked_panels(heights: Sequence[float], *, window: bool = True) -> "tuple[Figure, list[Axes]]":
     """A figure of wide axes, one above another, that share their horizontal axis."""
     size = 2.5 * _PANEL_WIDTH, sum(heights) * _PANEL_HEIGHT / 2
-    figure = _pyplot().figure(figsize=size, layout="constrained")
+    figure = (_pyplot().figure if window else _pyplot().Figure)(figsize=size, layout="constrained")
     axes = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
     for ax in axes:
         ax.spines[["top", "right"]].set_visible(False)
@@ -78,6 +78,15 @@ def draw(drawn: Sequence[Panel], *, window: bool = True) -> "Figure":
     figure, axes = panels(len(drawn), window=window)
     for panel, ax in zip(drawn, axes, strict=True):
         panel(ax=ax)
+    return figure
+
+
+def stack(drawn: Sequence[Panel], *, window: bool = True) -> "Figure":
+    """Some wide panels, one below the other."""
+    figure, axes = stacked_panels([1.6] * len(drawn), window=window)
+    for panel, ax in zip(drawn, axes, strict=True):
+        panel(ax=ax)
+        ax.label_outer()
     return figure
 
 

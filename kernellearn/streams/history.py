@@ -1,0 +1,127 @@
+"""A history as a matrix in time order: what `change_points` makes of its arguments."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kernellearn.arrays import Floats, Indices
+from kernellearn.columns.column import Column
+from kernellearn.columns.encoding import is_plain
+from kernellearn.columns.for_tests import encoding_for_tests
+from kernellearn.columns.hints import Hints
+from kernellearn.columns.schema import Names, Pool
+from kernellearn.columns.selection import Selection
+from kernellearn.errors import InputError
+from kernellearn.inference.wording import exactly
+from kernellearn.messages import option, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Rows in time order.
+
+    Attributes:
+        columns: Those that are searched.
+        values: Those as numbers, with NaN for a blank number.
+        sources: The name of the column behind each of `values`.
+        times: Each row's date or number, if it has one.
+        rows: If the rows had to be sorted, where each stood before.
+    """
+
+    name: str
+    columns: dict[str, Column]
+    values: Floats
+    sources: list[str]
+    times: Column | None
+    rows: Indices | None
+    notes: list[str]
+
+    @classmethod
+    def of(cls, data: Any, time: Any, ignore: Names, only: Names | None, hints: Hints) -> "History":
+        """Read a series or a table. `time` is a column, or a value for each row, or None."""
+        is_named = isinstance(time, str | int | np.integer)
+        if isinstance(data, np.ndarray) and data.ndim == 1 and data.dtype.kind in "biuf":
+            data = data[:, None]
+        is_whole = only is None and isinstance(ignore, tuple | list) and not ignore
+        if is_plain(data) and data.size and is_whole and not (is_named or hints.concern_numbers):
+            values = np.asarray(data, np.float64)
+            columns = {str(at): Column("number", own) for at, own in enumerate(values.T)}
+            self = cls("X", columns, values, [*columns], None, None, [])
+        else:
+            self = cls._read(Pool([("X", data)], hints), time if is_named else None, ignore, only)
+        index = data.index if isinstance(data, pd.Series | pd.DataFrame) else None
+        if time is None and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+            time = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
+        if time is None or is_named:
+            return self._in_order(self.times)
+        given = Pool([("time", {"time": time})], Hints(dayfirst=hints.dayfirst), by_name=False)
+        if len(given.tables[0]) != len(self.values):
+            raise InputError(
+                f"time has {len(given.tables[0]):,} values for {len(self.values):,} rows. Give one "
+                "for each row, or the name of a column."
+            )
+        return self._in_order(_times(given, "time"))
+
+    @classmethod
+    def _read(cls, pool: Pool, time: Any, ignore: Names, only: Names | None) -> "History":
+        ignored, notes = pool.resolve("ignore", () if ignore is None else ignore), []
+        if time is not None:
+            (time,) = pool.resolve("time", [time])
+        elif time := _sorted_dates(pool, ignored):
+            notes.append(f"The rows' times were taken from {quoted(time)}.")
+        times = None if time is None else _times(pool, time)
+        chosen = Selection(pool, [], [*ignored, *filter(None, [time])], only)
+        notes += [note for note in chosen.notes if note != f"Left out as asked: {quoted(time)}."]
+        encoding = encoding_for_tests(pool.schema(chosen.columns), chosen.columns, notes)
+        values, sources = encoding.matrix(chosen.columns), [""] * len(encoding.kinds)
+        for name, positions in encoding.positions.items():
+            sources[positions[0] : positions[-1] + 1] = [name] * len(positions)
+            if chosen.columns[name].kind == "number":
+                values[chosen.columns[name].missing, positions[0]] = np.nan
+        return cls(pool.tables[0].name, chosen.columns, values, sources, times, None, notes)
+
+    def _in_order(self, times: Column | None) -> "History":
+        rows, columns, values, notes = None, self.columns, self.values, self.notes
+        if times and (np.diff(times.values) < 0).any():
+            rows = np.argsort(times.values, kind="stable")
+            columns = {name: column.take(rows) for name, column in columns.items()}
+            values, times = values[rows], times.take(rows)
+            notes = [
+                *notes,
+                "The rows were sorted by their times, and positions count in that order.",
+            ]
+        return History(self.name, columns, values, self.sources, times, rows, notes)
+
+    def time_at(self, position: int) -> Any:
+        """A row's date as ISO text, or its number; None without times."""
+        if self.times and self.times.kind == "date":
+            return exactly(self.times.values[position], is_date=True)
+        return self.times.cell(position) if self.times else None
+
+
+def _sorted_dates(pool: Pool, ignored: list[str]) -> str | None:
+    """The first column of dates by which the rows are sorted, either way."""
+    for name in pool.names:
+        if name not in ignored and pool.guess(name).field.kind == "date":
+            moves = np.diff((column := pool.column(name)).values)
+            if not column.flaw and moves.any() and ((moves >= 0).all() or (moves <= 0).all()):
+                return name
+    return None
+
+
+def _times(pool: Pool, name: str) -> Column:
+    column = pool.column(name).checked()
+    if column.kind not in ("date", "number"):
+        raise InputError(
+            f"{option('time')} must give dates or numbers, but {quoted(name)} holds neither. Name "
+            "another column, or leave it out to take the rows as they stand."
+        )
+    if column.missing.any():
+        raise InputError(
+            f"{pool.tables[0].place(int(column.missing.argmax()))}: column {quoted(name)} is "
+            f"missing its value, but {option('time')} needs one for every row. Fill it in or drop "
+            "the row."
+        )
+    return column

@@ -1,0 +1,130 @@
+"""Change points, as their users see them."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kernellearn as kl
+from benchmarks import stream_cases as cases
+from benchmarks.order_cases import days_of_orders
+
+
+def near(found, truth, within):
+    return len(found) == len(truth) and np.abs(np.subtract(found, truth)).max() <= within
+
+
+@pytest.mark.parametrize("name", ["mean", "covariance", "dirichlet", "iris"])
+def test_the_segments_of_independent_rows_are_found(name):
+    x, truth = cases.setup(None, name, 0)
+    assert near(kl.change_points(x).positions, truth, 3)
+
+
+@pytest.mark.parametrize("name", [name for name in cases.QUIET if name != "ar0.9_5d"])
+def test_memory_trends_and_seasons_are_no_change(name):
+    assert sum(bool(kl.change_points(cases.quiet(name, seed)).positions) for seed in range(4)) <= 1
+
+
+@pytest.mark.parametrize("name", cases.DEPENDENT)
+def test_a_change_shows_through_memory_and_trends(name):
+    results = [kl.change_points(cases.dependent(name, seed)[0]) for seed in range(3)]
+    assert np.mean([cases.rand_index([100, 200], r.positions, 300) for r in results]) >= 0.7
+    for change in (change for result in results for change in result.changes):
+        assert change["columns"][0] == "0"
+        assert 0 < change.pvalue <= 0.05
+
+
+def test_a_step_under_a_season_and_a_bend_are_told_apart():
+    rng, t = np.random.default_rng(0), np.arange(400)
+    series = 3 * np.sin(t * 2 * np.pi / 24) + 3 * (t >= 130) + 0.08 * np.maximum(t - 260, 0)
+    result = kl.change_points(series + 0.5 * rng.normal(size=400))
+    assert near(result.positions, [130, 260], 6)
+    assert ["slope" in change.description for change in result.changes] == [False, True]
+
+
+def test_a_walk_has_a_description_but_no_change():
+    walk = cases.quiet("walk", 0)
+    tested, described = kl.change_points(walk), kl.change_points(walk, alpha=None)
+    assert tested.positions == []
+    assert "random walk" in tested.notes[-1]
+    assert described.positions
+    assert {change.pvalue for change in described.changes} == {None}
+
+
+@pytest.mark.parametrize("carry", [0.0, 0.6])
+def test_a_long_history_is_cut_at_the_very_row(carry):
+    x = cases.autoregression(np.random.default_rng(0), 30_000, 2, carry)
+    x[7_013:, 0] += 5
+    x[21_004:, 1] *= 4
+    assert near(kl.change_points(x).positions, [7_013, 21_004], 3)
+
+
+def test_a_mixed_table_names_the_day_and_the_column():
+    table = days_of_orders(range(42), 0, rows=25, notes=False).drop(columns="product")
+    is_late = table["placed"] >= "2024-01-25"
+    table["channel"] = table["channel"].mask(is_late & (table.index % 2 == 0), "kiosk")
+    table["placed"] = table["placed"].dt.floor("D")
+    result = kl.change_points(table.sample(frac=1, random_state=0), time="placed")
+    (change,) = result.changes
+    assert (change.position, change.time) == (is_late.argmax(), "2024-01-25")
+    assert change.columns[0] == "channel"
+    assert "kiosk" in change.description
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["changes"] == [change]
+    assert "share of 'kiosk'" in result.plot(window=False).axes[0].get_title()
+
+
+def test_a_changed_relation_names_both_columns():
+    x = np.random.default_rng(0).normal(size=(400, 4))
+    x[250:, 3] = 0.9 * x[250:, 1] + 0.44 * x[250:, 3]
+    (change,) = kl.change_points(pd.DataFrame(x, columns=[*"abcd"])).changes
+    assert {*change.columns} == {"b", "d"}
+    assert "correlation" in change.description
+
+
+def test_a_series_may_come_in_any_container_and_with_blanks():
+    values = np.random.default_rng(0).normal(size=60) + 6 * (np.arange(60) >= 25)
+    values[[3, 40]] = np.nan
+    dates = pd.date_range("2024-01-01", periods=60)
+    for series in (values, values.tolist(), values * 1e300, {"x": values}):
+        assert kl.change_points(series).positions == [25]
+    newest_first = pd.DataFrame({"day": dates, "x": values})[::-1]
+    for result in (
+        kl.change_points(pd.Series(values, dates)),
+        kl.change_points(values, time=dates),
+        kl.change_points(newest_first),
+    ):
+        assert [(change.position, change.time) for change in result.changes] == [(25, "2024-01-26")]
+    assert result.changes[0].row == 34
+
+
+@pytest.mark.parametrize(
+    ("series", "positions"),
+    [
+        (np.ones(50), []),
+        (np.arange(100.0), []),
+        (np.tile([0.0, 1, 5], 40), []),
+        (np.repeat([0.0, 1, 0], 30), [30, 60]),
+        (["a"] * 30 + ["b"] * 20, [30]),
+        (np.r_[np.zeros(40), 1e9, np.zeros(40)], []),
+    ],
+)
+def test_series_without_noise(series, positions):
+    result = kl.change_points(series)
+    assert result.positions == positions
+    assert str(result)
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "words"),
+    [
+        (np.zeros(7), {}, "has 7 rows"),
+        (np.zeros(20), {"alpha": 0}, "between 0 and 1"),
+        (np.zeros(20), {"time": range(19)}, "19 values for 20 rows"),
+        ({"x": [0.5] * 20, "t": ["a", "b"] * 10}, {"time": "t"}, "dates or numbers"),
+        ({"x": [0.5] * 20, "t": [1, None] * 10}, {"time": "t"}, "missing its value"),
+    ],
+)
+def test_bad_input_is_refused(data, options, words):
+    with pytest.raises(kl.InputError, match=words):
+        kl.change_points(data, **options)
