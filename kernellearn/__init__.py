@@ -78,7 +78,7 @@ if TYPE_CHECKING:
     from kernellearn.families.parametric import Parametric
     from kernellearn.families.partitions import Partitions
     from kernellearn.families.ranks import Ranks
-    from kernellearn.families.smooth import Smooth
+    from kernellearn.families.smooth import SmoothFunctions
     from kernellearn.families.standardised import Standardised
     from kernellearn.families.subsets import ColumnSubsets
     from kernellearn.families.trends import Trends
@@ -147,7 +147,7 @@ __all__ = [
     "RelativeResult",
     "SampleSize",
     "Sinc",
-    "Smooth",
+    "SmoothFunctions",
     "SoftMarginSVM",
     "SolverError",
     "Spectrum",
@@ -195,7 +195,7 @@ _LAZY_NAMES = {
     "Ranks": "families.ranks",
     "Standardised": "families.standardised",
     "default_family": "families.default",
-    "Smooth": "families.smooth",
+    "SmoothFunctions": "families.smooth",
     "Trends": "families.trends",
     "Objective": "objectives.base",
     "LearningResult": "learning.result",

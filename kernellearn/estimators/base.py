@@ -13,14 +13,16 @@ from kernellearn.estimators.explanation import Background, Explanation, explain
 from kernellearn.estimators.grouping import given_groups, with_groups
 from kernellearn.estimators.importance import Importances
 from kernellearn.estimators.reading import Given, Reader, checked_input, prepare
+from kernellearn.estimators.structure import Scale, Structure
 from kernellearn.families.base import Family
 from kernellearn.families.default import default_family
 from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import Encoded, ReadBy
 from kernellearn.learning.learn import checked_objective, checked_rank
-from kernellearn.learning.stages import learn_model
+from kernellearn.learning.models import learn_predictor, unexplained
 from kernellearn.objectives.base import Objective
+from kernellearn.regression.layers import LayeredModel
 from kernellearn.regression.novelty import Novelty
 from kernellearn.regression.training import Training
 from kernellearn.runtime.runner import Runner
@@ -80,9 +82,10 @@ class KernelPredictor(KernelLearner):
     max_rank: int | str | None
     executor: Any = None
     _novelty: Novelty | None
+    _unexplained = 0.0
 
     def _fit(
-        self, given: Given, y: NDArray[Any], weights: Floats, groups: Any
+        self, given: Given, y: NDArray[Any], weights: Floats, groups: Any, zero: float | None = None
     ) -> tuple[Training, Floats]:
         """Learn the kernel and the fit, for the codes of classes or for columns of numbers.
 
@@ -92,10 +95,13 @@ class KernelPredictor(KernelLearner):
         runner, labels = Runner(self.n_jobs, None, self.executor), given_groups(groups, given)
         reader, training = prepare(given, y, weights, self._hints(), rng)
         training, notes = with_groups(training, given, reader.encoding, labels)
-        model = learn_model(self._family(training), self.objective, training, max_rank, rng, runner)
+        family = self._family(training)
+        model = learn_predictor(family, self.objective, training, max_rank, rng, runner, zero)
         self._keep(reader, model.kernel, model.weights)
         self._model, self.rank_, self._importances = model, model.rank, Importances(reader, model)
-        self.notes_ += notes
+        self._unexplained = unexplained(model, training)
+        # A process along a time allows for neighbours itself, and holds out no groups.
+        self.notes_ += () if isinstance(model, LayeredModel) and model.is_bare_series else notes
         # A kernel of the caller's need not be defined on the rows that `Novelty` makes up.
         self._novelty, rare = (
             Novelty.of(training) if reader.encoding else (None, np.empty((len(training.y), 0)))
@@ -132,6 +138,13 @@ class KernelPredictor(KernelLearner):
         is `predict_proba`.
         """
         return explain(self, self._points(X))
+
+    @property
+    def structure_(self) -> Structure:
+        """The learned kernel's parts in plain words, the largest first. It prints, and plots."""
+        check_is_fitted(self)
+        scale = Scale(*(getattr(self, name, np.ones(1)) for name in ("_origin", "_unit")))
+        return Structure.of(self._model, self._reader.examples, self._unexplained, scale)
 
     @property
     def feature_importances_(self) -> Floats:

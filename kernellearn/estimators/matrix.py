@@ -14,6 +14,7 @@ from kernellearn.estimators.reading import prepare
 from kernellearn.estimators.regressor import standardised
 from kernellearn.families.base import Family
 from kernellearn.kernels.base import Kernel
+from kernellearn.learning.models import Roles
 from kernellearn.learning.stages import learn_in_stages
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import Target
@@ -88,9 +89,10 @@ class KernelMatrix(ClassNamePrefixFeaturesOutMixin, TransformerMixin, KernelLear
         coded, weights = self._coded(y, len(given)), np.ones(len(given))
         # The next step of a pipeline would learn from scores that have seen their own rows' y.
         reader, training = prepare(given, coded, weights, self._hints(), rng, scored=False)
-        family, runner = self._family(training), Runner(self.n_jobs)
+        roles, runner = Roles.of(self._family(training), training.points), Runner(self.n_jobs)
+        family = roles.for_table
         kernel, weights = learn_in_stages(family, self.objective, training, "auto", rng, runner)
-        self._keep(reader, kernel, weights)
+        self._keep(reader, kernel, roles.placed(weights))
         # A copy, so that the caller may go on to change X.
         self._columns = KernelColumns(kernel, self._points(given)[np.arange(len(given))])
         self._n_features_out = len(given)

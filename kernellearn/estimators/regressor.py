@@ -1,9 +1,11 @@
 """A regressor with nothing to tune."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import ndtri
 from sklearn.base import MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_array
 
@@ -18,7 +20,9 @@ from kernellearn.learning.noise import learn_errors
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
 from kernellearn.regression.errors import Cases
+from kernellearn.regression.layers import LayeredModel
 from kernellearn.regression.walls import Walls
+from kernellearn.runtime.memory import require_memory
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import LARGEST_VALUE, Floats, Sample, SampleLike
 
@@ -46,6 +50,7 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
     Attributes:
         kernel_: The kernel, on the columns of X as they came.
         weights_: One for each member of the hull; a single 1 for other families.
+        structure_: The kernel's parts in plain words, such as a trend and its seasons.
         rank_: The rank of the approximation, or None if the fit is exact.
         columns_: The kind of each column of X.
         notes_: What was guessed in reading X, and any groups or mistyped targets that were found.
@@ -97,7 +102,9 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
             numbers.shape[1:],
             Walls.of(columns[weights > 0], standard[weights > 0]),
         )
-        rows, rare = self._fit(given, standard, weights, groups)
+        may_warp = columns.shape[1] == 1 and columns[weights > 0].min() >= 0
+        zero = float(-self._origin[0] / self._unit[0]) if may_warp else None
+        rows, rare = self._fit(given, standard, weights, groups, zero)
         self.notes_ += notes
         _, scores, variances = self._model.held_out
         with_trees = (
@@ -114,17 +121,35 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         ]
         return self
 
-    def predict(self, X: SampleLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
-        """The prediction at each row and, if asked for, the standard deviation of its error.
+    def predict(
+        self, X: SampleLike, return_std: bool = False, return_cov: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
+        """The mean at each row and, if asked for, its error's deviation or all errors' covariance.
 
-        That includes the noise, so about 95% of new values lie within 1.96 of them.
+        Both include the noise, so about 95% of new values lie within 1.96 deviations. With several
+        outputs, the covariance has a last axis for them.
         """
-        points = self._points(X)
-        if not return_std:
+        if return_std and return_cov:
+            raise InputError("Ask for return_std or return_cov; the diagonal holds the variances.")
+        points, runner = self._points(X), Runner(self.n_jobs)
+        if not (return_std or return_cov):
             return self._shaped(self._explained(points))
+        if return_cov:
+            require_memory(
+                8.0 * (5 + len(self._unit)) * len(points) ** 2,
+                f"The covariance of {len(points):,} rows",
+                "Ask for fewer rows, or for return_std.",
+            )
         means, outputs = self._with_errors(points)
         deviations = np.transpose([errors.deviations(*known) for errors, *known in outputs])
-        return self._shaped(means), self._shaped(self._unit * deviations)
+        self._by_own_law(points, deviations, lambda own, some: own.deviations(some, runner), 1.0)
+        deviations *= self._unit
+        if return_std:
+            return self._shaped(means), self._shaped(deviations)
+        linked = self._model.correlations(points, runner)
+        np.fill_diagonal(linked, 1)
+        covariance = deviations[:, None] * deviations * (linked + linked.T)[..., None] / 2
+        return self._shaped(means), covariance.reshape(*linked.shape, *self._shape)
 
     def predict_interval(
         self, X: SampleLike, confidence_level: float = 0.95
@@ -141,10 +166,34 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         """The predictions and their intervals, for the work of the intervals alone."""
         means, outputs = self._with_errors(points)
         limits = np.array([errors.limits(*known, level) for errors, *known in outputs])
-        lows, highs = self._walls.around(*(self._origin + self._unit * limits.transpose(1, 2, 0)))
+        centres, runner = (means - self._origin) / self._unit, Runner(self.n_jobs)
+        reaches = np.hstack([centres - limits[:, 0].T, limits[:, 1].T - centres])
+        probit = float(ndtri((1 + level) / 2))
+        self._by_own_law(
+            points, reaches, lambda own, some: own.reaches(some, level, runner), probit
+        )
+        below, above = self._unit * np.array(np.hsplit(reaches, 2))
+        lows, highs = self._walls.around(means - below, means + above)
         # Rounding must not part an end from a prediction that stands at a wall.
         lows, highs = np.minimum(lows, means), np.maximum(highs, means)
         return self._shaped(means), self._shaped(lows), self._shaped(highs)
+
+    def _by_own_law(
+        self,
+        points: Sample,
+        sizes: Floats,
+        law: Callable[[LayeredModel, Sample], Floats],
+        probit: float,
+    ) -> None:
+        """Replace the `sizes` of forecasts, which are `probit` deviations, by the model's own."""
+        model = self._model
+        if not isinstance(model, LayeredModel) or not (rows := model.is_forecast(points)).any():
+            return
+        sizes[rows] = law(model, some := points[rows])
+        if self._novelty and self._novelty.unknown(some.cells).any():
+            usual = self._novelty.averaged(partial(law, model), some, are_logs=False)[0]
+            doubts = np.tile(self._scores(some)[1], sizes.shape[1] // len(self._unit))
+            sizes[rows] = np.hypot(usual, probit * np.sqrt(doubts))
 
     def _scores(self, points: Sample) -> tuple[Floats, Floats]:
         """The standardised predictions, and the variance that unknown cells leave in them."""

@@ -16,16 +16,15 @@ from kernellearn.kernels.base import Kernel, Mapped, unwrapped
 
 # No parameter strays from its median by a factor whose logarithm is more than this.
 _FARTHEST = 40.0
-# Beyond about so many deviations, a prior gives way quickly.
-_TAILS = 4.0
 
 
-def factor(deviation: float, place: float) -> float:
+def factor(deviation: float, place: float, tails: float = 4.0) -> float:
     """A parameter over its median, at a standard normal `place`.
 
-    The logarithm has about this `deviation`, but heavy tails, so that plain data overrule it.
+    The logarithm has about this `deviation`. Beyond `tails` of them it runs off ever faster, so
+    that plain data overrule the prior.
     """
-    logarithm = _TAILS * deviation * math.sinh(min(max(place / _TAILS, -_FARTHEST), _FARTHEST))
+    logarithm = tails * deviation * math.sinh(min(max(place / tails, -_FARTHEST), _FARTHEST))
     return math.exp(min(max(logarithm, -_FARTHEST), _FARTHEST))
 
 
@@ -40,6 +39,8 @@ class Prior:
         shape: The fields of the kernel that may vary, each with the deviation of its logarithm.
         cost: The evidence that it must bring to be let in: about the logarithm of the number of
             places where the family has looked for it. At 0 it is always in.
+        is_rough: Whether its weight also has the factor by which the noise and all such members
+            together are larger or smaller than expected.
     """
 
     kernel: Kernel
@@ -47,6 +48,7 @@ class Prior:
     deviation: float = 1.5
     shape: tuple[tuple[str, float], ...] = ()
     cost: float = 0.0
+    is_rough: bool = False
 
     @cached_property
     def size(self) -> int:

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernellearn.families.clocks import is_on_grid
 from kernellearn.families.priors import Prior
 from kernellearn.families.timing import Timing
 from kernellearn.kernels.waves import Cycle, Season
 from kernellearn.pairs.evidence_slope import EvidenceSlope
-from kernellearn.pairs.lags import ROUGH_ORDER, Grid
+from kernellearn.pairs.lags import ROUGH_ORDER, EvenNodes
 from kernellearn.samples import Floats, Indices
 
 # The periodogram has so many frequencies for each that the span can resolve.
@@ -27,7 +28,7 @@ _USUAL = (4, 7, 12, 24, 48, _YEAR / 7, 168, _YEAR)
 # A period must come round so often within the span, unless it is one of those above.
 _FEWEST_ROUNDS, _FEWEST_USUAL_ROUNDS = 2.5, 1.5
 # The evidence that a member must bring, beside the logarithm of the number of periods tried for it.
-_USUAL_COST, _SEASON_COST, _CYCLE_COST = 1.0, 1.5, 3.0
+_USUAL_COST, _SEASON_COST, _CYCLE_COST = 2.0, 2.5, 4.0
 
 
 class Seed(NamedTuple):
@@ -51,7 +52,7 @@ class Periodogram(NamedTuple):
         from scipy import fft
 
         if (key := (timing.times.tobytes(), high)) not in slope.memo:
-            grid = Grid.of(timing.times, high, ROUGH_ORDER)
+            grid = EvenNodes.of(timing.times, high, ROUGH_ORDER)
             size = fft.next_fast_len(_OVERSAMPLING * grid.size, real=True)
             spacing = 1 / (size * grid.spacing)
             nodes = np.arange(round(high / spacing) + 1) % size
@@ -68,13 +69,14 @@ class Periodogram(NamedTuple):
     def seasons(self, low: float) -> list[Seed]:
         """Seasons at the best period of the calendar, and at the best comb of harmonics."""
         timing, seeds = self.timing, []
-        usual = [p * timing.step for p in _USUAL] + [1, 7, _YEAR]
+        is_even = is_on_grid(np.unique(timing.times))
+        usual = [p * timing.step for p in _USUAL if is_even] + [1, 7, _YEAR]
         periods = np.array(_CALENDAR if timing.are_dates else usual, np.float64)
         nodes = np.rint(1 / (periods * self.spacing)).astype(np.intp)
         inside = np.isin(nodes, self._nodes(low, _FEWEST_USUAL_ROUNDS))
         if inside.any():
             best = periods[inside][self._combs(1 / periods[inside])[0].argmax()]
-            seeds.append(self._season(best, 0.0, _USUAL_COST))
+            seeds.append(self._season(best, 0.0, math.log(inside.sum()) + _USUAL_COST))
         frequencies: Floats = self.spacing * self._nodes(low, _FEWEST_ROUNDS).astype(np.float64)
         if len(frequencies):
             period = 1 / frequencies[self._combs(frequencies)[0].argmax()]
@@ -83,9 +85,10 @@ class Periodogram(NamedTuple):
             whole = steps * timing.step or math.inf
             slip = timing.span * abs(1 / period - 1 / whole)
             is_new = all(timing.span * abs(1 / whole - 1 / p) > 0.1 for p in periods[inside])
+            is_new = is_new and is_even
             if slip < 0.5 and is_new and frequencies[0] <= 1 / whole <= frequencies[-1]:
                 seeds.append(self._season(whole, 0.0, math.log(steps) + _SEASON_COST))
-            if slip > 0.05:
+            if slip > 0.05 or not is_even:
                 cost = math.log(len(frequencies) / _OVERSAMPLING + 1) + _SEASON_COST
                 seeds.append(self._season(period, 0.15 * period / timing.span, cost))
         return seeds

@@ -11,24 +11,24 @@ from kernellearn.families.priors import Prior
 from kernellearn.kernels.classic import Gaussian
 from kernellearn.kernels.dot import Polynomial
 from kernellearn.kernels.encoded import Encoded
-from kernellearn.samples import Sample
+from kernellearn.samples import Floats, Sample
 
 
 @dataclass(frozen=True)
-class Smooth(Listed):
+class SmoothFunctions(Listed):
     """A Gaussian with a bandwidth for each column, beside linear and quadratic kernels.
 
     Under `Evidence` the noise may fall to almost nothing, so that the fit interpolates.
     """
 
     def priors(self, points: Sample) -> list[Prior]:
-        numbers = points.numbers
-        spreads = numbers.std(axis=0)
+        numbers = np.ma.masked_invalid(_numbers(points))
+        centres, spreads = numbers.mean(axis=0).filled(0), numbers.std(axis=0).filled(0)
         # In these units, two rows lie about 1 apart however many columns there are.
         units = np.where(spreads > 0, spreads, 1) * math.sqrt(points.width)
-        view = Centring(tuple(numbers.mean(axis=0).tolist()), tuple(units.tolist()))
+        view = Centring(tuple(centres.tolist()), tuple(units.tolist()))
         return [
-            Prior(Gaussian((2 * units).tolist()), 1.0, 3.0, (("bandwidth", 1.5),)),
+            Prior(Encoded(Gaussian([2.0] * points.width), view), 1.0, 3.0, (("bandwidth", 1.5),)),
             Prior(Encoded(Polynomial(1), view), 0.3, 3.0),
             Prior(Encoded(Polynomial(2, 0.0), view), 0.1, 3.0),
         ]
@@ -36,7 +36,7 @@ class Smooth(Listed):
 
 @dataclass(frozen=True)
 class Centring:
-    """The view that moves and scales each column."""
+    """The view that moves and scales each column. A blank stands at the centre."""
 
     title: ClassVar[str] = "centred columns"
 
@@ -44,4 +44,9 @@ class Centring:
     units: tuple[float, ...]
 
     def __call__(self, points: Sample) -> Sample:
-        return Sample((points.numbers - self.centres) / self.units)
+        return Sample(np.nan_to_num((_numbers(points) - self.centres) / self.units))
+
+
+def _numbers(points: Sample) -> Floats:
+    """The points, with any blanks. Text is refused."""
+    return points.numbers if points.is_code.any() else points.coded

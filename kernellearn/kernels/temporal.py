@@ -88,7 +88,7 @@ class Separate(Mapped):
 
 def labels_of(points: Sample) -> Floats:
     """All columns but the first, as codes. A blank is a label like any other."""
-    return np.nan_to_num(points.coded[:, 1:], nan=-np.inf)
+    return np.where(np.isnan(labels := points.coded[:, 1:]), -np.inf, labels)
 
 
 def times_of(points: Sample, reader: object) -> Floats:

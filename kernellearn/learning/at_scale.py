@@ -17,6 +17,7 @@ from kernellearn.families.single import Single
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.learning.choice import choose, plain_members
 from kernellearn.learning.loop import best_mixture
+from kernellearn.learning.models import Roles, learn_predictor
 from kernellearn.learning.problem import Problem
 from kernellearn.learning.progress import Progress
 from kernellearn.learning.shrinkage import Shrunk
@@ -24,6 +25,7 @@ from kernellearn.learning.sketch import sketch
 from kernellearn.learning.stages import has_trees, learn_model
 from kernellearn.objectives.evidence import Evidence
 from kernellearn.objectives.target import Target
+from kernellearn.regression.model import Model
 from kernellearn.regression.training import Training
 from kernellearn.runtime.memory import DENSE_LIMIT, available_bytes
 from kernellearn.runtime.runner import Runner
@@ -85,13 +87,10 @@ def _in_stages(
     training, runner = _training(problem, settings.rng), problem.runner
     objective = problem.objective if getattr(problem.objective, "steps", None) is not None else None
     fitted: Fitted = ()
-    if has_trees(family):
-        model = learn_model(family, objective, training, max_rank, settings.rng, runner)
-        kernel, weights, fitted = (
-            model.kernel,
-            model.weights,
-            [model.rules.__call__] if model.rules else [],
-        )
+    if has_trees(family) or Roles.of(family, training.points).has_processes:
+        model = learn_predictor(family, objective, training, max_rank, settings.rng, runner)
+        kernel, weights = model.kernel, model.weights
+        fitted = [model.rules.__call__] if isinstance(model, Model) and model.rules else []
     else:
         kernel, weights, *_ = choose(family, objective, training, settings.rng, runner)
     alone, hull, rank = replace(problem, objective=Evidence()), ConvexHull([kernel]), None

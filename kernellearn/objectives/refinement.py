@@ -23,13 +23,16 @@ from kernellearn.pairs.functional import LinearFunctional
 from kernellearn.pairs.slope import mean_diagonal
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
-from kernellearn.solvers.scoring import Errors, climb
+from kernellearn.solvers.scoring import Innovations, climb
 
 # The noise's median share of the target's variance, and the deviation of its logarithm.
 _NOISE, _NOISE_DEVIATION = 0.03, 2.0
+# That of the factor which the noise shares with the rough members. It stays near 1 unless the
+# data are far cleaner than usual, and then gives way at little cost.
+_ROUGH_DEVIATION, _ROUGH_TAILS = 0.2, 1.0
 # The noise is at least this share of the kernel's weights, which keeps the factorisation sound.
 _LEAST_NOISE = 1e-11
-_MOST_ADMITTED = 8
+_MOST_ADMITTED, _SHARED = 8, 3
 # What it costs to let in the answer of a family that gives no priors.
 _PLAIN_COST = 1.0
 # Up to so many rows the slope is exact. Beyond, its second side is sketched by random probes.
@@ -40,14 +43,16 @@ class _Mixture(NamedTuple):
     """Some of the hull's answers, and a place in their priors.
 
     Attributes:
-        place: The noise's parameter and the warp's, then those of each member in turn.
+        place: The parameters of the noise, the warp and the roughness, then those of each member.
         score: The evidence, less the members' costs.
+        warps: Whether the target is warped, if it may be.
     """
 
     members: tuple[Selection, ...] = ()
     priors: tuple[Prior, ...] = ()
-    place: Floats = np.zeros(2)
+    place: Floats = np.zeros(_SHARED)
     score: float = -math.inf
+    warps: bool = True
 
     def joined_by(self, member: Selection, prior: Prior) -> "_Mixture":
         place = np.append(self.place, np.zeros(prior.size))
@@ -56,11 +61,13 @@ class _Mixture(NamedTuple):
     def without(self, at: int) -> "_Mixture":
         members, priors, places = list(self.members), list(self.priors), self.places(self.place)
         del members[at], priors[at], places[at]
-        return _Mixture(tuple(members), tuple(priors), np.concatenate([self.place[:2], *places]))
+        return _Mixture(
+            tuple(members), tuple(priors), np.concatenate([self.place[:_SHARED], *places])
+        )
 
     def places(self, place: Floats) -> list[list[float]]:
         """Each member's part of `place`."""
-        parts, numbers, start = [], place.tolist(), 2
+        parts, numbers, start = [], place.tolist(), _SHARED
         for prior in self.priors:
             parts.append(numbers[start : (start := start + prior.size)])
         return parts
@@ -74,7 +81,7 @@ class _Outputs(NamedTuple):
     variance: float
 
 
-class _Model(NamedTuple):
+class _Trial(NamedTuple):
     """A Gaussian process for the `outputs`."""
 
     terms: tuple[Kernel, ...]
@@ -93,7 +100,7 @@ class Refinement:
         self._runner, self._warp, self._rng = runner, warp, np.random.default_rng(0)
         self._covariances, self._shares = Covariances(points), target.weights / target.weights.sum()
         self._best, self._waiting = _Mixture(), list[tuple[Selection, Prior]]()
-        self._latest = 0.0, self._warped(0.0)
+        self._latest: tuple[float | None, _Outputs] = 0.0, self._warped(0.0)
 
     def first_questions(self) -> list[LinearFunctional]:
         """The slope where all of the target is taken for noise."""
@@ -133,8 +140,17 @@ class Refinement:
 
     def answer(self, fit: Fit, bound: float, tol: float) -> Selection:
         """The best mixture as the hull's answer."""
-        best, shares = self._best, fit.shares.tolist()
-        model = self._model(best, best.place)
+        if self._warp and math.sin(self._best.place[1]) > 0:
+            # A power near 1 bends a line that is to be continued, so it has to beat having none.
+            place = np.where(np.arange(len(self._best.place)) == 1, 0, self._best.place)
+            self._best = max(
+                self._best,
+                self._climb(self._best._replace(warps=False, place=place)),
+                key=lambda one: one.score,
+            )
+        model = self._model(best := self._best, best.place)
+        shares = (model.weights / model.weights.sum()).tolist()
+        value = self._errors(model, self._covariance(model)).log_likelihood
         mixture = [
             {
                 "weight": share,
@@ -151,9 +167,9 @@ class Refinement:
         found["noise"] = float(model.noise * variance * self._target.weights.mean())
         if warp:
             found["warp"] = warp
-        weights = fit.shares @ np.array([member.weights for member in best.members])
+        weights = shares @ np.array([member.weights for member in best.members])
         kernel = Combination(model.terms, shares)
-        return Selection(kernel, fit.value, weights, bound, "local", "column generation", found)
+        return Selection(kernel, value, weights, bound, "local", "column generation", found)
 
     def _prior_of(self, found: Selection) -> Prior | None:
         """The prior that came with an answer, or one for an answer of a family that gives none."""
@@ -179,7 +195,7 @@ class Refinement:
                 self._try(self._best.without(at))
 
     def _climb(self, mixture: _Mixture, goal: float = -math.inf) -> _Mixture:
-        def errors_at(place: Floats) -> Errors | None:
+        def errors_at(place: Floats) -> Innovations | None:
             model = self._model(mixture, place)
             try:
                 return self._errors(model, self._covariance(model))
@@ -190,29 +206,34 @@ class Refinement:
         summit = climb(errors_at, mixture.place, goal + cost)
         return mixture._replace(place=summit.place, score=summit.evidence - cost)
 
-    def _model(self, mixture: _Mixture, place: Floats) -> _Model:
+    def _model(self, mixture: _Mixture, place: Floats) -> _Trial:
         weights, terms = zip(*map(Prior.at, mixture.priors, mixture.places(place)), strict=True)
-        noise = _NOISE * factor(_NOISE_DEVIATION, place[0]) + _LEAST_NOISE * sum(weights)
-        if self._latest[0] != place[1]:
-            self._latest = place[1], self._warped(place[1])
-        return _Model(terms, np.array(weights), noise, self._latest[1])
+        roughness = factor(_ROUGH_DEVIATION, place[2], _ROUGH_TAILS)
+        amounts = np.where([prior.is_rough for prior in mixture.priors], roughness, 1) * weights
+        noise = _NOISE * roughness * factor(_NOISE_DEVIATION, place[0])
+        noise += _LEAST_NOISE * amounts.sum()
+        if self._latest[0] != (where := place[1] if mixture.warps else None):
+            self._latest = where, self._warped(where)
+        return _Trial(terms, amounts, noise, self._latest[1])
 
-    def _warped(self, place: float) -> _Outputs:
+    def _warped(self, place: float | None) -> _Outputs:
         # The sine lets the power reach both of its ends, and smoothly.
-        warp = self._warp and self._warp._replace(power=(1 + math.sin(place)) / 2)
+        warp = None
+        if self._warp and place is not None:
+            warp = self._warp._replace(power=(1 + math.sin(place)) / 2)
         outputs = warp(self._target.y) if warp else self._target.centred
         outputs = outputs - self._shares @ outputs
         variance = float(np.mean(self._shares @ outputs**2))
         return _Outputs(warp, outputs / math.sqrt(variance), variance)
 
-    def _covariance(self, model: _Model) -> Covariance:
+    def _covariance(self, model: _Trial) -> Covariance:
         noises = model.noise / len(self._shares) / self._shares
         return self._covariances.of(model.terms, model.weights, noises)
 
     @staticmethod
-    def _errors(model: _Model, covariance: Covariance) -> Errors:
+    def _errors(model: _Trial, covariance: Covariance) -> Innovations:
         _, outputs, variance = model.outputs
-        return Errors(covariance.whiten(outputs), np.log(variance * covariance.variances))
+        return Innovations(covariance.whiten(outputs), np.log(variance * covariance.variances))
 
     def _slope(self, covariance: Covariance, outputs: Floats) -> EvidenceSlope:
         probes = self._probes(is_dense=isinstance(covariance, Dense))

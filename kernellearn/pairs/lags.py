@@ -41,7 +41,7 @@ class LagMeasure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class EvenNodes:
     """Even nodes along a column.
 
     Attributes:
@@ -55,7 +55,7 @@ class Grid:
     error: float
 
     @classmethod
-    def of(cls, times: Floats, high: float, order: int) -> "Grid":
+    def of(cls, times: Floats, high: float, order: int) -> "EvenNodes":
         """A grid for frequencies up to `high`. Points that lie on an even one keep that."""
         offsets = times - times.min()
         if (cycles := high * offsets.max()) > MOST_CYCLES:
@@ -122,7 +122,7 @@ def _runs(count: int, cells_each: int) -> Iterator[slice]:
 
 def lag_measure(functional: LinearFunctional, times: Floats, high: float) -> LagMeasure:
     """Condense the functional for all cosines of `times`, up to the frequency `high`."""
-    grid, tiling = Grid.of(times, high, EXACT_ORDER), functional.tiling
+    grid, tiling = EvenNodes.of(times, high, EXACT_ORDER), functional.tiling
     places, left, right = grid.places[tiling.rows], functional.left, functional.right
     if right is not None and tiling.complete and not tiling.grouped:
         weights = grid.correlation(places, left, right) / 2
@@ -149,7 +149,7 @@ def periodograms(
     """The functionals at `count` evenly spaced cosines, a row each, a few resamples at a time."""
     from scipy.signal import ZoomFFT
 
-    grid, tiling = Grid.of(times, high, ROUGH_ORDER + 2), resampled.tiling
+    grid, tiling = EvenNodes.of(times, high, ROUGH_ORDER + 2), resampled.tiling
     band, rate = [low, high], 1 / grid.spacing
     transform = ZoomFFT(grid.size, band, count, fs=rate, endpoint=count > 1)
     spreader = (grid.spreader(grid.places[tiling.rows]) * tiling.weights).tocsc()

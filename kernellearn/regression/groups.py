@@ -23,17 +23,25 @@ def groups_left_out(
 
 
 def _exactly(fit: ExactFit, outputs: Floats, groups: Indices) -> LeftOut:
-    """With P the covariance's inverse, a group G has the errors (P_GG)⁻¹ (PY)_G."""
-    root, errors, variances = precision_root(fit), np.empty(outputs.shape), np.empty(len(groups))
+    errors, variances = errors_by_group(precision_root(fit), fit.coefficients, groups)
+    return LeftOut(outputs - errors, (variances - fit.ridge / fit.weights).clip(0) + fit.ridge)
+
+
+def errors_by_group(root: Floats, coefficients: Floats, groups: Indices) -> tuple[Floats, Floats]:
+    """With P = RᵀR the covariance's inverse, a group G has the errors (P_GG)⁻¹ (PY)_G.
+
+    Their variances come second.
+    """
+    errors, variances = np.empty(coefficients.shape), np.empty(len(groups))
     order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
     # Groups of one size are solved together.
     for size in np.unique(sizes[sizes > 0]):
         rows = order[sizes[groups[order]] == size].reshape(-1, size)
         columns = root.T[rows]
         covariances = np.linalg.pinv(columns @ columns.mT, rtol=1e-14, hermitian=True)
-        errors[rows] = covariances @ fit.coefficients[rows]
+        errors[rows] = covariances @ coefficients[rows]
         variances[rows] = covariances.diagonal(axis1=1, axis2=2)
-    return LeftOut(outputs - errors, (variances - fit.ridge / fit.weights).clip(0) + fit.ridge)
+    return errors, variances
 
 
 def _refitted(fit: LocalFit, training: Training, rows: Indices, runner: Runner) -> LeftOut:

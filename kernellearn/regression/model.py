@@ -17,7 +17,7 @@ from kernellearn.regression.local import LocalFit
 from kernellearn.regression.losses import as_scores, by_class, log_probabilities
 from kernellearn.regression.ridge import ExactFit, WithCaches
 from kernellearn.regression.skew import Skew
-from kernellearn.regression.variance import variance_of
+from kernellearn.regression.variance import covariance_of, variance_of
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
 
@@ -65,6 +65,10 @@ class Smooth(WithCaches):
         """Gives the variance of a new observation at some points, in the kernel's units."""
         return variance_of(self.fit)
 
+    def covariance(self, points: Sample) -> Floats:
+        """The covariance between such observations."""
+        return covariance_of(self.fit, points)
+
 
 class HeldOut(NamedTuple):
     """A model's scores and `variances` at some training `rows`, as if it had not seen them."""
@@ -107,6 +111,13 @@ class Model:
         if self.smooth is None:
             return np.ones(len(points))
         return _in_batches(lambda f, some: f(some), self.smooth.variances, points, runner)
+
+    def correlations(self, points: Sample, runner: Runner) -> Floats:
+        """Those between new observations, under the smooth kernels' process."""
+        if self.smooth is None:
+            return np.eye(len(points))
+        roots = np.sqrt((covariance := self.smooth.covariance(points)).diagonal().clip(1e-300))
+        return np.asarray(covariance / np.outer(roots, roots))
 
     def _scores(self, points: Sample) -> Floats:
         return self.blend([part(points) for part in (self.smooth, self.rules) if part])

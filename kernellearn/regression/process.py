@@ -7,12 +7,13 @@ import numpy as np
 
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.covariance import Covariance, Covariances, Recursive, is_semiseparable
-from kernellearn.samples import Floats, Sample
+from kernellearn.regression.groups import errors_by_group
+from kernellearn.samples import Floats, Indices, Sample
 
 _CELLS_AT_ONCE = 1 << 21
 
 
-class LeftOut(NamedTuple):
+class Misses(NamedTuple):
     """Each training row's error under the fit to all others, and that error's variance."""
 
     errors: Floats
@@ -20,7 +21,7 @@ class LeftOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class Posterior:
     """The posterior of f, where the outputs are `mean` + f + noise and f has covariance `kernel`.
 
     The work is linear in the rows if the kernel's terms are all along one column.
@@ -38,17 +39,26 @@ class Process:
     coefficients: Floats
 
     @classmethod
-    def of(cls, kernel: Kernel, points: Sample, outputs: Floats, noises: Floats) -> "Process":
+    def of(cls, kernel: Kernel, points: Sample, outputs: Floats, noises: Floats) -> "Posterior":
         """The process given these outputs."""
         mean = np.average(outputs, axis=0, weights=1 / noises)
         return cls(
             kernel, points, noises, mean, _covariance(kernel, points, noises).solve(outputs - mean)
         )
 
-    def left_out(self) -> LeftOut:
-        """The errors of leaving out each training row in turn."""
-        variances = 1 / _covariance(self.kernel, self.points, self.noises).precisions()
-        return LeftOut(self.coefficients * variances[:, None], variances)
+    @property
+    def outputs(self) -> Floats:
+        """The training rows' outputs."""
+        return np.asarray(self.means(self.points) + self.noises[:, None] * self.coefficients)
+
+    def left_out(self, groups: Indices | None = None) -> Misses:
+        """The errors of leaving out each training row in turn, or each of some `groups`."""
+        covariance = _covariance(self.kernel, self.points, self.noises)
+        if groups is not None:
+            root = covariance.whiten(np.eye(len(groups)))
+            return Misses(*errors_by_group(root, self.coefficients, groups))
+        variances = 1 / covariance.precisions()
+        return Misses(self.coefficients * variances[:, None], variances)
 
     def parts(self, new: Sample) -> Floats:
         """What each term of the kernel adds to the mean: an array of (terms, rows, outputs)."""
@@ -96,7 +106,7 @@ class Process:
         return is_semiseparable([term for _, term in self.kernel.terms()])
 
     def _with(self, new: Sample) -> Sample:
-        return Sample(np.vstack([self.points.numbers, new.numbers]))
+        return Sample(np.vstack([self.points.cells, new.cells]))
 
     def _runs(self, new: Sample) -> list[slice]:
         step = max(1, _CELLS_AT_ONCE // len(self.points))

@@ -15,14 +15,15 @@ import numpy as np
 from kernellearn.samples import Floats
 
 _NUDGE = 1e-3
-_MOST_STEPS = 60
+_MOST_STEPS, _REACH = 60, 1.5
+_DAMPINGS = np.append(0, np.logspace(-5, 5, 61))
 # A step that promises less than this, in log likelihood, is not taken.
 _LEAST_GAIN = 0.02
 # A climb is given up when this many times the next step's promise would not reach its goal.
 _OPTIMISM = 4
 
 
-class Errors(NamedTuple):
+class Innovations(NamedTuple):
     """The rows' errors in deviations, with a column for each output, and their log variances."""
 
     standard: Floats
@@ -47,7 +48,7 @@ class Summit(NamedTuple):
 
 
 def climb(
-    errors_at: Callable[[Floats], Errors | None], start: Floats, goal: float = -math.inf
+    errors_at: Callable[[Floats], Innovations | None], start: Floats, goal: float = -math.inf
 ) -> Summit:
     """The likeliest parameters near `start`. `errors_at` gives None where it cannot tell.
 
@@ -59,13 +60,16 @@ def climb(
     height = here.log_likelihood - start @ start / 2
     for step in range(_MOST_STEPS):
         gradient, curvature = _derivatives(errors_at, place, here)
-        move = np.linalg.solve(curvature, gradient)
-        promise, penalty = gradient @ move / 2, np.linalg.slogdet(curvature)[1] / 2
+        bends, axes = np.linalg.eigh(curvature)
+        slopes, bends = axes.T @ gradient, bends.clip(1)
+        promise, penalty = slopes @ (slopes / bends) / 2, np.log(bends).sum() / 2
         if promise < _LEAST_GAIN or (step and height - penalty + _OPTIMISM * promise + 1 < goal):
             break
-        move /= max(1, np.abs(move).max())
+        # Ever more damped, the moves get shorter and turn towards the gradient.
+        moves = slopes / (bends + _DAMPINGS[:, None] * np.linalg.norm(slopes)) @ axes.T
+        lengths = np.linalg.norm(moves, axis=1)
         for share in (1, 0.4, 0.1, 0.02):
-            trial = place + share * move
+            trial = place + moves[np.argmax(lengths <= share * min(lengths[0], _REACH))]
             if (there := errors_at(trial)) and there.log_likelihood - trial @ trial / 2 > height:
                 break
         else:
@@ -78,7 +82,7 @@ def climb(
 
 
 def _derivatives(
-    errors_at: Callable[[Floats], Errors | None], place: Floats, here: Errors
+    errors_at: Callable[[Floats], Innovations | None], place: Floats, here: Innovations
 ) -> tuple[Floats, Floats]:
     """The log posterior's gradient, and minus its expected second derivatives."""
     count, outputs = here.standard.shape

@@ -150,6 +150,13 @@ class OldSmooth(Smooth):
         fit: Any = self.fit
         return fit.variances
 
+    def covariance(self, points: Sample) -> Floats:
+        fit: Any = self.fit
+        seen = fit.scores.encode(points) if fit.scores else points
+        whitened = (fit.kernel(seen, fit.centres) + fit.offset) @ fit.root.T
+        prior = fit.kernel(seen) + fit.offset + fit.ridge * np.eye(len(points))
+        return np.asarray(prior - whitened @ whitened.T)
+
 
 @dataclass(frozen=True, eq=False)
 class ScoredColumns(KernelColumns):

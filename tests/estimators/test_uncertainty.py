@@ -22,7 +22,9 @@ def width(model, x):
 
 def test_a_line_continued_is_covered_but_an_idle_column_widens_little(rng):
     x = rng.uniform(0, 10, (200, 2))
-    model = kl.KernelRegressor().fit(x, 2 * x[:, 0] + rng.normal(0, 0.05, 200))
+    # The last member, SmoothFunctions, would continue the line and so need no wider interval.
+    family = kl.ConvexHull(kl.default_family(np.eye(2)).members[:-1])
+    model = kl.KernelRegressor(family).fit(x, 2 * x[:, 0] + rng.normal(0, 0.05, 200))
     far = np.c_[np.linspace(12, 40, 50), np.full(50, 5)]
     assert coverage(model, far, 2 * far[:, 0]) == 1
     assert width(model, far[:10, ::-1]) < 0.1 * width(model, far[:10])

@@ -15,9 +15,9 @@ from kernellearn.kernels.trends import Drift, Line, Walk
 from kernellearn.kernels.waves import Cycle, Season
 from kernellearn.pairs import recursions
 from kernellearn.pairs.covariance import Covariances, Recursive
-from kernellearn.regression.process import Process
+from kernellearn.regression.process import Posterior
 from kernellearn.samples import Sample
-from kernellearn.solvers.scoring import Errors, climb
+from kernellearn.solvers.scoring import Innovations, climb
 
 TERMS = [
     Drift(math.inf),
@@ -72,7 +72,7 @@ def check_against_whole_matrices(seed, count, series):
     posterior = kernel(new) - cross @ precision @ cross.T
     # A term of weight 0 that is not semiseparable sends the same process the dense way.
     for same in kernel, kernel + 0 * kl.Gaussian():
-        process = Process.of(same, old, y, noises)
+        process = Posterior.of(same, old, y, noises)
         means = process.mean + cross @ precision @ (y - process.mean)
         np.testing.assert_allclose(process.means(new), means, atol=1e-9)
         np.testing.assert_allclose(process.variances(new), posterior.diagonal(), atol=1e-9)
@@ -101,7 +101,7 @@ def test_the_climb_ends_at_the_likeliest_parameters(rng):
     def errors_at(place):
         weight, reach, noise = np.exp(place)
         covariance = on.of([Drift(reach, 2)], np.array([weight]), np.full(60, noise))
-        return Errors(covariance.whiten(y[:, None]), np.log(covariance.variances))
+        return Innovations(covariance.whiten(y[:, None]), np.log(covariance.variances))
 
     def loss(place):
         weight, reach, noise = np.exp(place)
