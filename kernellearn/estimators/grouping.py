@@ -17,7 +17,7 @@ from kernellearn.samples import Floats, Indices
 # With fewer of the rows in groups than this, holding them out one by one flatters too little to
 # matter. With fewer groups, nothing could be told of the errors on a new one.
 _LEAST_SHARE, _LEAST_GROUPS = 0.1, 3
-_ROWS_OF_A_SUBJECT, _CLEARLY = 20, 4
+_ROWS_OF_A_SUBJECT, _ENOUGH_STRANGERS, _CLEARLY = 20, 200, 4
 
 
 class Grouping(NamedTuple):
@@ -79,9 +79,13 @@ def with_groups(
     if found is None:
         return training, ()
     labels, is_whole = _numbered(found.labels), np.ones(len(training.y), bool)
-    if _are_a_category(training, labels) or (found.kind == "alike" and found.are_large):
+    is_named = _are_a_category(training, labels) or found.column in (
+        encoding.steps if encoding else ()
+    )
+    if is_named or (found.kind == "alike" and found.are_large):
         # Later rows may be of a known group or of a new one, so the errors of both are needed.
-        is_whole = labels % 2 == 1
+        # A group of one row is new without our help.
+        is_whole = (labels % 2 == 1) & (np.sum(np.bincount(labels) == 1) < _ENOUGH_STRANGERS)
     if training.are_classes:
         # A class that left with its only group could be neither learned nor judged.
         pairs = np.unique(training.y * len(labels) + labels)

@@ -38,14 +38,11 @@ class Caution(NamedTuple):
     def of(cls, logs: Floats, rare: Floats, rows: Training, shares: Floats) -> "Caution":
         """From the log probabilities of the `rows` that were held out, and their `rare` cells."""
         everyone, usual = np.arange(len(logs)), rare.mean(axis=0)
-        gains = rows.weights * (logs - np.log(shares))[everyone, rows.y]
-        # Uneven weights, and rows that go together, make for fewer rows' worth.
-        gain = (
-            2
-            * max(gains.sum(), 0)
-            / rows.overcount(gains - gains.mean())
-            / np.mean(rows.weights**2)
-        )
+        gains = (logs - np.log(shares))[everyone, rows.y]
+        # Heavy weights on the telling rows, and rows that go together, make for fewer rows' worth.
+        heft = np.average(rows.weights, weights=rows.weights * gains**2 + 1e-300)
+        together = rows.overcount(rows.weights * (gains - gains.mean()))
+        gain = 2 * max(rows.weights @ gains, 0) / heft / together
         plain = cls(np.log(shares), float(gain) + _LEAST_GAIN, np.zeros(len(usual)), usual)
         evidence, own = plain._evidence(logs), np.eye(len(shares))[rows.y]
 
