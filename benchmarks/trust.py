@@ -2,7 +2,7 @@
 
     python -m benchmarks.trust intervals --data DIR [--rows 2000] [--only NAME ...] [--cache DIR]
     python -m benchmarks.trust probabilities --data DIR [the same]
-    python -m benchmarks.trust stream --data DIR [--rows 2000]
+    python -m benchmarks.trust stream --data DIR [--rows 2000] [--length 2000000]
 
 DIR holds index.csv, with each table's name and task, and NAME.csv.gz with a column "target". A
 quarter of a table, up to 5,000 rows, is tested on. --cache keeps CatBoost's predictions.
@@ -132,13 +132,13 @@ def probabilities(options):
 
 
 def stream(options):
-    """`kernellearn predict` on two million rows of CSV, in a process of its own."""
+    """`kernellearn predict` on a long CSV file, in a process of its own."""
     options.only = options.only or ["california_housing"]
     for name, x, y, later, _ in splits(options, "numbers"):
         with tempfile.TemporaryDirectory() as folder:
             model, rows, out = (f"{folder}/{file}" for file in ("model.kl", "rows.csv", "out.csv"))
             kl.save(kl.KernelRegressor().fit(x, y), model)
-            later = later.iloc[np.arange(2_000_000) % len(later)].reset_index(drop=True)
+            later = later.iloc[np.arange(options.length) % len(later)].reset_index(drop=True)
             later.to_csv(rows, index_label="row_id")
             began = time.perf_counter()
             code, peak = in_fresh_process(cli.main, ["predict", model, rows, "--out", out])
@@ -154,6 +154,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--rows", type=int, default=2000)
+    parser.add_argument("--length", type=int, default=2_000_000)
     parser.add_argument("--only", nargs="+")
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()

@@ -20,8 +20,8 @@ def sentinel_notes(name: str, values: Floats) -> list[str]:
     for end in (0, -1) if len(distinct) > 3 else ():
         # A survey may use several codes, as in 997, 998 and 999.
         inward = distinct if end == 0 else distinct[::-1]
-        codes = next((at for at in (1, 2) if not _is_customary(inward[at])), 3)
-        rest = inward[codes if _is_customary(inward[0]) else 1 :]
+        codes = next((at for at in (1, 2) if not is_customary(inward[at])), 3)
+        rest = inward[codes if is_customary(inward[0]) else 1 :]
         if len(rest) > 2 and _stands_apart(float(distinct[end]), int(counts[end]), rest):
             code = f"{distinct[end]:.15g}"
             notes.append(
@@ -33,7 +33,8 @@ def sentinel_notes(name: str, values: Floats) -> list[str]:
     return notes
 
 
-def _is_customary(value: float) -> bool:
+def is_customary(value: float) -> bool:
+    """Whether a number is one that people use for a missing value."""
     return bool(_CUSTOMARY.fullmatch(f"{value:.15g}"))
 
 
@@ -41,7 +42,7 @@ def _stands_apart(value: float, count: int, rest: Floats) -> bool:
     """Whether an extreme value is a likely code. `rest` runs from its neighbour to the far end."""
     gap, span = abs(rest[0] - value), abs(rest[-1 - len(rest) // 20] - rest[0])
     lone_negative = value < 0 <= rest.min()
-    if _is_customary(value):
+    if is_customary(value):
         return bool(lone_negative or gap > span / 2)
     # Any other value has to be round and repeated. Zero is too often a true one.
     repeated = count >= 3 and len(rest) >= 10 and value != 0 and value.is_integer()

@@ -21,8 +21,10 @@ from kernellearn.regression.training import Training
 from kernellearn.samples import Floats, Indices, Sample
 
 _NEIGHBOURS, _ROWS_AT_ONCE, _BLOCK_ROWS = 5, 100, 4096
-# A hundred rows get about so many predictions. They are exact if that takes a few times as many.
+# A batch of rows gets about so many predictions, or twice as many if that makes its values exact.
 _BUDGET, _EXACT_FACTOR = 10_000, 2
+# A large batch gets no more than so many for each training row, to stay quicker than the fit.
+_LARGE_BATCH, _BUDGET_A_ROW = 50, 7
 _MOST_BACKGROUND = 10_000
 # Single precision is sound where the noise is this share of the kernel.
 _ROUGH_RIDGE = 1e-3
@@ -124,7 +126,8 @@ def explain(estimator: Any, points: Sample) -> Explanation:
         background.weights[rows] / background.weights[rows].sum(),
     )
     batches = np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE))
-    budget = (_BUDGET + len(rows)) // len(batches[0])
+    most = _BUDGET_A_ROW * len(rows) if len(batches[0]) >= _LARGE_BATCH else np.inf
+    budget = int(min(_BUDGET + len(rows), most) / len(batches[0]))
     game = Game(estimator._explained, some, shares, estimator._explained(some), players)
     own = estimator._explained(points)
     values, errors = np.zeros((2, len(points), len(columns), own.shape[1]))

@@ -4,6 +4,7 @@ import numpy as np
 
 from kernellearn.columns.for_models import encoding_for_models
 from kernellearn.columns.hints import Hints
+from kernellearn.columns.sentinels import is_customary
 from kernellearn.columns.table import Table
 from kernellearn.estimators.reading import Given
 from kernellearn.samples import Floats, Indices, Sample
@@ -12,15 +13,17 @@ from kernellearn.samples import Floats, Indices, Sample
 _TAIL, _LEAST_TAIL = 20, 9
 # A gap is a stray's if the tail gives it this chance, and the value is this many times as far out.
 _CHANCE, _LEAST_FACTOR = 1e-3, 4.0
-# More values than these two, and this share, are a part of the data and no slip.
-_MOST_STRAYS, _MOST_SHARE = 2, 0.001
-_ALIKE_BY_CHANCE = 0.01
+# More values than two and a share of the rows are a part of the data, and no slips. The share is
+# larger for those that are absurdly far out, and for codes such as 9999.
+_MOST_STRAYS, _ABSURD_FACTOR = 2, 100.0
+_USUAL_SHARE, _ABSURD_SHARE, _SHARE_OF_CODES = 0.001, 0.01, 0.05
+_ALIKE_BY_CHANCE, _NAMED = 0.01, 5
 
 
 def without_strays(
     given: Given, outputs: Floats, weights: Floats, hints: Hints
 ) -> tuple[Floats, list[str]]:
-    """The weights, with 0 for each row whose target is mistyped, and a note on each such row."""
+    """The weights, with 0 for each row with a mistyped target, and a note that names those."""
     used, weights, notes = np.flatnonzero(weights), weights.copy(), []
     for column in outputs.T:
         rows = used[far_out(column[used])]
@@ -28,12 +31,13 @@ def without_strays(
             continue
         weights[rows] = 0
         low, high = column[weights > 0].min(), column[weights > 0].max()
-        notes += [
-            f"{given.place(row) if isinstance(given, Table) else f'X, row {row}'}: the target "
-            f"{column[row]:.15g} was taken for a slip and left out, as the others lie between "
-            f"{low:.4g} and {high:.4g}. If it is true, predict the target's logarithm."
-            for row in rows
-        ]
+        place = given.place if isinstance(given, Table) else "row {}".format
+        places = [f"{column[row]:.15g} at {place(row)}" for row in rows[:_NAMED]]
+        more = f" and {len(rows) - _NAMED:,} more" if len(rows) > _NAMED else ""
+        notes.append(
+            f"Left out as mistyped: the target {'; '.join(places)}{more}. The others lie between "
+            f"{low:.4g} and {high:.4g}. If such values are true, predict the target's logarithm."
+        )
     return weights, notes
 
 
@@ -50,15 +54,20 @@ def far_out(values: Floats) -> Indices:
     logarithms of the largest values, times k, is exponential with one mean for all k (Rényi).
     """
     distances = np.abs(values - np.median(values))
-    most = _MOST_STRAYS + int(_MOST_SHARE * len(values))
+    most = _MOST_STRAYS + int(_SHARE_OF_CODES * len(values))
     order = np.argsort(-distances, kind="stable")[: min(most + _TAIL + 1, len(values) // 2 + 1)]
     gaps = -np.diff(np.log(distances[order[distances[order] > 0]]))
     scaled = gaps * np.arange(1, len(gaps) + 1)
-    for count in range(min(most, len(gaps) - _LEAST_TAIL), 0, -1):
-        tail = scaled[count : count + _TAIL]
+    counts = 1 + np.flatnonzero(
+        gaps[: min(most, max(len(gaps) - _LEAST_TAIL, 0))] > np.log(_LEAST_FACTOR)
+    )
+    for count in counts[::-1]:
+        tail, rows = scaled[count : count + _TAIL], np.sort(order[:count])
         chance = (1 + scaled[count - 1] / (tail.sum() + 1e-9)) ** -len(tail)
-        if chance < _CHANCE and gaps[count - 1] > np.log(_LEAST_FACTOR):
-            return np.sort(order[:count])
+        share = _ABSURD_SHARE if gaps[count - 1] > np.log(_ABSURD_FACTOR) else _USUAL_SHARE
+        is_few = count <= _MOST_STRAYS + share * len(values)
+        if chance < _CHANCE and (is_few or all(map(is_customary, values[rows]))):
+            return rows
     return order[:0]
 
 

@@ -17,6 +17,7 @@ from kernellearn.solvers.evidence import inverse_factor
 
 # Ridges are tried at these multiples of the kernel's mean diagonal, this factor apart.
 _LEAST_RIDGE, _MOST_RIDGE, _RIDGE_STEP = 1e-9, 1e3, 3.0
+_CELLS_AT_ONCE = 1 << 20
 
 
 class LeftOut(NamedTuple):
@@ -82,7 +83,16 @@ class ExactFit(WithCaches):
         return np.asarray(self.prepared.gram(queries, self.described) + self.offset)
 
     def __call__(self, queries: Sample) -> Floats:
-        return self.covariances(self.prepared.describe(queries)) @ self.coefficients
+        described, rows = self.prepared.describe(queries), self.rows_at_once
+        if len(queries) <= rows:
+            return self.covariances(described) @ self.coefficients
+        runs = (described[start : start + rows] for start in range(0, len(queries), rows))
+        return np.concatenate([self.covariances(run) @ self.coefficients for run in runs])
+
+    @property
+    def rows_at_once(self) -> int:
+        """So many queries' covariances take little memory, however many threads ask for them."""
+        return max(_CELLS_AT_ONCE // len(self.points), 1)
 
 
 def _solved(

@@ -23,7 +23,8 @@ from scipy.sparse.linalg import lsqr
 from kernellearn.samples import Floats, Indices, Sample
 
 # Each row gets at least so many pairs of an order and its reverse, each in at least so many steps.
-_LEAST_PAIRS, _LEAST_STEPS = 4, 8
+_LEAST_PAIRS, _LEAST_STEPS = 3, 7
+_LEAST_BUDGET = 2 * _LEAST_PAIRS * (_LEAST_STEPS - 1)
 _KNOTS, _FEW_VALUES, _WIDE = 12, 32, 200
 _DAMPING, _ITERATIONS = 0.3, 50
 
@@ -89,11 +90,12 @@ def sampled_values(
 ) -> tuple[Floats, Floats]:
     """The same, and their standard errors, from about a `budget` of rows for each of the points."""
     steps = min(game.count, max(_LEAST_STEPS, budget // (2 * _LEAST_PAIRS)))
-    pairs = max(_LEAST_PAIRS, budget // (2 * max(steps - 1, 1)))
+    pairs = max(_LEAST_PAIRS, max(budget, _LEAST_BUDGET) // (2 * max(steps - 1, 1)))
     # The first walks show which players matter, and so deserve steps of their own.
-    first = _walk(game, points, own, pairs // 4, steps, np.ones(game.count), rng)
+    early = max(pairs // 4, 1)
+    first = _walk(game, points, own, early, steps, np.ones(game.count), rng)
     weights = _attribute(game, points, first, np.ones(game.count))[2]
-    rest = _walk(game, points, own, pairs - pairs // 4, steps, weights, rng)
+    rest = _walk(game, points, own, pairs - early, steps, weights, rng)
     walks = _Walks(*(np.concatenate(both, axis=1) for both in zip(first, rest, strict=True)))
     additive, missed, weights = _attribute(game, points, walks, weights)
     by_pair = missed.reshape(len(points), pairs, 2, game.count, -1).mean(axis=2)

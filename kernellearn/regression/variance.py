@@ -16,7 +16,7 @@ from kernellearn.regression.ridge import ExactFit
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.evidence import inverse_factor
 
-_FACTORED_CELLS, _ROWS_AT_ONCE = 64, 512
+_FACTORED_CELLS = 64
 
 
 def variance_of(fit: ExactFit | LocalFit) -> Callable[[Sample], Floats]:
@@ -57,8 +57,8 @@ def _exact(fit: ExactFit) -> Callable[[Sample], Floats]:
     def variances(queries: Sample) -> Floats:
         described = fit.prepared.describe(queries)
         explained = np.empty(len(queries))
-        for start in range(0, len(queries), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
+        for start in range(0, len(queries), fit.rows_at_once):
+            rows = slice(start, start + fit.rows_at_once)
             whitened = dtrmm(1, root, fit.covariances(described[rows]).T, lower=1, overwrite_b=1)
             explained[rows] = np.einsum("ij,ij->j", whitened, whitened)
         unexplained = fit.prepared.diagonal(described) + fit.offset - explained

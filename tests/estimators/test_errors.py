@@ -67,9 +67,11 @@ def test_true_heavy_tails_are_not_taken_for_slips(law, rng):
     assert sum(len(far_out(1.0 * y)) > 0 for y in law.rvs((300, 200), rng)) <= 3
 
 
-def test_two_slips_do_not_hide_each_other_but_many_are_data(rng):
+def test_two_slips_do_not_hide_each_other_but_many_are_data_unless_they_are_codes(rng):
     y = rng.normal(size=300)
     y[[3, 8]] = 9999, -9999
     assert far_out(y).tolist() == [3, 8]
     y[20:26] = 9999
+    assert len(far_out(y)) == 8
+    y[20:26] = 9000
     assert not len(far_out(y))

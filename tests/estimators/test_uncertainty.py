@@ -165,7 +165,14 @@ def test_one_mistyped_target_is_left_out_and_named(rng):
     y[7] = 9999
     model = kl.KernelRegressor().fit(x[:150], y[:150])
     assert model.score(x[150:], y[150:]) > 0.9
-    assert "row 7: the target 9999" in model.notes_[0]
+    assert "9999 at row 7" in model.notes_[0]
+
+
+def test_one_code_among_the_numbers_does_not_ruin_a_learned_metric(rng):
+    x = rng.normal(size=(200, 2))
+    y, x[0, 0] = np.sin(x[:, 0]) + x[:, 1], -999
+    model = kl.KernelRegressor(kl.Metrics(kl.Gaussian()), objective=kl.objectives.Ridge(0.1))
+    assert model.fit(x[:80], y[:80]).score(x[80:], y[80:]) > 0.9
 
 
 def test_a_far_target_that_its_row_explains_is_kept(rng):

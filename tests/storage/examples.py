@@ -5,11 +5,13 @@
 The stored values come from the data here and in tests/release/cases.py, so a case is never edited.
 """
 
+import dataclasses
 import io
 import json
 import tempfile
 import zipfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
@@ -84,15 +86,34 @@ def saved(thing):
         return Path(folder, "thing.kl").read_bytes()
 
 
+def stored_fields(data):
+    """For each class in a saved file, the names of the fields that its objects have."""
+    found = {}
+    for tag, *parts in json.loads(zipfile.ZipFile(io.BytesIO(data)).read("records.json")):
+        if tag in ("object", "named tuple"):
+            found.setdefault(parts[0], set()).update(parts[1])
+    return found
+
+
+def declared_fields(path):
+    """For a dataclass or a named tuple, whether each of its fields has a default."""
+    cls = resolve_name(path)
+    if dataclasses.is_dataclass(cls):
+        lacking = dataclasses.MISSING, dataclasses.MISSING
+        return {f.name: (f.default, f.default_factory) != lacking for f in dataclasses.fields(cls)}
+    return {name: name in cls._field_defaults for name in getattr(cls, "_fields", ())}
+
+
 def write(things):
     """Write the archive, and give the listed classes that it has no example of."""
     unseen = {f"kernellearn.{at}.{name}" for at, names in LISTED.items() for name in names.split()}
     with zipfile.ZipFile(FOLDER / f"saved-{kl.__version__}.zip", "w", zipfile.ZIP_LZMA) as archive:
+        fields = {path: [*declared_fields(path)] for path in sorted(unseen)}
+        archive.writestr("fields.json", json.dumps(fields, indent=1))
         for name, thing in things.items():
             archive.writestr(f"{name}.kl", data := saved(thing))
             archive.writestr(f"{name}.json", json.dumps(plain(use(name, thing))))
-            records = json.loads(zipfile.ZipFile(io.BytesIO(data)).read("records.json"))
-            unseen -= {record[1] for record in records if record[0] in ("object", "named tuple")}
+            unseen -= stored_fields(data).keys()
     return sorted(unseen)
 
 
