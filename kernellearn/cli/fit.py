@@ -58,9 +58,7 @@ def run(options: argparse.Namespace) -> bool:
     if options.out is None:
         task.notes.append("The model was not saved; --out FILE does that.")
     with connected(options.scheduler) as executor:
-        assessment = fit_and_assess(
-            task, level, random_state=seed, n_jobs=options.jobs, executor=executor
-        )
+        assessment = fit_and_assess(task, level, seed, n_jobs=options.jobs, executor=executor)
     if options.out is not None:
         # The threads of this machine are no concern of the one that will predict.
         save(assessment.model.set_params(n_jobs=None), options.out)

@@ -88,13 +88,18 @@ def _naming_rows(field: Field, column: Column, rows: Sequence[Indices]) -> Omiss
         if field.is_id or (others and all(map(first.isdisjoint, others))):
             return IDS
     if any(pd.Series(side).dropna().duplicated().any() for side in sides):
-        return _SUBJECT_IDS if _names_subjects(field.name, column.kind, sides) else None
+        return _SUBJECT_IDS if names_subjects(field.name, column.kind, sides) else None
     if column.kind == "number" and " ".join(words(field.name)) in _ROW_NAMES:
         return Omission("row numbers")
     return Omission("row numbers", tentative=True) if _counts_rows(column, rows) else None
 
 
-def _names_subjects(name: str, kind: str, sides: list[NDArray[Any]]) -> bool:
+def is_subject_name(name: str) -> bool:
+    """Whether a column is called as the things are that get measured repeatedly."""
+    return " ".join(words(name)) in _SUBJECTS
+
+
+def names_subjects(name: str, kind: str, sides: list[NDArray[Any]]) -> bool:
     """Whether many repeating labels are IDs, by two of three signs.
 
     Those are a name such as "patient", a number in each label, and tables that hardly share any.
@@ -102,7 +107,7 @@ def _names_subjects(name: str, kind: str, sides: list[NDArray[Any]]) -> bool:
     """
     first, *others = each = [set(side[pd.notna(side)]) for side in sides]
     count, rows = sum(map(len, each)), sum(int(pd.notna(side).sum()) for side in sides)
-    is_named = " ".join(words(name)) in _SUBJECTS
+    is_named = is_subject_name(name)
     if kind == "text" or count <= FEW * len(sides):
         return False
     if kind == "number":

@@ -24,7 +24,8 @@ _NEIGHBOURS, _ROWS_AT_ONCE, _BLOCK_ROWS = 5, 100, 4096
 # A batch of rows gets about so many predictions, or twice as many if that makes its values exact.
 _BUDGET, _EXACT_FACTOR = 10_000, 2
 # A large batch gets no more than so many for each training row, to stay quicker than the fit.
-_LARGE_BATCH, _BUDGET_A_ROW = 50, 7
+# A tiny model is spared that, as its whole budget takes a fraction of a second.
+_LARGE_BATCH, _BUDGET_A_ROW, _TINY_MODEL = 50, 7, 200
 _MOST_BACKGROUND = 10_000
 # Single precision is sound where the noise is this share of the kernel.
 _ROUGH_RIDGE = 1e-3
@@ -126,7 +127,8 @@ def explain(estimator: Any, points: Sample) -> Explanation:
         background.weights[rows] / background.weights[rows].sum(),
     )
     batches = np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE))
-    most = _BUDGET_A_ROW * len(rows) if len(batches[0]) >= _LARGE_BATCH else np.inf
+    is_hurried = len(batches[0]) >= _LARGE_BATCH and len(rows) > _TINY_MODEL
+    most = _BUDGET_A_ROW * len(rows) if is_hurried else np.inf
     budget = int(min(_BUDGET + len(rows), most) / len(batches[0]))
     game = Game(estimator._explained, some, shares, estimator._explained(some), players)
     own = estimator._explained(points)

@@ -5,8 +5,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kernellearn.arrays import Mask
 from kernellearn.columns.encoding import Encoding
 from kernellearn.columns.names import find_name
+from kernellearn.columns.omissions import is_subject_name, names_subjects
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.messages import listed, quoted
@@ -15,7 +17,7 @@ from kernellearn.resampling.groups import find_groups, find_stretches
 from kernellearn.samples import Floats, Indices
 
 # With fewer of the rows in groups than this, holding them out one by one flatters too little to
-# matter. With fewer groups, nothing could be told of the errors on a new one.
+# matter. With fewer stretches, nothing could be told of the errors on a new one.
 _LEAST_SHARE, _LEAST_GROUPS = 0.1, 3
 _ROWS_OF_A_SUBJECT, _ENOUGH_STRANGERS, _CLEARLY = 20, 200, 4
 
@@ -69,32 +71,39 @@ def with_groups(
     """The rows with their groups, as `given` for the rows of X or else as found; and any notes."""
     if given is not None:
         found: Grouping | None = Grouping(given[training.origins], (), "given")
-        if (count := len(np.unique(given[training.origins]))) < _LEAST_GROUPS:
+        if not np.ptp(given[training.origins]):
             raise InputError(
-                f"groups has {count} different labels, and at least {_LEAST_GROUPS} are needed to "
-                "hold some out. Give finer groups, or none."
+                "groups has one label only, so none can be held out. Give finer groups, or none."
             )
     else:
         found = _found(training, X, encoding) if training.points.is_numeric else None
     if found is None:
         return training, ()
-    labels, is_whole = _numbered(found.labels), np.ones(len(training.y), bool)
-    is_named = _are_a_category(training, labels) or found.column in (
-        encoding.steps if encoding else ()
-    )
-    if is_named or (found.kind == "alike" and found.are_large):
+    labels = _numbered(found.labels)
+    is_whole = spare_groups(labels, training.y if training.are_classes else None)
+    if _are_a_category(training, labels, found.column) or (
+        found.kind == "alike" and found.are_large
+    ):
         # Later rows may be of a known group or of a new one, so the errors of both are needed.
         # A group of one row is new without our help.
-        is_whole = (labels % 2 == 1) & (np.sum(np.bincount(labels) == 1) < _ENOUGH_STRANGERS)
-    if training.are_classes:
-        # A class that left with its only group could be neither learned nor judged.
-        pairs = np.unique(training.y * len(labels) + labels)
-        is_whole &= np.bincount(pairs // len(labels))[training.y] > 1
-    if not is_whole.any() or labels.max() + 1 == len(labels):
+        is_whole &= (labels % 2 == 1) & (np.sum(np.bincount(labels) == 1) < _ENOUGH_STRANGERS)
+    if (labels := only_whole(labels, is_whole)).max() + 1 == len(labels):
         return training, ()
-    labels = _numbered(np.where(is_whole, labels, -1 - np.arange(len(labels))))
     notes = [f"{note} Errors were judged on whole groups." for note in found.notes[:1]]
     return training._replace(groups=labels), (*notes, *found.notes[1:])
+
+
+def spare_groups(labels: Indices, classes: Indices | None) -> Mask:
+    """The rows that can leave with their group. A class must not leave with its only one."""
+    if classes is None:
+        return np.ones(len(labels), bool)
+    pairs = np.unique(classes * len(labels) + labels)
+    return np.asarray(np.bincount(pairs // len(labels))[classes] > 1)
+
+
+def only_whole(labels: Indices, is_whole: Mask) -> Indices:
+    """The groups, in which each other row stands alone."""
+    return _numbered(np.where(is_whole, labels, -1 - np.arange(len(labels))))
 
 
 def _found(training: Training, X: Any, encoding: Encoding | None) -> Grouping | None:
@@ -104,7 +113,9 @@ def _found(training: Training, X: Any, encoding: Encoding | None) -> Grouping | 
     found = alike_rows(table, encoding, matrix, origins)
     if found is None:
         y = training.y[firsts].reshape(len(firsts), -1)[:, 0]
-        found = in_stretches(encoding, matrix, np.unique(y, return_inverse=True)[1])
+        found = in_stretches(
+            encoding, matrix, np.unique(y, return_inverse=True)[1], training.are_classes
+        )
     return found and found._replace(labels=found.labels[places])
 
 
@@ -112,22 +123,24 @@ def alike_rows(
     table: Table | None, encoding: Encoding | None, matrix: Floats, rows: Any = slice(None)
 ) -> Grouping | None:
     """The rows that share an ID or nearly copy each other. `matrix` encodes `rows` of the table."""
-    fields = encoding.schema.fields.items() if table and encoding else ()
-    ids = {
-        name: np.where(field.blanks(raw := table.columns[name]), np.nan, raw.labels)[rows]
-        for name, field in fields
-        if table and field.is_id
-    }
+    ids = {}
+    for name, field in encoding.schema.fields.items() if table and encoding else ():
+        if table and (field.is_id or is_subject_name(name)):
+            labels = np.where(field.blanks(raw := table.columns[name]), np.nan, raw.labels)[rows]
+            if field.is_id or names_subjects(name, field.kind, [labels]):
+                ids[name] = labels
     if (found := find_groups(matrix, ids)) is None:
         return None
     sizes = np.bincount(found.labels)
-    if sizes[sizes > 1].sum() < _LEAST_SHARE * len(matrix) or len(sizes) < _LEAST_GROUPS:
+    if sizes[sizes > 1].sum() < _LEAST_SHARE * len(matrix) or sizes.max() > len(matrix) / 2:
         return None
     column = next((name for name in ids if quoted(name) in found.notes[0]), None)
     return Grouping(found.labels, found.notes, "alike", column)
 
 
-def in_stretches(encoding: Encoding | None, matrix: Floats, codes: Indices) -> Grouping | None:
+def in_stretches(
+    encoding: Encoding | None, matrix: Floats, codes: Indices, are_classes: bool
+) -> Grouping | None:
     """Neighbouring rows, if they are alike in their targets' `codes` and not merely sorted."""
     if not follows_its_neighbours(codes):
         return None
@@ -135,7 +148,9 @@ def in_stretches(encoding: Encoding | None, matrix: Floats, codes: Indices) -> G
     dates = [at for at, kind in enumerate(encoding.kinds if encoding else ()) if kind == "date"]
     steps = np.diff(matrix[:, dates], axis=0)
     is_dated = ((steps >= 0).all(axis=0) | (steps <= 0).all(axis=0)).any()
-    if np.ptp(np.sign(np.diff(codes))) < 2 and not is_dated:
+    turns = np.sign(np.diff(codes))
+    is_sorted = np.count_nonzero(turns) == codes.max() if are_classes else np.ptp(turns) < 2
+    if is_sorted and not is_dated:
         return None
     found = find_stretches(np.column_stack([matrix, codes]) if is_dated else matrix)
     if found is None or found.labels.max() + 1 < _LEAST_GROUPS:
@@ -154,11 +169,12 @@ def _numbered(labels: Indices) -> Indices:
     return np.asarray(pd.factorize(labels)[0], np.intp)
 
 
-def _are_a_category(training: Training, labels: Indices) -> bool:
+def _are_a_category(training: Training, labels: Indices, marked_by: str | None) -> bool:
     """Whether a column tells the model which group a row is of."""
     points, count = training.points, labels.max() + 1
     columns = points.cells[:, points.is_code].T if points.is_numeric else ()
-    return any(
+    names = [str(points.column_label(at)) for at in np.flatnonzero(points.is_code).tolist()]
+    return marked_by in names or any(
         len(np.unique(column)) == count == len(np.unique(column * count + labels))
         for column in columns
     )

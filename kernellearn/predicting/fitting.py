@@ -9,6 +9,7 @@ from kernellearn.columns.encoding import Encoding
 from kernellearn.columns.for_models import encoding_for_models
 from kernellearn.estimators.classifier import KernelClassifier
 from kernellearn.estimators.regressor import KernelRegressor
+from kernellearn.estimators.strays import far_out, without_strays
 from kernellearn.predicting.assessment import Assessment
 from kernellearn.predicting.holdout import choose_holdout
 from kernellearn.predicting.leaks import leaking_columns
@@ -18,21 +19,28 @@ from kernellearn.predicting.task import Task
 _LEAST_ROWS = 10
 
 
-def fit_and_assess(task: Task, confidence_level: float, **settings: Any) -> Assessment:
+def fit_and_assess(task: Task, confidence_level: float, seed: int, **settings: Any) -> Assessment:
     """Fit a model to all rows, and others like it to all but some, which they then predict.
 
-    `settings` are the estimator's arguments for its seed and its machine.
+    `settings` are the estimator's arguments for its threads and its executor.
     """
     encoding, matrix, _ = encoding_for_models(task.features, task.hints)
-    codes, rng = (
-        np.unique(task.y, return_inverse=True)[1],
-        np.random.default_rng(settings.get("random_state")),
-    )
-    holdout = choose_holdout(task, encoding, matrix, rng)
-    if len(codes) < _LEAST_ROWS:
-        holdout = holdout._replace(parts=[])
+    codes = np.unique(task.y, return_inverse=True)[1]
+    holdout = choose_holdout(task, encoding, matrix, np.random.default_rng(seed))
+    is_tested = np.full(len(codes), len(codes) >= _LEAST_ROWS)
+    if not task.are_classes:
+        # A mistyped target would ruin the score, as it would have ruined the model.
+        is_tested &= (
+            without_strays(task.features, task.y[:, None], np.ones(len(codes)), task.hints)[0] > 0
+        )
+    parts = [part[is_tested[part]] for part in holdout.parts]
+    holdout = holdout._replace(parts=[part for part in parts if len(part)])
     leaks = leaking_columns(encoding, matrix, codes, task.are_classes, holdout.parts)
-    settings |= {"missing": _missing(task), "dayfirst": task.hints.dayfirst}
+    settings |= {
+        "random_state": seed,
+        "missing": task.hints.codes or None,
+        "dayfirst": task.hints.dayfirst,
+    }
     # In the order of their time, the model can see that neighbouring rows depend on each other.
     model = _fitted(task.take(holdout.order), types=dict(task.hints.kinds) or None, **settings)
     turns = []
@@ -48,13 +56,6 @@ def _varies(task: Task) -> bool:
     return len(np.unique(task.y)) > 1
 
 
-def _missing(task: Task) -> list[str] | None:
-    """The codes for a missing value, without those of columns that the model does not get."""
-    hints = task.hints
-    own = [f"{name}={''.join(codes)}" for name, codes in hints.own_codes]
-    return [code for code in hints.codes if not code.rpartition("=")[0] or code in own] or None
-
-
 def _settled(task: Task, encoding: Encoding) -> dict[str, Any]:
     """What all rows show of the columns, which some of the rows might not."""
     fields = encoding.schema.fields
@@ -66,7 +67,8 @@ def _settled(task: Task, encoding: Encoding) -> dict[str, Any]:
 
 def _fitted(task: Task, **settings: Any) -> Any:
     estimator = (KernelClassifier if task.are_classes else KernelRegressor)(**settings)
-    return estimator.fit(task.features, task.y, groups=task.groups)
+    groups = task.groups if task.groups is not None and len(set(task.groups)) > 1 else None
+    return estimator.fit(task.features, task.y, groups=groups)
 
 
 def _tested(
@@ -79,8 +81,9 @@ def _tested(
     """
     later = task.take(rows)
     if not task.are_classes:
-        ends = np.quantile(known.y, [(1 - confidence_level) / 2, (1 + confidence_level) / 2])
-        plain = Amounts(later.y, *(np.full(len(rows), at) for at in (known.y.mean(), *ends)))
+        sound = np.delete(known.y, far_out(known.y))
+        ends = np.quantile(sound, [(1 - confidence_level) / 2, (1 + confidence_level) / 2])
+        plain = Amounts(later.y, *(np.full(len(rows), at) for at in (sound.mean(), *ends)))
         found = model and model._forecast(model._points(later.features), confidence_level)
         return Amounts(later.y, *found) if found else plain, plain
     classes = np.unique(task.y)

@@ -8,7 +8,13 @@ import numpy as np
 from kernellearn.arrays import Floats, Indices
 from kernellearn.columns.encoding import Encoding
 from kernellearn.columns.names import words
-from kernellearn.estimators.grouping import alike_rows, follows_its_neighbours, in_stretches
+from kernellearn.estimators.grouping import (
+    alike_rows,
+    follows_its_neighbours,
+    in_stretches,
+    only_whole,
+    spare_groups,
+)
 from kernellearn.messages import counted, quoted
 from kernellearn.predicting.task import Task
 from kernellearn.regression.training import dealt
@@ -62,7 +68,7 @@ def choose_holdout(
         return _in_turns("group", groups.column, groups.labels, task, rng)
     if dated:
         return _by_time(*dated)
-    if stretches := in_stretches(encoding, matrix, codes):
+    if stretches := in_stretches(encoding, matrix, codes, task.are_classes):
         if stretches.kind == "runs":
             return _in_turns("group", None, stretches.labels, task, rng)
         return _by_time(None, rows.astype(float))
@@ -103,8 +109,13 @@ def _by_time(column: str | None, times: Floats) -> Holdout:
 def _in_turns(
     by: str, column: str | None, groups: Indices, task: Task, rng: np.random.Generator
 ) -> Holdout:
-    shuffle, labels = rng.permutation(len(groups)), np.unique(groups, return_inverse=True)[1]
+    shuffle = rng.permutation(len(groups))
+    labels = np.unique(groups, return_inverse=True)[1][shuffle]
     classes = np.unique(task.y, return_inverse=True)[1][shuffle] if task.are_classes else None
-    parts = [np.sort(shuffle[part]) for part in dealt(labels[shuffle], classes, _PARTS)]
+    if not (is_whole := spare_groups(labels, classes)).any():
+        by, column = "random", None
+    parts = [
+        np.sort(shuffle[part]) for part in dealt(only_whole(labels, is_whole), classes, _PARTS)
+    ]
     turns = 1 + np.searchsorted(np.cumsum([len(part) for part in parts]), _ENOUGH_TESTED)
     return Holdout(by, column, parts[:turns] if len(parts) > 1 else [], np.arange(len(groups)))

@@ -71,7 +71,7 @@ class Task:
             )
         # Once the target is gone, columns without names can no longer go by their positions.
         features = replace(table, columns=columns, has_header=True, keys={})
-        own = hints.about(lambda name: find_name(name, pool.names) in columns)
+        own = _without(hints, [name for name in pool.names if name not in columns])
         task = cls(target, features, y, are_classes, own, notes)
         if groups is not None:
             (name,) = pool.resolve("groups", [groups])
@@ -86,6 +86,12 @@ class Task:
         groups, times = (None if own is None else own[rows] for own in (self.groups, self.times))
         features = self.features.take(rows, self.features.name)
         return replace(self, features=features, y=self.y[rows], groups=groups, times=times)
+
+
+def _without(hints: Hints, gone: list[str]) -> Hints:
+    """The hints of a command's flags, without those on columns that the model does not get."""
+    codes = (code for code in hints.codes if not find_name(code.rpartition("=")[0], gone))
+    return hints.about(lambda name: not find_name(name, gone))._replace(codes=(*codes,))
 
 
 def _read_target(pool: Pool, name: str) -> tuple[NDArray[Any], bool, NDArray[np.bool_], list[str]]:

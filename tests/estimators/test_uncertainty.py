@@ -149,7 +149,7 @@ def test_given_groups_are_held_out_whole(rng, max_rank):
     [
         ([0, 1], "shape"),
         ([0, 1, None] * 4, "no label at row 2"),
-        ([0, 1] * 6, "at least 3"),
+        ([0] * 12, "one label only"),
         ("shop", "not among the columns"),
     ],
 )

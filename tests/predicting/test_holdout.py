@@ -46,12 +46,20 @@ def plan(columns, rows=ROWS, **flags):
             None,
         ),
         ({"patient_id": ROWS // 5}, SHUFFLE, "group", "patient_id"),
+        ({"patient": [f"P{row // 5}" for row in ROWS]}, SHUFFLE, "group", "patient"),
+        ({"y": np.array([*"bdac"])[ROWS // 100], "a": A + ROWS // 100}, ROWS, "random", None),
+        (
+            {"y": [f"c{row // 10}" for row in ROWS], "lot_id": ROWS // 10},
+            SHUFFLE,
+            "random",
+            None,
+        ),
     ],
 )
 def test_rows_are_held_out_as_they_call_for(columns, rows, by, column):
     holdout, leaks = plan(columns, rows)
     assert (holdout.by, holdout.column) == (by, column)
-    assert leaks == (["born"] if "born" in columns else [])
+    assert leaks == [name for name in ("born", "lot_id") if name in columns]
     for part in holdout.parts if column else ():
         keys = np.asarray(columns[column])[rows]
         assert not set(keys[part]) & set(np.delete(keys, part))
@@ -72,7 +80,7 @@ def test_the_users_word_comes_first():
         (A + NOISE > 0, A + NOISE),
         (NOISE > 1, np.where(NOISE > 1, A, np.nan)),
         (
-            np.digitize(NOISE, [-1, 0, 1]).astype(str).astype(object) + "x",
+            np.array([*"wxyz"])[np.digitize(NOISE, [-1, 0, 1])],
             np.array([*"dacb"])[np.digitize(NOISE, [-1, 0, 1])],
         ),
     ],
