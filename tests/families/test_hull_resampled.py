@@ -35,7 +35,7 @@ def test_an_enumerated_test_is_the_brute_force_one(hull, estimator):
             for rows in combinations(range(6), 3)
         ]
     )
-    result = kl.two_sample_test(points[:3], points[3:], hull, estimator=estimator)
+    result = kl.two_sample_test(points[:3], points[3:], hull, estimator=estimator, alpha=0.1)
     assert result.pvalue == pytest.approx(np.mean(values >= values[0] - 1e-5))
     assert np.abs(result.null_distribution[:, None] - values).min(axis=1).max() < 1e-5
 

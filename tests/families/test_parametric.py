@@ -228,7 +228,9 @@ def test_maxima_are_close_lower_bounds_and_reach_the_top():
 def test_the_test_holds_its_level_where_the_ascent_overfits_most():
     family = kl.Parametric(kl.Gaussian, [(0.3, 30)] * 4, n_starts=1)
     pvalues = [
-        kl.two_sample_test(x, y, family, estimator="unbiased", n_resamples=9, rng=seed).pvalue
+        kl.two_sample_test(
+            x, y, family, estimator="unbiased", n_resamples=9, alpha=0.1, rng=seed
+        ).pvalue
         for seed, (x, y) in enumerate(np.random.default_rng(7).normal(size=(80, 2, 8, 4)))
     ]
     # Uniform on 0.1, ..., 1: the mean is 0.55 with a standard error of 0.032.

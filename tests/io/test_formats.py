@@ -156,8 +156,10 @@ def test_every_format_gives_the_answer_of_the_frames(write, expected, name):
     assert answer(x, y) == expected
 
 
-def test_dates_count_alike_however_a_format_spells_them(write, expected):
+def test_dates_count_alike_however_a_format_spells_them(write):
     days = pd.date_range("2024-01-20", periods=36)
+    expected = answer(X.assign(visit=days), Y.assign(visit=days))
+    assert "visit" in {column["name"] for column in expected[2]}
     y = write(as_csv(Y.assign(visit=days)), "y.csv")
     spellings = {
         "x.jsonl": (days - pd.Timestamp(0)) // pd.Timedelta("1ms"),

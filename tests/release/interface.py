@@ -83,7 +83,7 @@ def json_fields():
 
     def paths(value, path):
         if isinstance(value, list):
-            return {found for item in value for found in paths(item, path)}
+            return {found for item in value for found in paths(item, path)} or {path}
         if isinstance(value, dict) and not path.endswith("cells"):
             return {found for key, item in value.items() for found in paths(item, f"{path}.{key}")}
         return {path}
