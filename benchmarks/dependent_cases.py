@@ -83,7 +83,8 @@ def mice(data, named):
 
 def required_cases(data):
     """The cases on which the level is promised."""
-    cases = {
+    cases = {"independent rows": series(0.0, rows=100, columns=3)}
+    cases |= {
         f"AR(1) at {a}, {rows:,} rows": series(a, rows=rows)
         for a in (0.5, 0.9)
         for rows in (60, 300, 2000)
@@ -111,6 +112,9 @@ def further_cases():
         "AR(2), oscillating": series(1.4, -0.8),
         "AR(1) at 0.95, under stronger noise": each(
             lambda rng: arma(rng, 0.95, rows=1000) + 6 * rng.normal(size=(1000, 1))
+        ),
+        "one season, and AR(1) at 0.7": each(
+            lambda rng: 3 * np.sin(np.linspace(0, 4 * np.pi, 400))[:, None] + arma(rng, 0.7, rows=400)
         ),
         "stochastic volatility": each(
             lambda rng: rng.normal(size=(500, 1)) * np.exp(arma(rng, 0.9, rows=500) / 3)

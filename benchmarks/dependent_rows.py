@@ -8,6 +8,7 @@ DIR holds mice_protein/ and wine_quality/.
 import argparse
 import re
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -37,15 +38,19 @@ TESTS = {
 
 
 def rejections(test, case, options):
-    """The share of runs that reject and, in brackets, of those that are refused."""
-    rejected = refused = 0
+    """The share of runs that reject; in brackets, that are refused, or whose AUC is sure of it."""
+    counts = Counter()
     for run in range(options.runs):
         call = TESTS[test](case, np.random.default_rng(run))
         try:
-            rejected += call(rng=10**6 + run, n_resamples=options.resamples).pvalue <= LEVEL
+            result = call(rng=10**6 + run, n_resamples=options.resamples)
         except kl.InputError:
-            refused += 1
-    return f"{rejected / options.runs:.3f}" + f" ({refused / options.runs:.3f})" * (refused > 0)
+            counts["refused"] += 1
+        else:
+            counts[""] += result.pvalue <= LEVEL
+            counts["AUC"] += test == "compare" and result.auc_interval[0] > 0.5
+    rejected = f"{counts.pop('', 0) / options.runs:.3f}"
+    return rejected + "".join(f" ({name} {n / options.runs:.3f})" for name, n in (+counts).items())
 
 
 def rejection_table(cases, options):
@@ -54,7 +59,7 @@ def rejection_table(cases, options):
         [name, *(rejections(test, case, options) for test in options.tests)]
         for name, case in chosen.items()
     )
-    print_table(["Rejected (refused)", *options.tests], rows)
+    print_table(["Rejected", *options.tests], rows)
 
 
 def shifted(rng, count):
