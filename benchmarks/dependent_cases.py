@@ -114,7 +114,9 @@ def further_cases():
             lambda rng: arma(rng, 0.95, rows=1000) + 6 * rng.normal(size=(1000, 1))
         ),
         "one season, and AR(1) at 0.7": each(
-            lambda rng: 3 * np.sin(np.linspace(0, 4 * np.pi, 400))[:, None] + arma(rng, 0.7, rows=400)
+            lambda rng: (
+                3 * np.sin(np.linspace(0, 4 * np.pi, 400))[:, None] + arma(rng, 0.7, rows=400)
+            )
         ),
         "stochastic volatility": each(
             lambda rng: rng.normal(size=(500, 1)) * np.exp(arma(rng, 0.9, rows=500) / 3)

@@ -38,6 +38,7 @@ from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.design import least_pvalue
 from kernellearn.resampling.orders import Assignments
+from kernellearn.resampling.sizes import within_budget
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats, Indices, SampleLike
 
@@ -173,6 +174,7 @@ def k_sample_test(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=alpha,
     )  # fmt: skip
+    study = within_budget(study, options.max_pairs)
     if family is None or method == "fused":
         _require_two_units(study, list(given.sizes))
     require_reach(least_pvalue(study.sides, study.strata), alpha)

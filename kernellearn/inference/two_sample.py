@@ -37,6 +37,7 @@ from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.design import least_pvalue
 from kernellearn.resampling.permutations import Permutations
+from kernellearn.resampling.sizes import within_budget
 from kernellearn.resampling.study import Study
 from kernellearn.samples import SampleLike
 
@@ -111,6 +112,7 @@ def two_sample_test(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=None if is_asymptotic else alpha,
     )  # fmt: skip
+    study = within_budget(study, options.max_pairs)
     if is_asymptotic:
         refused = {"groups": groups, "strata": strata, "blocks": None if blocks == 1 else blocks}
         kernel = _fixed_kernel(family, method, max_pairs=max_pairs, **refused)

@@ -1,4 +1,6 @@
-"""Groups of unequal size. A test can only swap like with like, so some may have to lose rows."""
+"""Groups that must lose rows, as a test can only swap like with like, or has a budget."""
+
+import math
 
 import numpy as np
 
@@ -6,7 +8,7 @@ from kernellearn.messages import counted
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Indices
 
-_GROUPS_OF_A_SIZE = 6
+_GROUPS_OF_A_SIZE, _GROUPS_MET = 6, 16
 
 
 def sizes_differ(study: Study) -> bool:
@@ -50,6 +52,16 @@ def in_common_sizes(study: Study) -> Study:
         if not smaller or min(waiting.sum(), smaller) >= _GROUPS_OF_A_SIZE:
             targets[waiting], waiting = size, np.zeros_like(waiting)
     return _trimmed(study, targets, "Only groups of one size can trade rows, which")
+
+
+def within_budget(study: Study, max_pairs: int | None) -> Study:
+    """`study`, with groups so small that `max_pairs` lets each meet many others."""
+    if max_pairs is None or math.comb(len(study.rows), 2) <= max_pairs:
+        return study
+    # Each row meets 2 max_pairs / rows others, and thinning also makes the rows fewer.
+    share, sizes = 2 * max_pairs // _GROUPS_MET, np.bincount(study.units)
+    most = max(share // len(study.rows), math.isqrt(share // len(sizes)), 1)
+    return _trimmed(study, np.minimum(sizes, most), "Thinning the groups to the budget of pairs")
 
 
 def _trimmed(study: Study, targets: Indices, reason: str) -> Study:

@@ -19,6 +19,7 @@ from kernellearn.messages import listed, option
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.permutations import Permutations
+from kernellearn.resampling.sizes import within_budget
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats
 from kernellearn.tables.pictures import short_names
@@ -55,6 +56,7 @@ def run(pair: Prepared, settings: ComparisonSettings, rng: np.random.Generator) 
         max_pairs=budget if is_plain else None, executor=settings.executor,
         progress=settings.progress, alpha=settings.alpha,
     )  # fmt: skip
+    study = within_budget(study, options.max_pairs)
     statistic = Default(pair.sources) if is_plain else AdjustedMMD(study.units, model)
     outcome = run_test(study.points, Permutations(study.design), statistic, options)
     test, evidence = two_sample_result(study, outcome, options), outcome.evaluation.columns

@@ -256,3 +256,10 @@ def test_a_straight_trend_is_a_change_and_a_drifting_walk_is_not(rng):
     assert not study_of(*np.split(np.linspace(0, 6, 800) + rng.normal(size=800), 2)).notes
     with pytest.raises(kl.InputError, match="own memory"):
         study_of(*rng.normal(0.3, 1, (2, 400)).cumsum(axis=1))
+
+
+def test_long_blocks_are_thinned_to_a_budget(rng):
+    x, y = series(rng, 0.9, 1000, 2).T
+    result = kl.two_sample_test(x, y + 5, kl.Gaussian(3.0), max_pairs=50_000, **QUICK)
+    assert "Thinning" in result.notes[1]
+    assert result.pvalue <= 0.02
