@@ -113,7 +113,7 @@ def further_cases():
         "AR(1) at 0.95, under stronger noise": each(
             lambda rng: arma(rng, 0.95, rows=1000) + 6 * rng.normal(size=(1000, 1))
         ),
-        "one season, and AR(1) at 0.7": each(
+        "a season, and AR(1) at 0.7": each(
             lambda rng: (
                 3 * np.sin(np.linspace(0, 4 * np.pi, 400))[:, None] + arma(rng, 0.7, rows=400)
             )
