@@ -34,7 +34,7 @@ def doubled(share, rows=300, columns=6):
     return draw
 
 
-def subjects(named, count=30, columns=3, noise=0.3):
+def subjects(named, count=30, columns=3, noise=0.3, spacing=1000):
     """Subjects with 2 to 10 rows each: in runs, or shuffled and with an ID."""
 
     def draw(rng, samples, same=False):
@@ -46,7 +46,7 @@ def subjects(named, count=30, columns=3, noise=0.3):
             values = rng.normal(size=(count, columns))[codes]
             table = pd.DataFrame(values + noise * rng.normal(size=values.shape)).add_prefix("v")
             tables.append(
-                table.assign(subject_id=codes + 1000 * at * (not same)) if named else table
+                table.assign(subject_id=codes + spacing * at * (not same)) if named else table
             )
         return tables
 
@@ -132,6 +132,7 @@ def further_cases():
             ]
         ),
         "12 subjects in runs, one column": subjects(named=False, count=12, columns=1),
+        "other subjects under the same IDs": subjects(named=True, spacing=0),
         "noisy subjects in runs": subjects(named=False, noise=1.0),
         "20% doubled, one column": doubled(0.2, columns=1),
     }

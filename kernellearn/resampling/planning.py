@@ -27,8 +27,9 @@ from kernellearn.resampling.subjects import Ids, Subjects, find_subjects, may_sw
 from kernellearn.resampling.timeline import Timeline, Variable
 from kernellearn.samples import Floats, Indices, Sample
 
-# A subject with more rows than this swaps them one by one, so that a change of its own can show.
-_FEW_ROWS = 8
+# A subject with more rows than this, such as a shop, swaps them one by one, so that a change of its
+# own can show.
+_FEW_ROWS = 40
 # Fewer subjects than this would be too few to cut into blocks.
 _SUBJECTS_IN_TIME = 100
 _FEWEST_NEW_ROWS = 20
@@ -180,8 +181,11 @@ class _Planner:
         paired = study.regrouped(cells, strata)
         singly = swaps & ((np.bincount(codes)[codes] > _FEW_ROWS) | sizes_differ(paired))
         order = np.flatnonzero(singly)[np.argsort(cells[singly], kind="stable")]
-        # If a subject's rows are a series, they can only swap all at once.
-        if Timeline(self.variables, study.rows[order], cells[order]).is_dependent():
+        # If a subject's rows are a series, or share a level in each sample, they swap all at once.
+        # That must show in every third of the subjects, or it is a change in a few of them.
+        thirds = np.unique(codes[order], return_inverse=True)[1] % 3
+        parts = (order[thirds == third] for third in range(3))
+        if all(Timeline(self.variables, study.rows[p], codes[p]).is_dependent(0.1) for p in parts):
             return paired
         return study.regrouped(np.where(singly, len(cells) + np.arange(len(cells)), cells), strata)
 

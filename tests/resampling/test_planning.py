@@ -263,3 +263,11 @@ def test_long_blocks_are_thinned_to_a_budget(rng):
     result = kl.two_sample_test(x, y + 5, kl.Gaussian(3.0), max_pairs=50_000, **QUICK)
     assert "Thinning" in result.notes[1]
     assert result.pvalue <= 0.02
+
+
+@pytest.mark.parametrize(("changed", "units"), [(1, 1200), (12, 24)])
+def test_a_large_subject_swaps_single_rows_unless_all_have_levels_of_their_own(changed, units, rng):
+    shop = np.tile(np.arange(12), 100)
+    x, y = (3 * shop + rng.normal(size=1200)).reshape(2, -1)
+    y += (rng.choice([-2, 2], 12) * (np.arange(12) < changed))[shop[:600]]
+    assert len(study_of(x, y, ids={"shop": shop}).sides) == units
