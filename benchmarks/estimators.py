@@ -12,17 +12,17 @@ the log loss or the root mean square error. `--models` chooses among the models.
 
 import argparse
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import pdist
 from sklearn import ensemble, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.metrics import log_loss
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.preprocessing import StandardScaler
 
 import kernellearn as kl
 from benchmarks import prediction_tasks as data
@@ -138,29 +138,42 @@ def tables(options):
     show(results)
 
 
+def on_the_views(train, test, y_train, y_test, treatment):
+    """The accuracy of a hull of each view's Gaussians, for two lists of views."""
+    if treatment == "logarithms of the alignment scores":
+        train, test = (
+            [np.log(view) if name in data.ALIGNMENTS else view for name, view in side.items()]
+            for side in (train, test)
+        )
+    else:
+        train, test = list(train.values()), list(test.values())
+    ends = np.cumsum([0, *(view.shape[1] for view in train)]).tolist()
+    members = [kl.Bandwidths(kl.Gaussian().on(slice(*pair))) for pair in pairwise(ends)]
+    if treatment == "Standardised members":
+        model = kl.KernelClassifier(kl.ConvexHull([kl.Standardised(one) for one in members]))
+    else:
+        model = make_pipeline(StandardScaler(), kl.KernelClassifier(kl.ConvexHull(members)))
+    return 100 * model.fit(np.hstack(train), y_train).score(np.hstack(test), y_test)
+
+
 def protein(options):
-    (train, test, y_train, y_test), views = data.protein_folds(options.data)
-    raw, scaler = (train, test), StandardScaler().fit(train)
-    standard = [scaler.transform(x) for x in raw]
-    cosines = kl.ConvexHull([kl.Linear().on(view) for view in views])
+    """Each treatment of the views, by cross-validation on the training rows and on the test."""
+    train, test, y_train, y_test = data.protein_folds(options.data)
 
-    def unit(parts):
-        return [np.hstack([normalize(x[:, view]) for view in views]) for x in parts]
+    def fold(known, held_out):
+        # An alignment view has a column for each training protein, so the held-out ones' must go.
+        views = {n: view[:, known] if n in data.ALIGNMENTS else view for n, view in train.items()}
+        sides = ({n: view[rows] for n, view in views.items()} for rows in (known, held_out))
+        return *sides, y_train[known], y_train[held_out]
 
-    gaussians = [kl.Gaussian(np.median(pdist(standard[0][:, v]))).on(v) for v in views]
-    families = [kl.Bandwidths(kl.Gaussian().on(view)) for view in views]
-    cases = {
-        "cosine kernels, on the raw views": (cosines, unit(raw)),
-        "cosine kernels": (cosines, unit(standard)),
-        "Gaussians at the median distance": (kl.ConvexHull(gaussians), standard),
-        "Gaussians of all bandwidths": (kl.ConvexHull(families), standard),
-        "the default, on all columns": (None, raw),
-    }
-    scores = {
-        name: 100 * kl.KernelClassifier(hull).fit(a, y_train).score(b, y_test)
-        for name, (hull, (a, b)) in cases.items()
-    }
-    show(pd.Series(scores, name="score").to_frame())
+    folds = StratifiedKFold(5, shuffle=True, random_state=0).split(y_train, y_train)
+    folds, scores = [fold(*rows) for rows in folds], {}
+    for name in "standard scores", "Standardised members", "logarithms of the alignment scores":
+        scores[name] = {
+            "cross-validated": np.mean([on_the_views(*one, name) for one in folds]),
+            "test": on_the_views(train, test, y_train, y_test, name),
+        }
+    show(pd.DataFrame(scores).T)
 
 
 def on_many_rows(name, rows):

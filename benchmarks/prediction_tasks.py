@@ -1,7 +1,5 @@
 """Real tables, twelve further tasks, and the protein folds. Whole-number targets are classes."""
 
-from itertools import pairwise
-
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
@@ -11,6 +9,7 @@ VIEWS = [
     "Composition", "Hydrophobicity", "L1", "L4", "L14", "L30", "Polarity", "Polarizability",
     "Secondary", "SWblosum62", "SWpam50", "Volume",
 ]  # fmt: skip
+ALIGNMENTS = ["SWblosum62", "SWpam50"]
 
 
 def labelled(folder, name, noise=0):
@@ -72,12 +71,10 @@ def many_rows(rows):
 
 
 def protein_folds(folder):
-    """The given split, as `train_test_split` would return it, and the columns of each view."""
+    """The given split, as `train_test_split` would return it, with each view under its name."""
 
     def read(name, part):
         return np.loadtxt(folder / "protein_fold" / f"{name}_{part}.csv", delimiter=",")
 
-    train, test = ([read(view, part) for view in VIEWS] for part in ("Train", "Test"))
-    ends = np.cumsum([0] + [block.shape[1] for block in train]).tolist()
-    labels = [read("t", part).astype(int) for part in ("Train", "Test")]
-    return (np.hstack(train), np.hstack(test), *labels), [slice(*pair) for pair in pairwise(ends)]
+    train, test = ({view: read(view, part) for view in VIEWS} for part in ("Train", "Test"))
+    return train, test, *(read("t", part).astype(int) for part in ("Train", "Test"))
