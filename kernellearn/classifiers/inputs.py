@@ -73,7 +73,8 @@ def checked_labels(y: Any, count: int) -> tuple[NDArray[Any], Indices]:
     try:
         labels = column_or_1d(y, warn=True)
         # Among text, NumPy would turn a list's NaN into the label "nan".
-        _refuse_non_labels(np.asarray(y, object).ravel())
+        if labels.dtype.kind not in "biu":
+            _refuse_non_labels(np.asarray(y, object).ravel())
         classes, codes = np.unique(labels, return_inverse=True)
     except (TypeError, ValueError) as error:
         raise InputError(f"y must hold one class label a row, all of one type: {error}") from None

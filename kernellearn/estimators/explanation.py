@@ -15,7 +15,7 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.messages import listed
 from kernellearn.pairs.prepared import Prepared
 from kernellearn.regression.local import LocalFit
-from kernellearn.regression.ridge import ExactFit
+from kernellearn.regression.ridge import ExactFit, allows_single_precision
 from kernellearn.regression.shapley import Game, exact_values, sampled_values
 from kernellearn.regression.training import Training
 from kernellearn.samples import Floats, Indices, Sample
@@ -27,8 +27,6 @@ _BUDGET, _EXACT_FACTOR = 10_000, 2
 # A tiny model is spared that, as its whole budget takes a fraction of a second.
 _LARGE_BATCH, _BUDGET_A_ROW, _TINY_MODEL = 50, 7, 200
 _MOST_BACKGROUND = 10_000
-# Single precision is sound where the noise is this share of the kernel.
-_ROUGH_RIDGE = 1e-3
 
 
 class Background(NamedTuple):
@@ -165,7 +163,7 @@ def _smooth_fit(model: Any) -> Any:
 def _rough(estimator: Any) -> Any:
     """A twin that predicts in single precision, about three times as fast, where that is sound."""
     fit, model = _smooth_fit(estimator._model), estimator._model
-    if not isinstance(fit, ExactFit) or fit.ridge < _ROUGH_RIDGE * fit.offset:
+    if not isinstance(fit, ExactFit) or not allows_single_precision(fit.ridge, fit.offset):
         return estimator
     twin = copy.copy(estimator)
     twin._model = replace(model, smooth=replace(model.smooth, fit=replace(fit, rough=True)))

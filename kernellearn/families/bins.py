@@ -170,7 +170,7 @@ class Order(NamedTuple):
             np.bincount(levels, terms)[levels] - np.bincount(keys, terms)[keys]
             for terms in (self.slope, weights)
         )
-        return np.searchsorted(self.edges, sums / (masses + _PRIOR_ROWS)) + 1
+        return np.asarray(np.searchsorted(self.edges, sums / (masses + _PRIOR_ROWS)) + 1)
 
 
 def orders_of(grid: Binning, levels: Array, slopes: Floats, weights: Floats) -> list[Order]:

@@ -10,6 +10,7 @@ from kernellearn.families.tuning import WEIGHT_STEP, Array, Block, Tunable, Tune
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import ByContent
 from kernellearn.pairs.functional import LinearFunctional
+from kernellearn.pairs.prepared import OnArrays
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.evidence import growth
 
@@ -35,7 +36,7 @@ class Lines(Tuned):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class WeightedLinear(ByContent, Kernel):
+class WeightedLinear(ByContent, OnArrays):
     """Σ weightsⱼ xⱼyⱼ."""
 
     proven_definite: ClassVar[bool] = True
@@ -45,8 +46,8 @@ class WeightedLinear(ByContent, Kernel):
     def __repr__(self) -> str:
         return "<linear>"
 
-    def gram(self, x: Sample, y: Sample) -> Floats:
-        return (x.numbers * self.weights) @ y.numbers.T
+    def between(self, left: Array, right: Array) -> Array:
+        return np.asarray((left * self.weights.astype(left.dtype)) @ right.T)
 
     def diagonal(self, x: Sample) -> Floats:
         return x.numbers**2 @ self.weights

@@ -18,6 +18,7 @@ from kernellearn.families.tuning import (
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import ByContent, Encoded
 from kernellearn.pairs.knots import Knots, with_blanks
+from kernellearn.pairs.prepared import OnArrays
 from kernellearn.pairs.table_loops import FINE, rank_products, rank_sums
 from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.evidence import growth
@@ -53,7 +54,7 @@ class Ranks(Tuned):
 
     def start(self, points: Sample, outputs: Floats) -> Tunable:
         view = Ranking.of(points, _promising(points[:_SCREENED_ROWS], outputs[:_SCREENED_ROWS]))
-        ranks = _by_column(view(points[:_MEASURED_ROWS]))
+        ranks = _by_column(view(points[:_MEASURED_ROWS]).numbers)
         gaps, width = rank_sums(ranks, ranks, np.ones((3, len(ranks))))[0], len(ranks)
         each = [1 / (2 * gaps.mean() or 1), 1 / width, 1 / width / FINE]
         return _Climbing(view, np.outer(each, np.ones(width)), FIRST_AMPLITUDE)
@@ -132,12 +133,13 @@ def _promising(points: Sample, outputs: Floats) -> Indices | None:
     return np.sort(np.argsort(-strength, kind="stable")[: _MOST_COLUMNS // 2])
 
 
-def _by_column(ranks: Sample, dtype: type = np.float64) -> Array:
-    return np.array(ranks.numbers.T, dtype, order="C")
+def _by_column(ranks: Array) -> Array:
+    """Always writable, since a second kind of array would be compiled for anew."""
+    return np.require(ranks.T, requirements=["C", "W"])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OnRanks(ByContent, Kernel):
+class OnRanks(ByContent, OnArrays):
     """A weighted sum of the four kinds of kernel in `Ranks`, which share one pass over the gaps.
 
     Attributes:
@@ -155,13 +157,14 @@ class OnRanks(ByContent, Kernel):
         pairs = zip(self.weights, _PARTS, strict=True)
         return "<" + " + ".join(f"{weight:.2g} {name}" for weight, name in pairs if weight) + ">"
 
-    def gram(self, x: Sample, y: Sample) -> Floats:
-        broad, fine, wide, narrow = self.weights
-        gaps, total = rank_sums(
-            _by_column(x), _by_column(y), self.columns * [[-1], [broad], [fine]]
-        )
+    def between(self, left: Array, right: Array) -> Array:
+        broad, fine, wide, narrow = self.weights.tolist()
+        weights = (self.columns * [[-1], [broad], [fine]]).astype(left.dtype)
+        gaps, total = rank_sums(_by_column(left), _by_column(right), weights)
         if wide or narrow:
-            laplace = np.exp(np.maximum(gaps, -40, out=gaps), out=gaps)
+            # The floor keeps clear of subnormal numbers, which are slow.
+            floor = -15 if left.dtype == np.float32 else -40
+            laplace = np.exp(np.maximum(gaps, floor, out=gaps), out=gaps)
             total += laplace * (wide + narrow * laplace * laplace * laplace)
         return total
 
@@ -178,7 +181,7 @@ class _Climbing(Tunable):
     amplitude: float
 
     def on(self, points: Sample) -> Block:
-        ranks = _by_column(self.view(points), np.float32)
+        ranks = _by_column(self.view(points).numbers.astype(np.float32))
         gaps, gram = rank_sums(ranks, ranks, self.columns.astype(np.float32))
         # The floor keeps clear of subnormal numbers, which are slow.
         exponents = np.subtract(np.float32(np.log(self.amplitude)), gaps, out=gaps)

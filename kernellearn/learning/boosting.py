@@ -25,7 +25,7 @@ from kernellearn.samples import Floats, Indices
 
 _FIRST_RATE, _RATE_RISE, _MOST_TREES, _LEAST_GAIN = 0.03, 0.0003, 700, 5e-4
 # A tree sees these shares of the rows and of the columns, and at most so many of each.
-_ROW_SHARE, _MOST_ROWS, _COLUMN_SHARE, _MOST_COLUMNS = 0.7, 100_000, 0.8, 100
+_ROW_SHARE, _MOST_ROWS, _COLUMN_SHARE, _MOST_COLUMNS = 0.7, 150_000, 0.8, 100
 # It is up to so much shallower than allowed, and sees each column in one of these numbers of bins.
 _DEPTH_RANGE, _BINS = 4, (8, 16, 32, 64, 128)
 # The spread of the logarithm of the chance factor on a split's gain, and how many are drawn.

@@ -33,7 +33,7 @@ _TUNING_ROWS, WEIGHING_ROWS, _SEARCHED_ROWS = 20_000, 1500, 1000
 _STEPS_AFTER_TUNING, _FEWEST_STEPS, _MOST_STEPS = 3, 7, 20
 _USUAL_RIDGE, _TOL = 0.1, 1e-4
 # On more rows than the first number, the second's worth are searched for neighbours.
-_DENSE_ROWS, _NEIGHBOUR_ROWS, _NEIGHBOURHOODS = 5000, 200_000, 12
+_DENSE_ROWS, _NEIGHBOUR_ROWS, _NEIGHBOURHOODS = 5000, 100_000, 12
 
 
 class Choice(NamedTuple):

@@ -36,7 +36,9 @@ _EXACT_ROWS, _RANK_BY_ROOT, _LEAST_RANK, _MOST_RANK = 5000, 6, 700, 1200
 _THREADED_ROWS = 1000
 # On fewer rows, no fold can tell whether a tree helps.
 _LEAST_FOR_TREES = 30
-_MOST_HELD_OUT = 10_000
+_MOST_HELD_OUT = 20_000
+# Where trees see all rows, further ones add too little to the smooth fit to repay its time.
+_SMOOTH_ROWS = 200_000
 _LEVERAGE, _MOST_LEVERAGE = 0.8, 0.2
 
 
@@ -88,16 +90,16 @@ def learn_model(
     rows, choice, smooth, rules = np.concatenate(folds)[places], None, None, None
     parts, variances, rank = [], np.ones(len(rows)), None
     if others:
-        rank, hull = (
-            rank_for(len(training.y), max_rank),
-            ConvexHull(others) if depths.any() else family,
-        )
+        hull, some = ConvexHull(others) if depths.any() else family, training
+        if depths.any() and max_rank == "auto" and len(training.y) > _SMOOTH_ROWS:
+            some = training.take(np.arange(max(_SMOOTH_ROWS, rows.max() + 1)))
+        rank = rank_for(len(some.y), max_rank)
         # Like the trees, the logarithm takes the fit out of the smooth kernels' own space.
-        skew = Skew.of(training) if depths.any() else None
-        guide = skew.logged(training) if skew else training
+        skew = Skew.of(some) if depths.any() else None
+        guide = skew.logged(some) if skew else some
         with _blas_for(training, runner):
             choice = choose(hull, objective, guide, rng, runner)
-            smooth, (scores, variances) = _smooth(choice, training, skew, rank, rows, runner)
+            smooth, (scores, variances) = _smooth(choice, some, skew, rank, rows, runner)
         parts.append(scores)
     blend, share = Blend(np.ones(1), loss.constant), 0.0
     if depths.any() and (len(training.y) >= _LEAST_FOR_TREES or not others):

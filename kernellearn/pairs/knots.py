@@ -36,7 +36,7 @@ class Knots:
 
     def above(self, table: Floats) -> NDArray[np.int32]:
         """For each cell of the `columns`, the place in `values` of the first knot not below it."""
-        return _above(np.array(table[:, self.columns], order="C"), self.starts, self.values)
+        return _above(np.ascontiguousarray(table.T[self.columns]), self.starts, self.values).T
 
     def equal(self, table: Floats) -> NDArray[np.int32]:
         """Each cell's own place in its run. All values that are no knots share the last place."""
@@ -53,13 +53,14 @@ def with_blanks(cells: Floats) -> Floats:
 @compiled
 def _above(cells: Floats, starts: Indices, values: Floats) -> NDArray[Any]:
     places = np.empty(cells.shape, np.int32)
-    for i in range(len(cells)):
-        for k in range(cells.shape[1]):
-            # Bisection without a branch, which the processor could not predict.
-            place, count = starts[k], starts[k + 1] - starts[k]
-            while count > 1:
-                half = count // 2
-                place += half * (values[place + half - 1] < cells[i, k])
-                count -= half
-            places[i, k] = place
+    for k in range(len(cells)):
+        own, found, count = cells[k], places[k], starts[k + 1] - starts[k]
+        for i in range(len(own)):
+            found[i] = starts[k]
+        # All rows are bisected in step and without a branch, so that none waits for another.
+        while count > 1:
+            half = count // 2
+            for i in range(len(own)):
+                found[i] += half * (values[np.uint32(found[i] + half - 1)] < own[i])
+            count -= half
     return places

@@ -4,6 +4,7 @@ Radial terms that measure alike share their distances, and all terms share their
 points. A rough evaluation works in single precision, and reads profiles from a table.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,6 +42,17 @@ class Described:
 
     def __getitem__(self, rows: slice | Indices) -> "Described":
         return Described([part[rows] for part in self.parts])
+
+
+class OnArrays(Kernel):
+    """A kernel that works on plain arrays of numbers, in single precision too."""
+
+    @abstractmethod
+    def between(self, left: Array, right: Array) -> Array:
+        """The Gram matrix, in the rows' own precision."""
+
+    def gram(self, x: Sample, y: Sample) -> Floats:
+        return self.between(x.numbers, y.numbers)
 
 
 def tabulate(profile: Callable[[Floats], Floats]) -> Array:
@@ -106,23 +118,27 @@ class _Other:
     weight: float
     kernel: Kernel
     views: Views
+    dtype: type
 
     @classmethod
-    def of(cls, weight: float, kernel: Kernel) -> "_Other":
+    def of(cls, weight: float, kernel: Kernel, dtype: type) -> "_Other":
         views: Views = ()
         while isinstance(kernel, Mapped) and type(kernel).gram is Mapped.gram:
             views, kernel = (*views, kernel.view), kernel.kernel
-        return cls(weight, kernel, views)
+        return cls(weight, kernel, views, dtype)
 
-    def describe(self, seen: Sample) -> Sample:
-        return seen
+    def describe(self, seen: Sample) -> Sample | Array:
+        return np.array(seen.numbers, self.dtype) if isinstance(self.kernel, OnArrays) else seen
 
-    def add(self, total: Array, left: Sample, right: Sample) -> None:
-        gram = self.kernel.gram(left, right)
+    def add(self, total: Array, left: Any, right: Any) -> None:
+        kernel = self.kernel
+        gram = (kernel.between if isinstance(kernel, OnArrays) else kernel.gram)(left, right)
         total += gram if self.weight == 1 else self.weight * gram
 
-    def diagonal(self, left: Sample) -> Floats:
-        return self.weight * self.kernel.diagonal(left)
+    def diagonal(self, left: Any) -> Floats:
+        return self.weight * self.kernel.diagonal(
+            Sample(left.astype(float)) if type(left) is np.ndarray else left
+        )
 
 
 class Prepared:
@@ -137,7 +153,7 @@ class Prepared:
             if form and not callable(form.geometry.metric) and 0 < form.length < np.inf:
                 radial.setdefault(form.geometry, []).append((weight, form))
             else:
-                self._parts.append(_Other.of(weight, term))
+                self._parts.append(_Other.of(weight, term, self.dtype))
         for geometry, terms in radial.items():
             origin = np.median(geometry.look(examples[:31]).numbers, axis=0)
             self._parts.append(_Radial(geometry, terms, origin, rough))

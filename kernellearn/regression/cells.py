@@ -70,9 +70,15 @@ class Cells:
 
     def of_rows(self, gram: Array) -> Indices:
         """The cell of each row, given its kernel to the landmarks."""
+        if len(gram) == 1:
+            beyond = (self.directions[:-1] @ gram[0] > self.thresholds[:-1]).tolist()
+            low, high = 0, len(beyond)
+            while low < high:
+                low, high = (mid + 1, high) if beyond[mid := (low + high) // 2] else (low, mid)
+            return np.array([low])
         first, last = np.zeros(len(gram), np.intp), np.full(len(gram), len(self) - 1)
         for _ in range((len(self) - 1).bit_length()):
             cut = (first + last) // 2
-            beyond = (np.vecdot(gram, self.directions[cut]) > self.thresholds[cut]) & (first < last)
-            first, last = np.where(beyond, cut + 1, first), np.where(beyond, last, cut)
+            above = (np.vecdot(gram, self.directions[cut]) > self.thresholds[cut]) & (first < last)
+            first, last = np.where(above, cut + 1, first), np.where(above, last, cut)
         return first

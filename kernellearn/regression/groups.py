@@ -45,10 +45,11 @@ def errors_by_group(root: Floats, coefficients: Floats, groups: Indices) -> tupl
 
 
 def _refitted(fit: LocalFit, training: Training, rows: Indices, runner: Runner) -> LeftOut:
-    """A fit at scale has no such inverse. So it is made twice more, each without half the folds."""
-    folds, outputs, layout = training.folds(), training.outputs - training.mean, fit.layout
+    """A fit at scale has no such inverse. So it is made twice more, each without some groups."""
+    groups, outputs, layout = training.units, training.outputs - training.mean, fit.layout
     predictions, variances = np.empty((len(rows), outputs.shape[1])), np.empty(len(rows))
-    for half in np.concatenate(folds[::2]), np.concatenate(folds[1::2]):
+    for start in 0, 1:
+        half = np.flatnonzero(np.isin(groups, np.unique(groups[rows])[start::2]))
         if (own := np.isin(rows, half)).any():
             kept, points = np.delete(np.arange(len(outputs)), half), training.points[rows[own]]
             problem = training.points[kept], outputs[kept], training.weights[kept], layout.ridge

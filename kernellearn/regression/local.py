@@ -20,7 +20,7 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.nystroem import Nystroem
 from kernellearn.pairs.prepared import Described, Prepared
 from kernellearn.regression.cells import Cells
-from kernellearn.regression.ridge import LeftOut, WithCaches
+from kernellearn.regression.ridge import LeftOut, WithCaches, allows_single_precision
 from kernellearn.runtime.memory import require_memory
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
@@ -31,11 +31,12 @@ Array = NDArray[Any]
 _CELL_ROWS, _CELLS_IN_A_JOB = 700, 4
 # So many of the landmarks tell the cells apart.
 _SIGNPOSTS = 96
-# Single precision, which halves the time, is sound where the noise is this share of the kernel.
-_ROUGH_RIDGE, _ROUGH_REDUNDANCY = 1e-3, 1e-4
+# In single precision, a landmark must add this share of the kernel.
+_ROUGH_REDUNDANCY = 1e-4
 # Up to this size, the first pass's factors are kept for the second.
 _KEPT_BYTES = 6e8
-_DESCRIBED_CELLS = 256
+# Cells' rows stay described up to this many numbers of the table.
+_DESCRIBED_NUMBERS = 2e7
 
 
 class Factored(NamedTuple):
@@ -77,7 +78,8 @@ class Layout(WithCaches):
     def described(self) -> Callable[[int], Described]:
         """Gives a cell's rows, as its parts see them."""
         prepared, points, cells = self.prepared, self.points, self.cells
-        return lru_cache(_DESCRIBED_CELLS)(lambda at: prepared.describe(points[cells.rows(at)]))
+        most = int(_DESCRIBED_NUMBERS / _CELL_ROWS / max(points.width, 10)) + 1
+        return lru_cache(most)(lambda at: prepared.describe(points[cells.rows(at)]))
 
     def features(self, gram: Array) -> Array:
         """Φ, from the kernel between some rows and the landmarks."""
@@ -199,7 +201,7 @@ def _laid_out(
 ) -> tuple[Layout, Indices]:
     """The layout, and the order in which it has the points."""
     size = float(kernel.diag(points[landmarks]).mean()) or 1.0
-    if ridge / weights.max() >= _ROUGH_RIDGE * size and 1e-15 < size < 1e15:
+    if allows_single_precision(ridge / weights.max(), size):
         basis = Nystroem.spanning(kernel, points[landmarks], runner, _ROUGH_REDUNDANCY)
         basis = replace(basis, axes=basis.axes.astype(np.float32, order="F"))
     else:

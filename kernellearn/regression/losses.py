@@ -47,9 +47,15 @@ class Loss:
         """Minus the derivative in each score, and the second derivative."""
         if not self.are_classes:
             return self.weights * (self.outputs - scores), self.weights
-        shares = np.exp(scores.clip(-40, 40))
+        # This runs for every tree, so it reuses its arrays.
+        shares = scores.clip(-40, 40)
+        np.exp(shares, out=shares)
         shares /= 1 + shares if scores.shape[1] == 1 else shares.sum(axis=1, keepdims=True)
-        return self.weights * (self.outputs - shares), self.weights * shares * (1 - shares)
+        slopes, masses = self.outputs - shares, 1 - shares
+        slopes *= self.weights
+        shares *= self.weights
+        masses *= shares
+        return slopes, masses
 
 
 def by_class(shares: Floats) -> Floats:

@@ -18,6 +18,13 @@ from kernellearn.solvers.evidence import inverse_factor
 # Ridges are tried at these multiples of the kernel's mean diagonal, this factor apart.
 _LEAST_RIDGE, _MOST_RIDGE, _RIDGE_STEP = 1e-9, 1e3, 3.0
 _CELLS_AT_ONCE = 1 << 20
+# Single precision halves the time, which matters from so many rows on.
+_ROUGH_RIDGE, _ROUGH_ROWS = 1e-3, 1000
+
+
+def allows_single_precision(noise: float, size: float) -> bool:
+    """Whether this much noise hides the rounding of a kernel with this mean diagonal."""
+    return noise >= _ROUGH_RIDGE * size and 1e-15 < size < 1e15
 
 
 class LeftOut(NamedTuple):
@@ -147,4 +154,5 @@ def exact_fit(
     while (found := _solved(gram, outputs, weights, ridge)) is None:
         if (ridge := ridge * _RIDGE_STEP) > _MOST_RIDGE * size:
             raise SolverError("The Gram matrix is far from positive definite. Use a true kernel.")
-    return ExactFit(kernel, points, weights, found[0], size, ridge), found[1]
+    rough = len(points) > _ROUGH_ROWS and allows_single_precision(ridge / weights.max(), size)
+    return ExactFit(kernel, points, weights, found[0], size, ridge, rough), found[1]

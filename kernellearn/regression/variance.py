@@ -44,7 +44,7 @@ def covariance_of(fit: ExactFit | LocalFit, queries: Sample) -> Floats:
 
 def precision_root(fit: ExactFit) -> Floats:
     """The lower triangular R for which RᵀR is the inverse of the training rows' covariance."""
-    gram = fit.prepared.gram(fit.described)
+    gram = fit.prepared.gram(fit.described).astype(np.float64, copy=False)
     gram += fit.offset
     # Another machine may round otherwise than the one on which the factor was first found.
     roots = (inverse_factor(gram, 3**step * fit.ridge / fit.weights) for step in count())
