@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.special import log_ndtr, ndtr, ndtri
 
 from kernellearn.arrays import Floats
@@ -21,6 +22,9 @@ WINDOWS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
 _TESTS_PER_CHECK = 4.5
 _SAMPLING_SHARES = np.array([0, 0.1, 0.3, 0.6, 1.0])
 _WHITE, _STRENGTH = 0.8, 1
+# A season may come a week or two early, which one year cannot show. That moves a level by about
+# this share of the season's own spread. Means over a month leave the weekdays out of that.
+_SEASON_SLIP, _MONTH = 0.2, 28
 # A direction in which the calendar's regressors vary less than this is not fitted.
 _LEAST_SPREAD = 0.1
 
@@ -130,7 +134,9 @@ class Baseline:
 
         critical = -ndtri(np.minimum(budgets / (2 * _TESTS_PER_CHECK * horizon), 0.1))
         unit = unit * np.maximum(np.nanstd(standard, axis=0), 1)
-        limits = _limits(damped / unit, basis, carries, critical, budgets, horizon)
+        season = uniform_filter1d(regression(calendar), _MONTH, axis=0, mode="wrap").std(axis=0)
+        slip = _SEASON_SLIP * season * (1 - carries) / unit
+        limits = _limits(damped / unit, basis, carries, slip, critical, budgets, horizon)
         fitted = cls(regression, carries, sizes, tails, offsets, limits, critical)
         return fitted, scores - offsets, last
 
@@ -176,13 +182,15 @@ def _limits(
     deviations: Floats,
     basis: Floats,
     carries: Floats,
+    slip: Floats,
     critical: Floats,
     budgets: Floats,
     horizon: int,
 ) -> Floats:
     """The limits at which a window is as rare as `critical`, over all likely kinds of memory.
 
-    The `deviations` are in units of their channel's surprises.
+    The `deviations` are in units of their channel's surprises, and so is the `slip`, an error
+    that lasts.
     """
     noise, degrees = Noise.of(deviations, basis), len(basis) - basis.shape[1]
     shown = np.mean((deviations[1:] - carries * deviations[:-1]) ** 2, axis=0)
@@ -195,7 +203,7 @@ def _limits(
     same, next_ = ((triangles @ covariances[np.abs(lags + k)])[:, :, None] for k in (0, 1))
     variances = noise.variances * ((1 + carries**2) * same - 2 * carries * next_)
     # What a channel lacks of its sampling error is made up by white noise.
-    variances += np.maximum(1 - shown, 0) * same[:, :1]
+    variances += np.maximum(1 - shown, 0) * same[:, :1] + slip**2
     spreads = np.sqrt(variances).astype(np.float32)
     # A channel that wanders costs one false alarm at most, however often it passes its limit. So
     # the widest kinds of memory are passed over, as far as their chance fits into the budget.
