@@ -165,7 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=2000)
     parser.add_argument("--streams", nargs="+")
     given = parser.parse_args()
     given.seeds = range(given.first_seed, given.first_seed + given.runs)

@@ -86,9 +86,9 @@ if TYPE_CHECKING:
     from kernellearn.learning.result import LearningResult
     from kernellearn.objectives.base import Objective
     from kernellearn.storage import load, save
-    from kernellearn.streams.changes import ChangePoints, change_points
-    from kernellearn.streams.check import Check
-    from kernellearn.streams.monitor import Monitor
+    from kernellearn.streams.segmenting.changes import ChangePoints, change_points
+    from kernellearn.streams.watching.check import Check
+    from kernellearn.streams.watching.monitor import Monitor
     from kernellearn.tables import Comparison, Copies, compare, find_copies
 
 
@@ -211,10 +211,10 @@ _LAZY_NAMES = {
     "compare": "tables",
     "Copies": "tables",
     "find_copies": "tables",
-    "ChangePoints": "streams.changes",
-    "change_points": "streams.changes",
-    "Check": "streams.check",
-    "Monitor": "streams.monitor",
+    "ChangePoints": "streams.segmenting.changes",
+    "change_points": "streams.segmenting.changes",
+    "Check": "streams.watching.check",
+    "Monitor": "streams.watching.monitor",
     "read_table": "columns.reading",
     "load": "storage",
     "save": "storage",

@@ -30,7 +30,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
 
 def run(options: argparse.Namespace) -> bool:
     """Search and report. Returns whether there is a change."""
-    from kernellearn.streams.changes import change_points
+    from kernellearn.streams.segmenting.changes import change_points
 
     check_destination("--html", options.html, [options.table])
     result = change_points(

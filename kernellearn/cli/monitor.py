@@ -12,7 +12,7 @@ from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.messages import printable
 
 if TYPE_CHECKING:
-    from kernellearn.streams.monitor import Monitor
+    from kernellearn.streams.watching.monitor import Monitor
 
 _PATIENCE = 600
 
@@ -56,7 +56,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
 
 def run(options: argparse.Namespace) -> bool:
     """Do the action and report. Returns whether a check found an alarm on."""
-    from kernellearn.streams.status import Status
+    from kernellearn.streams.watching.status import Status
 
     tables = [options.table] if "table" in options else []
     check_destination("--state", options.state, tables)
@@ -71,7 +71,7 @@ def run(options: argparse.Namespace) -> bool:
 def _start(options: argparse.Namespace) -> tuple[Any, ...]:
     from kernellearn.columns.names import find_name
     from kernellearn.storage import save
-    from kernellearn.streams.monitor import Monitor
+    from kernellearn.streams.watching.monitor import Monitor
 
     with _locked(options.state):
         if os.path.exists(os.path.expanduser(options.state)) and not options.replace:
@@ -122,7 +122,7 @@ def _reset(options: argparse.Namespace) -> tuple[Any, ...]:
 
 def _opened(state: str) -> "Monitor":
     from kernellearn.storage import load
-    from kernellearn.streams.monitor import Monitor
+    from kernellearn.streams.watching.monitor import Monitor
 
     if not isinstance(monitor := load(state), Monitor):
         raise InputError(

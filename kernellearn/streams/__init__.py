@@ -1,6 +1,4 @@
-"""Tables through time: `Monitor` watches new batches, and `change_points` looks back at a history.
+"""Tables through time: watching/ checks new batches, and segmenting/ looks back at a history.
 
-A check goes through batches.py (reading), channels.py (a batch as a few numbers), baseline.py (how
-surprising they are) and findings.py (words). A history goes through segmentation.py, which chooses
-between scan.py, for independent rows, and breaks.py, for series. Both use the kernels of noise.py.
+Both allow for noise that remembers its past by the kernels of noise.py.
 """

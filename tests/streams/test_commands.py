@@ -44,12 +44,12 @@ def check(*words):
 def test_checks_exit_with_0_until_an_alarm_and_again_after_a_reset(state, capsys):
     assert check(write("a.csv", 1, [45])) == 0
     capsys.readouterr()
-    assert check(write("b.csv", 2, [46], **{HOSTILE: 0.5}), "--json", "--html", "page.html") == 1
+    assert check(write("b.csv", 2, [46], **{HOSTILE: 500}), "--json", "--html", "page.html") == 1
     result = json.loads(capsys.readouterr().out)
     assert (result["alarm"], result["start"], result["start_time"]) == (True, 1, "2024-02-16")
     assert (result["columns"][0]["name"], result["columns"][0]["kind"]) == (HOSTILE, "stuck")
     page = Path("page.html").read_text()
-    assert (page.count("<img"), "<script" in page, "stuck at 0.5" in page) == (2, False, True)
+    assert (page.count("<img"), "<script" in page, "stuck at 500" in page) == (2, False, True)
     assert check(write("c.csv", 3, [47])) == 1
     assert cli.main(["monitor", "reset", state]) == 0
     assert check(write("d.csv", 4, [48])) == 0

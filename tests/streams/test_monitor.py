@@ -55,7 +55,7 @@ FAULTS = {
     "lost ID": (lambda b: b.drop(columns="order_id"), "order_id", "lost", "no such column", 1),
     "emptied": (lambda b: b.assign(age=np.nan), "age", "emptied", "every value is missing", 1),
     "retyped": (lambda b: b.assign(price="free"), "price", "retyped", "'free'", 1),
-    "stuck": (lambda b: b.assign(price=19.5), "price", "stuck", "stuck at 19.5", 1),
+    "stuck": (lambda b: b.assign(price=19.5), "price", "stuck", "stuck at 19.5", 2),
     "cents": (lambda b: b.assign(price=b.price * 100), "price", "level", "typical value", 1),
     "constant": (lambda b: b.assign(currency="USD"), "currency", "new category", "'USD'", 1),
     "new": (
@@ -132,8 +132,16 @@ def test_an_empty_batch_is_an_alarm(monitor, empty):
     assert "empty" in str(result)
 
 
+def test_a_lost_column_without_a_name_is_an_alarm_too():
+    monitor, batch = plain_monitor(numbers(0, 45)), numbers(1, 1)[0]
+    (numbered,) = copy.copy(monitor).check(pd.DataFrame(batch).drop(columns=1)).columns
+    assert (numbered.name, numbered.kind) == ("1", "lost")
+    result = monitor.check(batch[:, 1:])
+    assert (result.columns[0].kind, "cannot be told" in result.notes[0]) == ("lost", True)
+
+
 def test_an_alarm_stays_until_a_reset_which_keeps_the_history(monitor):
-    monitor.check(day(3).assign(price=1.0))
+    monitor.check(day(3).assign(price=1e6))
     later = monitor.check(day(4).drop(columns="age"))
     assert (later.alarm, later.start) == (True, 3)
     assert [column.name for column in later.columns] == ["price", "age"]
@@ -261,6 +269,7 @@ def test_counters_and_labels_of_batches_are_no_news():
     table = pd.DataFrame(
         {"x": numbers(0, 60, 20, 1).ravel(), "offset": 7.5 * rows, "month": rows // 480}
     )
+    table["code"] = [f"ORD-{row:05}" for row in rows]
     table["file"] = [f"part {row // 20}" for row in rows]
     monitor = kl.Monitor(table[:900], batches="file")
     assert not monitor.check(table[900:]).alarm

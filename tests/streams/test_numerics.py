@@ -10,14 +10,15 @@ from scipy import linalg, stats
 
 from benchmarks.stream_cases import autoregression
 from kernellearn.columns.column import Column
-from kernellearn.streams import noise, scan
-from kernellearn.streams.baseline import WINDOWS, Baseline
-from kernellearn.streams.breaks import Fit, Model, Term
-from kernellearn.streams.channels import Channels
-from kernellearn.streams.gauges import NormalScale
-from kernellearn.streams.pieces import visible_cuts
-from kernellearn.streams.relations import FOLDS, Relations
-from kernellearn.streams.tails import Tails
+from kernellearn.streams import noise
+from kernellearn.streams.segmenting import scan
+from kernellearn.streams.segmenting.breaks import Fit, Model, Term
+from kernellearn.streams.segmenting.pieces import visible_cuts
+from kernellearn.streams.watching.baseline import WINDOWS, Baseline
+from kernellearn.streams.watching.channels import Channels
+from kernellearn.streams.watching.gauges import NormalScale
+from kernellearn.streams.watching.relations import FOLDS, Relations
+from kernellearn.streams.watching.tails import Tails
 
 quickly = settings(max_examples=20, deadline=None, derandomize=True)
 

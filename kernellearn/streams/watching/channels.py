@@ -11,12 +11,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import xlogy
 
 from kernellearn.arrays import Floats, Indices, Mask
 from kernellearn.columns.column import Column
-from kernellearn.streams.gauges import BLANK, NEW, Gauge
-from kernellearn.streams.relations import FOLDS, Relations
+from kernellearn.streams.watching import moments
+from kernellearn.streams.watching.gauges import BLANK, NEW, Gauge
+from kernellearn.streams.watching.relations import FOLDS, Relations
 
 SHARES = ("blank", "new", "unfamiliar", "share")
 _BUMPS = np.array([-1.5, 0, 1.5])[:, None]
@@ -24,7 +24,6 @@ _MOST_PAIRED, _MOST_FEATURES, _FITTED_ROWS = 64, 1200, 20_000
 _INDICATORS, _PAIRED_INDICATORS, _LEAST_PAIRED_SHARE = 12, 3, 0.1
 # The fewest rows from which a reading means anything.
 _FEWEST = {"spread": 4, "repeats": 4, "relation": 8, "pair": 8, "skew": 20, "peak": 20}
-_FEWEST_FOR_BOUNDS = 10
 # One over each reading's standard deviation in one row, if the scores are normal.
 _PRECISIONS = {"skew": 3.85, "peak": 8.2}
 
@@ -123,16 +122,12 @@ class Channels:
 
     @cached_property
     def plausible(self) -> Floats:
-        """Two bounds on each reading. Beyond them, a column is in other units, or stuck."""
+        """Two bounds on each reading. Beyond those of a level, a column is in other units."""
         bounds = np.tile([[-np.inf], [np.inf]], len(self.kept))
         for at, channel in enumerate(self.watched):
             gauge = self.gauges[channel.columns[0]]
-            if gauge.labels or self.most[at] < _FEWEST_FOR_BOUNDS:
-                continue
-            if channel.kind == "level":
+            if channel.kind == "level" and not gauge.labels and self.most[at] >= _FEWEST["skew"]:
                 bounds[:, at] = gauge.scales[channel.parts[0]].plausible
-            elif channel.kind == "repeats" and self.highest[at] < 0.5:
-                bounds[1, at] = 0.999
         return bounds
 
     def read(self, columns: Mapping[str, Column], turn: int) -> tuple[Floats, Floats]:
@@ -157,7 +152,7 @@ class Channels:
         own = rows[..., at] * is_own
         others = np.maximum(self.totals[at] - own, 1)
         usual = (self.usual[at] * self.totals[at] - readings[..., at] * own) / others
-        values[..., at] = _root_deviance(
+        values[..., at] = moments.root_deviance(
             readings[..., at], counted[..., at], usual.clip(0, 1), others
         )
         return values, counted
@@ -248,7 +243,7 @@ class Channels:
         grams, rows = np.zeros((FOLDS, len(owners), len(owners))), 0
         means = np.zeros(len(owners))
         for turn, part in enumerate(parts):
-            features, mean, _ = _centred(
+            features, mean, _ = moments.centred(
                 self._features(part.between(0, _FITTED_ROWS // len(parts) + 8))
             )
             grams[turn % FOLDS] += features @ features.T
@@ -269,7 +264,7 @@ class Channels:
     def _read(self, turn: int, table: Rows) -> Floats:
         """Every reading, and the rows behind each."""
         size, smooth = table.blanks.shape[1], self._smooth
-        scores, means, counts = _centred(table.scores)
+        scores, means, counts = moments.centred(table.scores)
         spreads = np.sqrt(np.sum(scores**2, axis=1) / np.maximum(counts - 1, 1))
         standard = scores[smooth] / np.where(spreads > 1e-9, spreads, np.nan)[smooth, None]
         bumps, some = np.exp(-0.5 * standard**2), np.maximum(counts[smooth], 1)
@@ -280,7 +275,10 @@ class Channels:
             (np.sum(standard * bumps, axis=1) / some, counts[smooth]),
             # A blank has the score 0, and so added 1.
             ((bumps.sum(axis=1) - (size - some)) / some, counts[smooth]),
-            (_equal_pairs(table.numbers[smooth]) / np.maximum(some * (some - 1) / 2, 1), some),
+            (
+                moments.equal_pairs(table.numbers[smooth]) / np.maximum(some * (some - 1) / 2, 1),
+                some,
+            ),
         ]
         for codes, (_, common, _) in zip(table.codes, self._labelled, strict=True):
             tally = np.bincount(codes - NEW, minlength=common - NEW)
@@ -288,54 +286,16 @@ class Channels:
             shares = np.append(tally[0], tally[-NEW:]) / max(filled, 1)
             parts.append((shares, np.full(len(shares), filled)))
         features = self._features(table)
-        centred = _centred(features)[0]
+        centred = moments.centred(features)[0]
         targets = [columns[0] for columns in self.relations.columns]
         if targets:
             parts.append(
                 (self.relations(centred.T, turn), size - table.blanks[targets].sum(axis=1))
             )
-        correlations, shared = _correlations(centred[self.paired], ~np.isnan(features[self.paired]))
+        correlations, shared = moments.correlations(
+            centred[self.paired], ~np.isnan(features[self.paired])
+        )
         parts.append((correlations[self._pairs], shared[self._pairs]))
         found = np.array([np.concatenate(side) for side in zip(*parts, strict=True)])
         found[0, found[1] < self._fewest] = np.nan
         return found
-
-
-def _centred(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each row about its mean, with 0 for NaN; those means; and the number of values in each."""
-    blanks = np.isnan(values)
-    if not blanks.any():
-        means = values.mean(axis=1)
-        return values - means[:, None], means, np.full(len(values), float(values.shape[1]))
-    counts = values.shape[1] - blanks.sum(axis=1, dtype=float)
-    means = np.where(blanks, 0, values).sum(axis=1) / np.where(counts, counts, np.nan)
-    return np.where(blanks, 0, values - means[:, None]), means, counts
-
-
-def _equal_pairs(values: Floats) -> Floats:
-    """How many pairs of each row's values are equal. Their share does not depend on its length."""
-    ordered, places = np.sort(values, axis=1), np.arange(1, values.shape[1])
-    firsts = np.maximum.accumulate((ordered[:, 1:] != ordered[:, :-1]) * places, axis=1)
-    return np.asarray(np.sum(places - firsts, axis=1), float)
-
-
-def _correlations(centred: Floats, known: Floats) -> tuple[Floats, Floats]:
-    """Those of the rows, each pair's over the places that both know; and how many those are."""
-    known = known.astype(float)
-    squares = centred**2 @ known.T
-    sizes = np.sqrt(squares * squares.T)
-    return centred @ centred.T / np.where(sizes > 1e-9, sizes, np.nan), known @ known.T
-
-
-def _root_deviance(share: Floats, rows: Floats, usual: Floats, others: Floats) -> Floats:
-    """The signed root of the likelihood ratio between two shares, for each of the first one's rows.
-
-    Unlike a difference over its standard error, it stays honest for a share that was 0.
-    """
-
-    def fit(part: Floats) -> Floats:
-        return np.asarray(xlogy(part, part) + xlogy(1 - part, 1 - part))
-
-    pooled = ((share * rows + usual * others) / (rows + others)).clip(0, 1)
-    gain = rows * fit(share) + others * fit(usual) - (rows + others) * fit(pooled)
-    return np.asarray(np.sign(share - usual) * np.sqrt(2 * np.maximum(gain, 0) / rows))

@@ -33,8 +33,17 @@ class Alarm(NamedTuple):
     raised: int
     start: int
     time: str | None
-    columns: tuple[Symptom, ...]
-    subsets: tuple[Symptom, ...]
+    columns: tuple[Symptom, ...] = ()
+    subsets: tuple[Symptom, ...] = ()
+
+    def including(self, columns: list[Symptom], subsets: list[Symptom]) -> "Alarm":
+        """With these accounts of columns, and with those of the `subsets` that are new."""
+        by_name = {each.columns: each for each in (*self.columns, *columns)}
+        known = [{*each.columns} for each in self.subsets]
+        fresh = (each for each in subsets if {*each.columns} not in known)
+        latest = self._replace(columns=(*by_name.values(),), subsets=(*self.subsets, *fresh))
+        # Checks share one alarm for as long as it stays the same, and so it is stored only once.
+        return self if latest == self else latest
 
 
 @dataclass(frozen=True, repr=False)
@@ -110,8 +119,6 @@ class Check:
             findings = [
                 f"The change began at check {alarm.start}{f' ({alarm.time})' * bool(alarm.time)}."
             ]
-            if not self.rows:
-                findings.insert(0, "The batch is empty.")
             if alarm.raised < self.number:
                 findings.append(f"The alarm has been on since check {alarm.raised}, until a reset.")
         columns = [[printable(c.name, 60), c.description] for c in self.columns]

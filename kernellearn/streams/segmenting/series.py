@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.arrays import Floats
-from kernellearn.streams.breaks import Fit, Model, best_fit, tested
-from kernellearn.streams.cleaning import despiked, evened
-from kernellearn.streams.pieces import visible_cuts
-from kernellearn.streams.search import Cut, all_ranked, block_edges, block_means, search
+from kernellearn.streams.segmenting.breaks import Fit, Model, best_fit, tested
+from kernellearn.streams.segmenting.cleaning import despiked, evened
+from kernellearn.streams.segmenting.pieces import visible_cuts
+from kernellearn.streams.segmenting.search import Cut, all_ranked, block_edges, block_means, search
 
 MOST_BLOCKS = 1000
 _WANDERS = 0.6

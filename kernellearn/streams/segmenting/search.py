@@ -9,7 +9,7 @@ import numpy as np
 from kernellearn.arrays import Floats, Indices
 from kernellearn.ranks import mid_ranks
 from kernellearn.streams import noise
-from kernellearn.streams.scan import SHORTEST, Scan
+from kernellearn.streams.segmenting.scan import SHORTEST, Scan
 
 # Once there is a change, every segment is a further chance of a false one.
 _LATER_SHARE, _ALL_LATER = 0.2, 2

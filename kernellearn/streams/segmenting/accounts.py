@@ -9,9 +9,9 @@ from kernellearn.arrays import Floats
 from kernellearn.inference.wording import apart
 from kernellearn.messages import printable, quoted
 from kernellearn.resampling.series import critical
-from kernellearn.streams.history import History
-from kernellearn.streams.search import block_edges, block_means
-from kernellearn.streams.segmentation import Segmentation
+from kernellearn.streams.segmenting.history import History
+from kernellearn.streams.segmenting.search import block_edges, block_means
+from kernellearn.streams.segmenting.segmentation import Segmentation
 from kernellearn.tables.changes import describe
 from kernellearn.tables.counts import Balance
 

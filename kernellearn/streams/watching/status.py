@@ -5,8 +5,8 @@ from typing import Any
 
 from kernellearn import plots
 from kernellearn.messages import counted
-from kernellearn.streams.check import Check
-from kernellearn.streams.monitor import Monitor
+from kernellearn.streams.watching.check import Check
+from kernellearn.streams.watching.monitor import Monitor
 from kernellearn.tables.result import SCHEMA_VERSION
 from kernellearn.tables.summary import Summary
 

@@ -16,8 +16,8 @@ from scipy.special import stdtr
 
 from kernellearn.arrays import Floats
 from kernellearn.streams import noise
-from kernellearn.streams.pieces import visible_cuts
-from kernellearn.streams.shocks import as_normal, autoregression
+from kernellearn.streams.segmenting.pieces import visible_cuts
+from kernellearn.streams.segmenting.shocks import as_normal, autoregression
 
 _BREAKS = ("step", "bend")
 _FEW_BREAKS = 4

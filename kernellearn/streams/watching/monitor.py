@@ -1,7 +1,7 @@
 """`Monitor`: is today's batch an ordinary one?"""
 
 import threading
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -13,10 +13,10 @@ from kernellearn.columns.column import Column
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.columns.schema import Names, Pool
 from kernellearn.messages import counted, printable, quoted
-from kernellearn.streams.batches import Batch, BatchReader, runs
-from kernellearn.streams.check import Alarm, Check, Symptom
-from kernellearn.streams.ordinary import Ordinary, Recent
-from kernellearn.streams.symptoms import Diagnosis, caption, new_labels, traces
+from kernellearn.streams.watching.batches import Batch, BatchReader, runs
+from kernellearn.streams.watching.check import Alarm, Check, Symptom
+from kernellearn.streams.watching.ordinary import Ordinary, Recent
+from kernellearn.streams.watching.symptoms import Diagnosis, caption, new_labels, traces
 
 # Threads take turns at checking. The lock is not the monitor's own, which must stay plain data.
 _TURNS = threading.RLock()
@@ -205,15 +205,15 @@ class Monitor:
             note = f"This batch was checked before, as check {earlier.number}, and counts once."
             note += " An alarm has been raised since." * (bool(progress.alarm) > earlier.alarm)
             return progress, replace(earlier, _notes=(*earlier._notes, note))
-        if batch.size and not progress.ordinary:
-            progress = self._learned(progress, batch.size)
         if batch.size:
+            progress = progress if progress.ordinary else self._learned(progress, batch.size)
             progress, check = self._weighed(progress, batch)
         else:
             recent = progress.recent.skipping() if progress.recent else None
-            alarm = progress.alarm or Alarm(number, number, None, (), ())
+            alarm = progress.alarm or Alarm(number, number, None)
+            alarm = alarm.including(_broken(batch.faults), [])
             progress = replace(progress, recent=recent, alarm=alarm)
-            check = Check(number, None, 0, 1.0, alarm, ("The batch is empty: it has no rows.",))
+            check = Check(number, None, 0, 1.0, alarm, (*batch.notes,))
         seen = progress.seen | {batch.digest: number}
         return replace(progress, history=(*progress.history, check), seen=seen), check
 
@@ -229,11 +229,14 @@ class Monitor:
         progress = replace(progress, recent=recent)
         if faults or evidence.max() > 1:
             diagnosis = Diagnosis(ordinary, recent, batch.columns, evidence, self.alpha)
-            broken = [Symptom((name,), *fault, 0.0) for name, fault in faults.items()]
-            progress = _alarmed(progress, diagnosis, broken, time)
+            progress = _alarmed(progress, diagnosis, _broken(faults), time)
         notes = (*batch.notes, *_remarks(ordinary, batch, progress.alarm, time))
         strongest = round(max(float(evidence.max()), bool(faults)), 3)
         return progress, Check(number, time, batch.size, strongest, progress.alarm, notes)
+
+
+def _broken(faults: Mapping[str, tuple[str, str]]) -> list[Symptom]:
+    return [Symptom((name,), kind, words, 0.0) for name, (kind, words) in faults.items()]
 
 
 def _alarmed(
@@ -243,20 +246,12 @@ def _alarmed(
     number, channels = len(progress.history), diagnosis.by_column()
     if not (alarm := progress.alarm):
         start = number if broken else number + 1 - diagnosis.duration(next(iter(channels.values())))
-        alarm = Alarm(
-            number, start, time if start == number else progress.history[start].time, (), ()
-        )
+        alarm = Alarm(number, start, time if start == number else progress.history[start].time)
     # A column keeps its first account, unless it has since been lost, emptied or retyped.
-    columns = {each.columns[0]: each for each in (*alarm.columns, *broken)}
-    channels = {name: at for name, at in channels.items() if name not in columns}
-    columns |= {
-        name: diagnosis.symptom(at)._replace(columns=(name,)) for name, at in channels.items()
-    }
-    subsets = {frozenset(each.columns): each for each in alarm.subsets}
-    subsets |= {key: s for s in diagnosis.subsets() if (key := frozenset(s.columns)) not in subsets}
-    latest = alarm._replace(columns=(*columns.values(),), subsets=(*subsets.values(),))
-    # Checks share one alarm for as long as it stays the same, and so it is stored only once.
-    alarm = alarm if latest == alarm else latest
+    named = {symptom.columns[0] for symptom in (*alarm.columns, *broken)}
+    channels = {name: at for name, at in channels.items() if name not in named}
+    fresh = [diagnosis.symptom(at)._replace(columns=(name,)) for name, at in channels.items()]
+    alarm = alarm.including(broken + fresh, diagnosis.subsets())
     return replace(progress, alarm=alarm, pictured=progress.pictured | channels)
 
 

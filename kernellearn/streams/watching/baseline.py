@@ -15,7 +15,7 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from kernellearn.arrays import Floats
 from kernellearn.streams.noise import SHARE, Noise, memory_prior, normalised, shared_prior
-from kernellearn.streams.tails import Tails
+from kernellearn.streams.watching.tails import Tails
 
 WINDOWS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
 # Windows overlap, so together they cross a limit only as often as this many separate tests would.

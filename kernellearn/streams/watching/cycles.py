@@ -28,7 +28,7 @@ class Cycles:
     @classmethod
     def of(cls, times: Floats) -> "Cycles":
         """Choose them from the time of each batch."""
-        step, terms, names = float(np.median(np.diff(times))), 1, []
+        step, terms, names = float(np.median(np.diff(np.unique(times)))), 1, []
         for name, (length, harmonics, repeats) in _CYCLES.items():
             is_shown = 2 * step < length and np.ptp(times) + step >= repeats * length
             if is_shown and _BATCHES_PER_TERM * (terms + 2 * harmonics) <= len(times):

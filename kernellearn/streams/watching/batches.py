@@ -22,12 +22,16 @@ from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.io.options import Overrides
 from kernellearn.messages import counted, listed, option, quoted
 
+_EMPTY = "The batch is empty: it has no rows."
+_UNMATCHED = "The batch's rows were not used, and which column it lacks cannot be told."
+
 
 class Batch(NamedTuple):
     """Rows that have been read.
 
     Attributes:
-        columns: All that the reference had. One that is lacking here is blank.
+        columns: All that the reference had. One that is lacking here is blank. There are none
+            if no row can be used.
         faults: What is wrong with a column as a whole, as a kind and in words.
         digest: Equal for equal rows, whatever file or frame they came in.
     """
@@ -135,7 +139,9 @@ class BatchReader:
             try:
                 whole = self._read_table(data)
             except EmptyTableError:
-                return [Batch({}, {}, [], "")]
+                whole = Batch({}, {}, [_EMPTY], "")
+        if not whole.columns:
+            return [whole._replace(digest=repr(whole.faults))]
         parts = [whole]
         if self.marker and len(rows := self.split(whole.columns)) > 1:
             parts = [whole._replace(columns=taken(whole.columns, own)) for own in rows]
@@ -145,7 +151,12 @@ class BatchReader:
         fields = self.schema.fields
         keep_empty = any("" in field.missing for field in fields.values())
         table = Table.of(data, "the batch", Overrides(keep_empty=keep_empty))
-        table = table.renamed_as([*fields], self.schema.has_header, "the reference")
+        if self.schema.has_header or not table.columns.keys() < fields.keys():
+            table = table.renamed_as([*fields], self.schema.has_header, "the reference")
+        elif not table.has_header:
+            # Without names, no column can be trusted to be the one that it stands for.
+            words = f"lost: {len(table.columns):,} of {len(fields):,} unnamed columns are left"
+            return Batch({}, {[*fields][-1]: ("lost", words)}, [_UNMATCHED], "")
         columns, faults, notes = {}, {}, [*table.notes]
         for name, field in fields.items():
             if name not in table.columns:

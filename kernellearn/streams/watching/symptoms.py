@@ -10,10 +10,10 @@ from kernellearn.arrays import Floats
 from kernellearn.columns.column import Column
 from kernellearn.inference.wording import apart, exactly, percentages
 from kernellearn.messages import listed, printable, quoted
-from kernellearn.streams.channels import Channel
-from kernellearn.streams.check import Symptom
-from kernellearn.streams.gauges import NEW, Gauge
-from kernellearn.streams.ordinary import Ordinary, Recent
+from kernellearn.streams.watching.channels import Channel
+from kernellearn.streams.watching.check import Symptom
+from kernellearn.streams.watching.gauges import NEW, Gauge
+from kernellearn.streams.watching.ordinary import Ordinary, Recent
 
 _JOINT = ("relation", "pair")
 # A stuck sensor or a new category moves other readings too, and is the better account of them.

@@ -10,6 +10,7 @@ from kernellearn.streams.noise import normalised
 _MOST_LAGS, _FITTED_ROWS, _LOCAL = 8, 20_000, 16
 _DEGREES = np.array([1.5, 2.5, 4, 1000])[:, None, None]
 _PRIOR = np.array([0.03, 0.1, 0.07, 0.8])[:, None]
+_NORMAL_ENOUGH = 0.85
 _SCALES = np.geomspace(0.3, 1.25, 24)[:, None]
 
 
@@ -47,6 +48,9 @@ def as_normal(values: Floats, shocks: Floats) -> Floats:
     size = betaln(0.5, _DEGREES / 2) + np.log(np.sqrt(_DEGREES) * _SCALES * within)
     evidence = -len(shocks) * ((_DEGREES + 1) / 2 * squares + size)[..., 0]
     weights = normalised((evidence + np.log(_PRIOR)).ravel())
+    # No series can rule out a rare wild shock, and to allow for one always would hide every step.
+    if weights[-len(_SCALES) :].sum() > _NORMAL_ENOUGH:
+        return values
     knots = np.geomspace(2.5, max(np.abs(values).max(), 3), 8)
     scores = -ndtri(weights @ stdtr(_DEGREES, -knots / _SCALES).reshape(-1, len(knots)) + 1e-300)
     scores = np.interp(np.log1p(np.abs(values)), np.log1p(knots), scores)

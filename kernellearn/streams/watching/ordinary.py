@@ -12,15 +12,15 @@ from numpy.typing import ArrayLike
 from kernellearn.arrays import Floats, Indices
 from kernellearn.columns.column import Column
 from kernellearn.columns.dates import DAY
-from kernellearn.columns.omissions import IDS, INDEX, NESTED, omission
+from kernellearn.columns.omissions import IDS, omission
 from kernellearn.errors import InputError
 from kernellearn.inference.wording import exactly
 from kernellearn.messages import counted, listed, option
-from kernellearn.streams.baseline import WINDOWS, Baseline, Regression
-from kernellearn.streams.batches import BatchReader, relative, taken
-from kernellearn.streams.channels import Channels
-from kernellearn.streams.cycles import Cycles
-from kernellearn.streams.gauges import is_discrete
+from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Regression
+from kernellearn.streams.watching.batches import BatchReader, relative, taken
+from kernellearn.streams.watching.channels import Channels
+from kernellearn.streams.watching.cycles import Cycles
+from kernellearn.streams.watching.gauges import is_discrete
 
 _FEWEST_BATCHES, _SHOWN = 8, 96
 # Pairs of columns are many, so they share a fixed part of the budget for false alarms.
@@ -252,7 +252,7 @@ def _opaque(
     if column.missing.all():
         return "they are empty"
     why = IDS if field.is_id else omission(field, column, [np.arange(len(values))])
-    if why in (IDS, INDEX, NESTED):
+    if why and why.reason != "constant":
         return f"they are {why.reason}"
     if column.kind in ("embedding", "text"):
         return None

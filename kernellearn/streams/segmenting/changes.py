@@ -12,10 +12,10 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
 from kernellearn.messages import counted, listed, printable
-from kernellearn.streams.accounts import account, pictured
-from kernellearn.streams.history import History
-from kernellearn.streams.scan import SHORTEST
-from kernellearn.streams.segmentation import Segmentation, segment
+from kernellearn.streams.segmenting.accounts import account, pictured
+from kernellearn.streams.segmenting.history import History
+from kernellearn.streams.segmenting.scan import SHORTEST
+from kernellearn.streams.segmenting.segmentation import Segmentation, segment
 from kernellearn.tables.result import SCHEMA_VERSION, Record
 from kernellearn.tables.summary import Section, Summary
 
