@@ -129,7 +129,7 @@ if __name__ == "__main__":
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--forests", type=int, default=10, help="runs of changeforest")
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     given = parser.parse_args()
     given.seeds = range(given.first_seed, given.first_seed + given.runs)
     for part in [parts[given.part]] if given.part else parts.values():

@@ -144,9 +144,9 @@ def speed(options):
         table = pd.DataFrame(rng.normal(size=(rows, 50)), columns=names)
         return table.assign(**{name: rng.choice([*"abcdef"], rows) for name in names[45:]})
 
-    # The shortest reference that will do, against which `compare` is at its quickest.
-    reference, batches = frame(450_000), [frame(10_000) for _ in range(5)]
-    monitor = kl.Monitor(reference, batches=10_000)
+    # A short reference, against which `compare` is at its quickest. A check takes as long with any.
+    reference, batches = frame(100_000), [frame(10_000) for _ in range(5)]
+    monitor = kl.Monitor(reference, batches=10_000, horizon=10)
     kl.compare(reference[:500], batches[0][:500])
     rows = [
         ("check", best_time(lambda: monitor.check(batches.pop()), 4)),
@@ -165,7 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("part", nargs="?", choices=parts)
     parser.add_argument("--runs", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=2000)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--streams", nargs="+")
     given = parser.parse_args()
     given.seeds = range(given.first_seed, given.first_seed + given.runs)

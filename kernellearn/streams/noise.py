@@ -6,12 +6,13 @@ evidence. Cosines nearly diagonalise them all, which makes that cheap (Whittle's
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 from scipy.fft import dct
 
-from kernellearn.arrays import Floats
+from kernellearn.arrays import Floats, Indices, Mask
 
 _CARRIES = (0.3, 0.5, 0.65, 0.8, 0.9, 0.96, 0.99, 0.999)
 _SHARES = (0.05, 0.15, 0.35, 0.65, 0.9, 0.98, 1.0)
@@ -29,6 +30,7 @@ def cosines(values: Floats) -> Floats:
     return np.asarray(dct(values, norm="ortho", axis=0))
 
 
+@lru_cache(maxsize=16)
 def spectra(count: int) -> Floats:
     """For each member, the variance of each of the `cosines` of so many values."""
     waves = np.cos(np.pi * np.arange(count) / count)
@@ -43,19 +45,30 @@ def normalised(log_weights: Floats) -> Floats:
     return np.asarray(weights / weights.sum(axis=0))
 
 
-def shared_prior(log_evidence: Floats, prior: Floats, strength: float) -> Floats:
-    """How common each model is among many series, as a column (empirical Bayes).
+def shared_priors(
+    log_evidence: Floats, prior: Floats, strength: float, kinds: Indices, counted: Mask
+) -> Floats:
+    """For each series, how common each model is among all and among its kind (empirical Bayes).
 
     Args:
         log_evidence: Models by series.
         prior: What is believed without them.
         strength: How many series that belief is worth. It keeps every model possible.
+        kinds: Each series' kind, from 0.
+        counted: The series that may speak for others.
     """
-    evidence, shares = normalised(log_evidence), prior
-    for _ in range(_EM_STEPS):
-        counts = shares * (evidence @ (1 / (shares @ evidence))) + strength * prior
-        shares = counts / counts.sum()
-    return np.asarray(shares[:, None])
+
+    def shares_among(evidence: Floats, belief: Floats) -> Floats:
+        shares = belief
+        for _ in range(_EM_STEPS):
+            counts = shares * (evidence @ (1 / (shares @ evidence))) + strength * belief
+            shares = counts / counts.sum()
+        return shares
+
+    evidence = normalised(log_evidence[:, counted])
+    overall, own = shares_among(evidence, prior), kinds[counted]
+    shares = [shares_among(evidence[:, own == kind], overall) for kind in range(kinds.max() + 1)]
+    return np.transpose(shares)[:, kinds]
 
 
 def memory_prior(white: float) -> Floats:

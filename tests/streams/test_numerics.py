@@ -34,8 +34,10 @@ def test_channels_keep_their_budget_and_still_see_a_shift(kind):
         "memory": lambda: 0.3 * autoregression(rng, *shape, 0.7),
     }.get(kind, int)()
     values[100:, :200] += 2 * values.std()
-    budgets = np.full(shape[1], 0.01)
-    baseline, _, last = Baseline.of(values[:100], rows[:100], np.empty((100, 0)), budgets, 100)
+    kinds, budgets = np.zeros(shape[1], int), np.full(shape[1], 0.01)
+    baseline, _, last = Baseline.of(
+        values[:100], rows[:100], np.empty((100, 0)), kinds, budgets, 100
+    )
     scores, alarms = [], np.zeros(shape[1], bool)
     for at in range(100, 200):
         score, last = baseline.score(values[at], rows[at], np.empty(0), last)
@@ -47,7 +49,7 @@ def test_channels_keep_their_budget_and_still_see_a_shift(kind):
 
 @pytest.mark.parametrize("truth", [stats.norm(), stats.t(3)])
 def test_tails_reach_beyond_the_reference_about_truly(truth):
-    tails = Tails.of(truth.rvs((100, 300), random_state=0), np.full(300, 0.5))
+    tails = Tails.of(truth.rvs((100, 300), random_state=0), np.full(300, 0.5), np.zeros(300, int))
     for chance in (0.1, 1e-2, 1e-4):
         claimed = stats.norm.sf(tails(np.full(300, truth.isf(chance))))
         assert 0.7 * chance < np.median(claimed) < chance**0.8

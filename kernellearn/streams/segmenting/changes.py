@@ -12,6 +12,7 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
 from kernellearn.messages import counted, listed, printable
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.streams.segmenting.accounts import account, pictured
 from kernellearn.streams.segmenting.history import History
 from kernellearn.streams.segmenting.scan import SHORTEST
@@ -171,7 +172,9 @@ def change_points(
             "side. Give a longer history, with a row for each time."
         )
     times = history.times.values if history.times else None
-    found = segment(history.values, times, alpha, arguments.generator(rng))
+    # The products are many and small, so threads would only wait for each other.
+    with serial_blas():
+        found = segment(history.values, times, alpha, arguments.generator(rng))
     positions = [group[0].position for group in found.groups]
     return ChangePoints(positions, alpha, [*history.notes, *_notes(history, found)], history, found)
 

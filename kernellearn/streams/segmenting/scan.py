@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -20,7 +20,7 @@ from kernellearn.arrays import Floats, Indices
 SHORTEST = 4
 """The fewest rows in a segment."""
 
-_CELLS, _NEARBY, _LANDMARKS, _CHUNK = 32, 3, 48, 1 << 21
+_CELLS, _NEARBY, _LANDMARKS, _CHUNK = 32, 3, 40, 1 << 21
 _BUNDLES, _ROWS_IN_BUNDLE = 8, 16
 # Those of a linear kernel, a sum of one kernel a column, and a wide and a narrow Gaussian one.
 _RIDGES = (0.01, 0.3, 0.1, 0.1)
@@ -28,6 +28,8 @@ _MOST_WHITENED = 400
 # The shuffles of each round, and the range of scores that leaves the outcome open before it.
 _ROUNDS = ((36, 0.8, 14), (152, 1.8, 8))
 _FIRST_SHUFFLES = 12
+# Gumbel's tail falls by 1.28 in each standard deviation. That is estimated, so less is assumed.
+_DECAY = 1.1
 _QUANTILES = np.array([0.002, 0.5, 0.998])
 
 
@@ -88,9 +90,12 @@ class Views:
     def _of(self, rows: slice | Indices) -> list[Floats]:
         return [part[rows] for part in self._whole] if self._whole else self._features(rows)
 
-    def white(self, rows: slice | Indices) -> list[Floats]:
-        """Each view's whitened features of some rows."""
-        parts = zip(self._of(rows), self._means, self._maps, strict=True)
+    def white(self, rows: slice | Indices, bundle: int = 1) -> list[Floats]:
+        """Each view's whitened features of some rows, or their means over bundles of so many."""
+        means = self._of(rows)
+        if bundle > 1:
+            means = [part.reshape(bundle, -1, part.shape[1]).mean(axis=0) for part in means]
+        parts = zip(means, self._means, self._maps, strict=True)
         return [mapped(part - mean.astype("f4"), white) for part, mean, white in parts]
 
     def along(self, view: int, direction: Floats) -> Floats:
@@ -105,8 +110,8 @@ def whitening_map(covariance: Floats, ridge: float) -> Floats:
     damping = ridge * variances.mean() + 1e-4
     if covariance.ndim == 1 or len(covariance) > _MOST_WHITENED:
         return np.asarray((variances + damping) ** -0.5, np.float32)
-    factor = np.linalg.cholesky(covariance + damping * np.eye(len(covariance)))
-    return np.asarray(lapack.dtrtri(factor, lower=True)[0].T, np.float32)
+    factor = lapack.dpotrf(covariance + damping * np.eye(len(covariance)))[0]
+    return np.asarray(lapack.dtrtri(factor)[0], np.float32)
 
 
 def mapped(values: Floats, white: Floats) -> Floats:
@@ -131,23 +136,22 @@ def _contrasts(sizes: Indices) -> Floats:
     return np.asarray(weights / np.sqrt(weights**2 @ sizes)[:, None], np.float32)
 
 
-class Null(NamedTuple):
+class Null:
     """The highest peak of each view in each shuffle of the rows."""
 
-    peaks: Floats
+    def __init__(self, peaks: Floats) -> None:
+        self.peaks, self._means = peaks, peaks.mean(axis=0)
+        self._spreads = peaks.std(axis=0, ddof=1) + 1e-3 * self._means + 1e-9
+        self._highest = np.sort(self.standardised(peaks).max(axis=1))
 
     def standardised(self, peaks: Floats) -> Floats:
         """Peaks in standard deviations above those of the shuffles."""
-        mean = self.peaks.mean(axis=0)
-        return np.asarray((peaks - mean) / (self.peaks.std(axis=0, ddof=1) + 1e-3 * mean + 1e-9))
+        return np.asarray((peaks - self._means) / self._spreads)
 
     def pvalues(self, scores: Floats) -> Floats:
         """The chance that any view reaches each score. Beyond the shuffles, it is Gumbel's."""
-        highest = self.standardised(self.peaks).max(axis=1)
-        reached = np.sum(highest >= scores[:, None] - 1e-4, axis=1)
-        ranked = (reached + 1) / (len(highest) + 1)
-        beyond = np.exp(-np.pi / 6**0.5 * np.maximum(scores - highest.max(), 0) / 1.15)
-        return np.asarray(ranked * beyond)
+        ranked = 1 - self._highest.searchsorted(scores - 1e-4) / (len(self._highest) + 1)
+        return np.asarray(ranked * np.exp(-_DECAY * np.maximum(scores - self._highest[-1], 0)))
 
 
 @dataclass(frozen=True)
@@ -228,7 +232,7 @@ def _shuffler(
     bundles = min(count // cells, _BUNDLES)
     size = min(count // (cells * bundles), _ROWS_IN_BUNDLE)
     rows = rng.permutation(count)[: size * cells * bundles if size > 1 else 2 * cells * bundles]
-    parts = [part.reshape(size, -1, part.shape[1]).sum(axis=0) for part in views.white(rows)]
+    parts = views.white(rows, size)
     for part, trace in zip(parts, views.traces, strict=True):
         part *= np.sqrt(trace / (np.sum(part.var(axis=0)) + 1e-12))
     features, starts = np.hstack(parts), np.cumsum([0] + [part.shape[1] for part in parts])

@@ -13,13 +13,14 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from kernellearn.arrays import Floats
-from kernellearn.streams.noise import SHARE, Noise, memory_prior, normalised, shared_prior
+from kernellearn.arrays import Floats, Indices
+from kernellearn.streams.noise import SHARE, Noise, memory_prior, normalised, shared_priors
 from kernellearn.streams.watching.tails import Tails
 
 WINDOWS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
-# Windows overlap, so together they cross a limit only as often as this many separate tests would.
-_TESTS_PER_CHECK = 4.5
+# Windows overlap, so together they cross a limit only as often as 4.5 separate tests would. The
+# rest is a margin for what the reference cannot show.
+_TESTS_PER_CHECK = 6
 _SAMPLING_SHARES = np.array([0, 0.1, 0.3, 0.6, 1.0])
 _WHITE, _STRENGTH = 0.8, 1
 # A season may come a week or two early, which one year cannot show. That moves a level by about
@@ -104,7 +105,13 @@ class Baseline:
 
     @classmethod
     def of(
-        cls, values: Floats, rows: Floats, calendar: Floats, budgets: Floats, horizon: int
+        cls,
+        values: Floats,
+        rows: Floats,
+        calendar: Floats,
+        kinds: Indices,
+        budgets: Floats,
+        horizon: int,
     ) -> "tuple[Baseline, Floats, Floats]":
         """The baseline, the reference's own scores, and the deviation at which it ends.
 
@@ -112,6 +119,7 @@ class Baseline:
             values: Batches by channels. Sampling alone gives each a variance of about 1 / rows.
             rows: How many rows each value rests on; NaN where there is no value.
             calendar: Each batch's regressors.
+            kinds: For each channel, from 0. Those of one kind tend to vary in like ways.
             budgets: For each channel, the chance of a false alarm within the horizon.
             horizon: A number of checks.
         """
@@ -128,7 +136,7 @@ class Baseline:
             surprises[at], last = _step(deviation, trust[at], carries, last)
         sizes = Sizes.of(surprises, rows, usual)
         standard, unit = surprises / sizes.spread(rows), sizes.spread(usual)
-        tails = Tails.of(standard, usual**-0.5 / unit)
+        tails = Tails.of(standard, usual**-0.5 / unit, kinds)
         scores = tails(standard)
         offsets = scores.sum(axis=0) / np.count_nonzero(trust, axis=0)
 
@@ -136,7 +144,7 @@ class Baseline:
         unit = unit * np.maximum(np.nanstd(standard, axis=0), 1)
         season = uniform_filter1d(regression(calendar), _MONTH, axis=0, mode="wrap").std(axis=0)
         slip = _SEASON_SLIP * season * (1 - carries) / unit
-        limits = _limits(damped / unit, basis, carries, slip, critical, budgets, horizon)
+        limits = _limits(damped / unit, basis, carries, slip, kinds, critical, budgets, horizon)
         fitted = cls(regression, carries, sizes, tails, offsets, limits, critical)
         return fitted, scores - offsets, last
 
@@ -183,6 +191,7 @@ def _limits(
     basis: Floats,
     carries: Floats,
     slip: Floats,
+    kinds: Indices,
     critical: Floats,
     budgets: Floats,
     horizon: int,
@@ -194,7 +203,7 @@ def _limits(
     """
     noise, degrees = Noise.of(deviations, basis), len(basis) - basis.shape[1]
     shown = np.mean((deviations[1:] - carries * deviations[:-1]) ** 2, axis=0)
-    prior = shared_prior(noise.log_evidence[:, shown > 0.5], memory_prior(_WHITE), _STRENGTH)
+    prior = shared_priors(noise.log_evidence, memory_prior(_WHITE), _STRENGTH, kinds, shown > 0.5)
     weights = normalised(noise.log_evidence + np.log(prior))
 
     lags = np.arange(1 - WINDOWS[-1], WINDOWS[-1])

@@ -123,8 +123,9 @@ class Ordinary:
             is_pair, min(1, _PAIRS_SHARE * np.sum(~is_pair) / max(is_pair.sum(), 1)), 1
         )
         values = channels.steadied(readings, rows, is_own=True)
+        kinds = np.unique([channel.kind for channel in channels.watched], return_inverse=True)[1]
         budgets = alpha * weights / weights.sum()
-        baseline, scores, deviation = Baseline.of(*values, calendar, budgets, horizon)
+        baseline, scores, deviation = Baseline.of(*values, calendar, kinds, budgets, horizon)
         expected, _ = Regression.of(
             readings, calendar, np.minimum(np.divide(sizes, np.median(sizes)), 1)
         )

@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtri, stdtr
 
-from kernellearn.arrays import Floats
-from kernellearn.streams.noise import normalised, shared_prior
+from kernellearn.arrays import Floats, Indices
+from kernellearn.streams.noise import normalised, shared_priors
 
 _DEGREES = np.array([1.5, 3, 5, 10, 30, 1000])
 _PRIOR, _STRENGTH = np.array([0.05, 0.15, 0.2, 0.2, 0.2, 0.2]), 4
@@ -46,8 +46,11 @@ class Tails:
     table: Floats
 
     @classmethod
-    def of(cls, values: Floats, floors: Floats) -> "Tails":
-        """Fit it to the columns of `values`, with NaN for none. No scale lies below `floors`."""
+    def of(cls, values: Floats, floors: Floats, kinds: Indices) -> "Tails":
+        """Fit it to the columns of `values`, with NaN for none. No scale lies below `floors`.
+
+        Series of the same one of the `kinds` are expected to have like tails.
+        """
         centres = np.nanmedian(values, axis=0)
         offsets = values - centres
         units = np.maximum(floors, np.nanmedian(np.abs(offsets), axis=0) / 4)
@@ -57,7 +60,7 @@ class Tails:
         by_degrees = np.logaddexp.reduce(evidence, axis=0)
         # A series that hardly varies fits the lightest tail, but says nothing about the others.
         varies = np.tile(np.nanstd(values, axis=0) > 0.7 * floors, 2)
-        evidence += np.log(shared_prior(by_degrees[:, varies], _PRIOR, _STRENGTH))
+        evidence += np.log(shared_priors(by_degrees, _PRIOR, _STRENGTH, np.tile(kinds, 2), varies))
         weights = normalised(evidence.reshape(-1, len(counts)))
         chances = weights.T @ np.moveaxis(beyond, 1, 0).reshape(-1, _KNOTS) + 1e-300
         # Where the reference had more values than the mixture allows, the whole tail is raised.
