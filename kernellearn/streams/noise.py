@@ -23,6 +23,8 @@ CARRY, SHARE = np.array([(0.0, 0.0), *_MEMBERS]).T[:, :, None]
 """Each member's autoregressive coefficient, and that part's share of the variance, as columns."""
 
 _EM_STEPS = 30
+# To each kind, what holds among all series is worth so many of its own.
+_KIN = 8
 
 
 def cosines(values: Floats) -> Floats:
@@ -58,16 +60,18 @@ def shared_priors(
         counted: The series that may speak for others.
     """
 
-    def shares_among(evidence: Floats, belief: Floats) -> Floats:
+    def shares_among(evidence: Floats, belief: Floats, worth: float) -> Floats:
         shares = belief
         for _ in range(_EM_STEPS):
-            counts = shares * (evidence @ (1 / (shares @ evidence))) + strength * belief
+            counts = shares * (evidence @ (1 / (shares @ evidence))) + worth * belief
             shares = counts / counts.sum()
         return shares
 
     evidence = normalised(log_evidence[:, counted])
-    overall, own = shares_among(evidence, prior), kinds[counted]
-    shares = [shares_among(evidence[:, own == kind], overall) for kind in range(kinds.max() + 1)]
+    overall, own = shares_among(evidence, prior, strength), kinds[counted]
+    shares = [
+        shares_among(evidence[:, own == kind], overall, _KIN) for kind in range(kinds.max() + 1)
+    ]
     return np.transpose(shares)[:, kinds]
 
 
