@@ -109,26 +109,21 @@ def explain(estimator: Any, points: Sample) -> Explanation:
     """The explanation of a fitted classifier or regressor, at points that it has read."""
     if (background := estimator._background) is None:
         raise InputError("This model is from 0.1, which kept no rows to explain by. Fit it again.")
-    columns, encoding = [*estimator.columns_] or ["X"], estimator._reader.encoding
-    owners = np.arange(points.width)
-    for at, name in enumerate(encoding.schema.fields if encoding else ()):
-        # All the numbers that stand for one column of X move together.
-        owners[encoding.positions.get(name, [])] = at
-    if not encoding and len(columns) != points.width:
+    columns, reader = [*estimator.columns_] or ["X"], estimator._reader
+    if not reader.encoding and len(columns) != points.width:
         columns = [*map(points.column_label, range(points.width))]
-    used, players = np.unique(owners, return_inverse=True)
+    used, players = np.unique(reader.owners, return_inverse=True)
 
     rng = np.random.default_rng(0)
     rows = np.sort(rng.permutation(len(background.weights))[:_MOST_BACKGROUND])
-    some, shares = (
-        background.points[rows],
-        background.weights[rows] / background.weights[rows].sum(),
-    )
+    some, weights = background.points[rows], background.weights[rows]
     batches = np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE))
     is_hurried = len(batches[0]) >= _LARGE_BATCH and len(rows) > _TINY_MODEL
     most = _BUDGET_A_ROW * len(rows) if is_hurried else np.inf
     budget = int(min(_BUDGET + len(rows), most) / len(batches[0]))
-    game = Game(estimator._explained, some, shares, estimator._explained(some), players)
+    game = Game(
+        estimator._explained, some, weights / weights.sum(), estimator._explained(some), players
+    )
     own = estimator._explained(points)
     values, errors = np.zeros((2, len(points), len(columns), own.shape[1]))
     if game.exact_cost <= _EXACT_FACTOR * budget:

@@ -28,12 +28,9 @@ class Importances:
     def shares(self) -> Floats:
         """One for each column, summing to 1."""
         examples, encoding = self.reader.examples, self.reader.encoding
-        owners, width = np.arange(examples.width), examples.width
-        if encoding is not None:
-            # All the numbers that stand for one column of X vary together.
-            width = len(fields := encoding.schema.fields)
-            for at, name in enumerate(fields):
-                owners[encoding.positions.get(name, [])] = at
+        # All the numbers that stand for one column of X vary together.
+        owners = self.reader.owners
+        width = len(encoding.schema.fields) if encoding else examples.width
         if not examples.has_columns:
             raise AttributeError("feature_importances_ needs an X with columns, not objects.")
         count = min(len(examples), max(_LEAST_ROWS, _ALL_CELLS // (cells := width * len(owners))))

@@ -14,7 +14,7 @@ from kernellearn.columns.hints import Hints
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.regression.training import Training
-from kernellearn.samples import LARGEST_VALUE, Floats, Sample, SampleLike
+from kernellearn.samples import LARGEST_VALUE, Floats, Indices, Sample, SampleLike
 
 Given = Table | NDArray[Any] | Sample
 """X as a table, for a family that reads tables, or else as a sample."""
@@ -34,6 +34,15 @@ class Reader:
     encoding: Encoding | None
     examples: Sample
     notes: tuple[str, ...] = ()
+
+    @property
+    def owners(self) -> Indices:
+        """For each column of the points, the position of the column of X that it stands for."""
+        owners = np.arange(self.examples.width)
+        if self.encoding is not None:
+            for at, name in enumerate(self.encoding.schema.fields):
+                owners[self.encoding.positions.get(name, [])] = at
+        return owners
 
     def read(self, X: SampleLike, estimator: object) -> Sample:
         """X, checked, as points for the kernel."""

@@ -19,8 +19,9 @@ from kernellearn.kernels.base import Kernel
 from kernellearn.learning.noise import learn_errors
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.target import checked_weights
-from kernellearn.regression.errors import Cases
+from kernellearn.regression.errors import Cases, Errors
 from kernellearn.regression.layers import LayeredModel
+from kernellearn.regression.training import Training
 from kernellearn.regression.walls import Walls
 from kernellearn.runtime.memory import require_memory
 from kernellearn.runtime.runner import Runner
@@ -92,20 +93,20 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
         """
         given = self._checked(X)
         numbers = _checked_numbers(y, len(given))
-        columns, weights = (
-            numbers.reshape(len(numbers), -1),
-            checked_weights(sample_weight, len(given)),
-        )
+        columns, self._shape = numbers.reshape(len(numbers), -1), numbers.shape[1:]
+        weights = checked_weights(sample_weight, len(given))
         weights, notes = without_strays(given, columns, weights, self._hints())
         standard, self._origin, self._unit = standardised(columns, weights)
-        self._shape, self._walls = (
-            numbers.shape[1:],
-            Walls.of(columns[weights > 0], standard[weights > 0]),
-        )
+        self._walls = Walls.of(columns[weights > 0], standard[weights > 0])
         may_warp = columns.shape[1] == 1 and columns[weights > 0].min() >= 0
         zero = float(-self._origin[0] / self._unit[0]) if may_warp else None
         rows, rare = self._fit(given, standard, weights, groups, zero)
+        self._errors = self._learn_errors(rows, rare)
         self.notes_ += notes
+        return self
+
+    def _learn_errors(self, rows: Training, rare: Floats) -> list[Errors]:
+        """Each output's, from the `rows` that the model has held out."""
         _, scores, variances = self._model.held_out
         with_trees = (
             bool(self._reader.encoding)
@@ -113,13 +114,11 @@ class KernelRegressor(MultiOutputMixin, RegressorMixin, KernelPredictor):  # typ
             and scores.shape[1] <= _OUTPUTS_FOR_TREES
         )
         rng, runner = self._generator(), Runner(self.n_jobs, False)
-        self._errors = [
+        outputs = zip(self._cases(rows.points, scores, variances, rare), rows.y.T, strict=True)
+        return [
             learn_errors(cases, seen - cases.means, rows, with_trees, rng, runner)
-            for cases, seen in zip(
-                self._cases(rows.points, scores, variances, rare), rows.y.T, strict=True
-            )
+            for cases, seen in outputs
         ]
-        return self
 
     def predict(
         self, X: SampleLike, return_std: bool = False, return_cov: bool = False

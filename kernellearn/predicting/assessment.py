@@ -1,6 +1,7 @@
 """What `kernellearn fit` reports: how well a model predicts, how far to trust it, and from what."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property, partial
 from typing import Any
 
@@ -22,7 +23,7 @@ _SCORES = {
 }
 # A promise that is missed by so many standard errors, and by so much, is pointed out.
 _CLEARLY, _NOTABLY = 3, 0.03
-_LEAST_SHARE = 0.005
+_LEAST_SHARE, _DAY = 0.005, timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -59,17 +60,15 @@ class Assessment:
         ]
         return sorted(found, key=lambda column: -column["importance"])
 
-    @property
+    @cached_property
     def _structure(self) -> list[dict[str, Any]]:
         return [
             {
                 "description": part.description,
                 "share": float(part.share),
-                "period": part.period
-                if isinstance(part.period, float | None)
-                else str(part.period),
+                "period": part.period / _DAY if isinstance(part.period, timedelta) else part.period,
             }
-            for part in getattr(self.model, "structure_", ())
+            for part in self.model.structure_
         ]
 
     @property
@@ -106,11 +105,14 @@ class Assessment:
             for c in self._columns
             if c["importance"] >= _LEAST_SHARE
         ]
-        parts = [[f"{p['share']:.0%}", printable(p["description"])] for p in self._structure]
+        parts = [
+            [f"{p['share']:.0%}", printable(p["description"].rpartition(", ")[0])]
+            for p in self._structure
+        ]
         sections = [
             self._scores(),
             Section("Columns that matter", ["column", "kind", "importance"], columns),
-            Section("Structure found", ["share", "part"], parts),
+            Section("Structure found", ["variation", "part"], parts),
         ]
         headline = f"A model of {quoted(task.target)}"
         return Summary(headline, subject, self._findings(), sections, self._notes)

@@ -37,7 +37,9 @@ class Walls(NamedTuple):
             values, counts = np.unique(column, return_counts=True)
             pile = max(_PILED_ROWS, _PILED_SHARE * len(column), _PILED_FACTOR * np.median(counts))
             for side, end, sign in (0, 0, 1), (1, -1, -1):
-                if counts[end] >= pile:
+                # One unbroken run of rows is more likely the latest level of a series.
+                is_spread = np.ptp(np.flatnonzero(column == values[end])) >= counts[end]
+                if counts[end] >= pile and is_spread:
                     walls.ends[side, at], walls.are_piled[side, at] = values[end], True
                 elif sign * values[end] >= 0 and sign * skews[at] > _LEAST_SKEW:
                     walls.ends[side, at] = 0

@@ -98,6 +98,12 @@ def test_a_scale_that_ends_is_not_passed_and_its_end_is_covered(rng):
     assert coverage(model, x[at_an_end], y[at_an_end]) > 0.95
 
 
+def test_the_latest_level_of_a_series_is_no_wall(rng):
+    y = np.r_[np.sort(rng.uniform(size=40)), np.ones(8)]
+    model = kl.KernelRegressor(kl.Linear()).fit(np.arange(48)[:, None], y)
+    assert model.predict([[90]]) > 1.5
+
+
 def test_several_outputs_each_get_their_own_interval(rng):
     x = rng.normal(size=(80, 2))
     y = x + rng.normal(size=(80, 2)) * [0.1, 1]
