@@ -68,6 +68,8 @@ def _for_spreadsheets(column: Any) -> tuple[Any, int]:
     kind = column.type
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return column, 0
+    if pa.types.is_boolean(kind):
+        return pc.if_else(column, "True", "False"), 0
     try:
         return _as_text(column.cast(pa.large_string()))
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError):

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from kernellearn.learning.boosting import boost
 from kernellearn.regression.errors import Cases, Errors, Shape, Size
@@ -11,13 +12,13 @@ from kernellearn.runtime.runner import Runner
 from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats
 
-_DEPTH, _FOLDS = 6, 4
+_DEPTH, _FOLDS, _BLUR = 6, 4, 0.3
 # To the trees, no error is more than this many times the mean one.
 _WILDEST = 8
 # Few errors are smaller than later ones, as all was chosen on them. A size that rests on n
 # independent rows is enlarged by this number over n.
 _LACKING_ROWS = 5
-_POWERS = np.linspace(0.6, 1.3, 8)
+_POWERS = np.linspace(0, 1.3, 14)
 
 
 @serial_blas()
@@ -30,6 +31,7 @@ def learn_errors(
     runner: Runner,
 ) -> Errors:
     """From the `errors` of some `cases`, which have the weights and groups of the `rows`."""
+    cases = cases._replace(means=_blurred(cases.means, errors, rng))
     size = Size.of(cases, errors, rows.weights)
     scaled = errors / size(cases)
     if with_trees and (mean := np.abs(scaled).mean()):
@@ -47,6 +49,19 @@ def learn_errors(
     size = size.widened(*np.split(1 + _LACKING_ROWS / np.array(worths), [1]))
     unit = float(np.average(errors**2 / cases.variances, weights=rows.weights))
     return Errors(size, Shape.of(cases.means, scaled, rows.weights), unit)
+
+
+def _blurred(means: Floats, errors: Floats, rng: np.random.Generator) -> Floats:
+    """The means, with noise in proportion to the errors at similar means.
+
+    Among rows that are alike, the one with the highest target gets the lowest prediction when it
+    is left out. So the fine detail of these means gives their errors away, and must be hidden.
+    """
+    noise, sizes = _BLUR * rng.normal(size=(2, len(means))), np.abs(errors)
+    # Which means count as similar must not rest on that detail either.
+    order = np.argsort(means + sizes.mean() * noise[0])
+    sizes[order] = uniform_filter1d(sizes[order], max(len(means) // 10, 20))
+    return np.asarray(means + sizes * noise[1])
 
 
 def _best_power(logs: Floats, sizes: Floats, weights: Floats) -> float:

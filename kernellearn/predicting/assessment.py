@@ -108,6 +108,7 @@ class Assessment:
         parts = [
             [f"{p['share']:.0%}", printable(p["description"].rpartition(", ")[0])]
             for p in self._structure
+            if p["share"] >= _LEAST_SHARE or p["period"]
         ]
         sections = [
             self._scores(),

@@ -72,6 +72,13 @@ def test_intervals_follow_noise_that_grows_along_a_column_that_the_mean_ignores(
     assert width(model, x[quiet]) < width(model, x[loud]) / 4
 
 
+@pytest.mark.parametrize("levels", [1, 4])
+def test_left_out_predictions_do_not_give_their_errors_away(rng, levels):
+    shop = rng.integers(levels, size=1200)
+    x, y = pd.DataFrame({"shop": np.array([*"abcd"])[shop]}), shop + rng.normal(size=1200)
+    assert coverage(kl.KernelRegressor().fit(x[:200], y[:200]), x[200:], y[200:]) > 0.91
+
+
 def test_prices_get_skewed_intervals_above_zero_at_every_level(rng):
     x = rng.normal(size=(2500, 2))
     y = np.exp(x[:, 0] + 0.7 * rng.normal(size=2500))
