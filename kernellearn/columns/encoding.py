@@ -12,6 +12,7 @@ import pandas as pd
 from kernellearn.arrays import Floats, Indices, Points, plain_frame
 from kernellearn.columns.column import Column
 from kernellearn.columns.schema import Schema
+from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.io.cells import MOST_COLUMNS
 
@@ -66,6 +67,16 @@ class Encoding:
                 column = step(column)
             parts.append(column.values)
         return np.column_stack(parts)
+
+    def feature(self, read: Callable[[Any], Any], label: Any) -> Floats:
+        """One column of the matrix, for the later rows of which `read` gives any column's cells."""
+        name = next(name for name, labels in self.labels.items() if label in labels)
+        key = self.schema.keys[list(self.schema.fields).index(name)]
+        table = Table.of({name: read(key)}, "The rows")
+        column = self.schema.fields[name].read(table).checked()
+        for step in self.steps[name]:
+            column = step(column)
+        return column.values.reshape(len(table), -1)[:, self.labels[name].index(label)]
 
     def points(self, data: Any, name: str) -> Points:
         """Later rows, read and encoded."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kernellearn import arrays
 from kernellearn.columns.hints import Hints
 from kernellearn.inference.result import TwoSampleResult
-from kernellearn.inference.subsets import Subset
+from kernellearn.inference.subsets import RowCondition, Subset
 from kernellearn.inference.wording import NamedColumn, region_words, with_shares
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import Encoded, ReadBy
@@ -93,6 +93,22 @@ class Inputs:
         pvalues = [result.column_pvalues[at].min(initial=1) for at in self.positions]
         evidence = [result.column_evidence[at].max(initial=0) for at in self.positions]
         return replace(result, column_pvalues=np.array(pvalues), column_evidence=np.array(evidence))
+
+    def for_caller(self, result: TwoSampleResult) -> TwoSampleResult:
+        """`explained`, with subsets whose conditions name and read the caller's own columns."""
+        if self.encoding is None:
+            return result
+
+        def renamed(one: RowCondition) -> RowCondition:
+            name = self.source_of(one.column).name
+            return one if name == one.column else replace(one, column=name, feature=one.column)
+
+        result, encode = self.explained(result), self.encoding.feature
+        subsets = (
+            replace(one, conditions=(*map(renamed, one.conditions),), _encode=encode)
+            for one in result.subsets
+        )
+        return replace(result, subsets=tuple(subsets))
 
     def words(self, subset: Subset) -> str:
         """The region of a subset of the `points`, in the caller's own columns and units."""

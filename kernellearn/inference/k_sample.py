@@ -219,7 +219,7 @@ def k_sample_test(
         )
     if small := sum(least_pvalue(both.sides, both.strata) > alpha for both in studies()):
         notes += (f"In {counted(small, 'pair')}, the rows are too few for p to reach {alpha:g}.",)
-    results = map(PairResult, mmd2, adjusted.clip(pvalue, 1).tolist(), map(given.explained, tests))
+    results = map(PairResult, mmd2, adjusted.clip(pvalue, 1).tolist(), map(given.for_caller, tests))
     return KSampleResult(
         value, pvalue, dict(zip(pairs, results, strict=True)), null, (*notes, *options.notes), alpha
     )

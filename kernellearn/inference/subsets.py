@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,6 +64,8 @@ class RowCondition:
         outside: Whether the condition is negated.
         formula: If there is one, the condition is on its value, and `column` is its main column.
         step: The step of the coarse grid that the `values` make up, if they do.
+        feature: If the test saw the column as several numbers, such as a category's indicators or
+            a text's components, the one that the condition is on.
     """
 
     column: Hashable
@@ -71,10 +75,12 @@ class RowCondition:
     outside: bool = False
     formula: Formula | None = None
     step: float | None = None
+    feature: Hashable = None
 
     def holds(self, read: Callable[[Hashable], Floats]) -> NDArray[np.bool_]:
         """Which rows meet the condition. `read` gives a column's values."""
-        quantity = np.asarray(self.formula(read) if self.formula else read(self.column))
+        label = self.column if self.feature is None else self.feature
+        quantity = np.asarray(self.formula(read) if self.formula else read(label))
         if self.values:
             return np.asarray(np.isin(quantity, self.values) != self.outside)
         return np.asarray(((quantity > self.low) & (quantity <= self.high)) != self.outside)
@@ -105,7 +111,9 @@ class Subset:
     kind: str = field(repr=False)
     conditions: tuple[RowCondition, ...] = field(repr=False)
     shares: tuple[float, float] = field(repr=False)
+    _encode: Callable[[Any, Hashable], Floats] | None = field(default=None, repr=False, compare=False)
 
-    def contains(self, read: Callable[[Hashable], Floats]) -> NDArray[np.bool_]:
+    def contains(self, read: Callable[[Hashable], Any]) -> NDArray[np.bool_]:
         """Which rows lie in the region. `read` gives a column's values."""
+        read = partial(self._encode, read) if self._encode else read
         return np.asarray(np.all([condition.holds(read) for condition in self.conditions], axis=0))

@@ -131,7 +131,7 @@ def two_sample_test(
     require_reach(least_pvalue(study.sides, study.strata), alpha)
     result = permutation_test(study, statistic, options, alpha, family)
     study.design.warn_if_starved(result.fraction_of_pairs)
-    return given.explained(result)
+    return given.for_caller(result)
 
 
 def permutation_test(

@@ -12,7 +12,7 @@ from kernellearn.inference.subsets import Subset
 from kernellearn.messages import quoted
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats
-from kernellearn.tables.changes import describe
+from kernellearn.tables.changes import describe, describe_centre
 from kernellearn.tables.counts import Balance
 from kernellearn.tables.effect import Effect
 from kernellearn.tables.preparation import Prepared
@@ -20,6 +20,8 @@ from kernellearn.tables.result import Record
 from kernellearn.tables.testing import Tested
 
 _CELLS_AT_ONCE = 1 << 22
+# In a wide table, a column that shows nothing is not worth a search for its clearest change.
+_MOST_SEARCHED, _QUIET = 200, 0.05
 
 
 def column_records(
@@ -46,7 +48,8 @@ def column_records(
         used.items(), qvalues(raw[list(used.values())]), sizes, strict=True
     ):
         own = 0.0 if only_one else min(float(test.column_pvalues[at]), alone.get(name, 1.0))
-        words, shares[name] = describe(pair.columns[name], balance)
+        is_quiet = len(used) > _MOST_SEARCHED and raw[at] > _QUIET and own == 1
+        words, shares[name] = (describe_centre if is_quiet else describe)(pair.columns[name], balance)
         record = Record(
             name=name,
             pvalue=max(own, pvalue),

@@ -44,6 +44,13 @@ def describe(column: Column, balance: Balance) -> tuple[str, float]:
     return "; ".join([first.words, *also[:1]]), share
 
 
+def describe_centre(column: Column, balance: Balance) -> tuple[str, float]:
+    """As `describe`, but of a column of finite numbers only the means, which takes no search."""
+    if column.kind != "number" or not np.isfinite(column.values).all():
+        return describe(column, balance)
+    return "mean {} → {}".format(*apart(*balance.means(column.values))), 0.0
+
+
 def _of_labels(column: Column, balance: Balance) -> list[Change]:
     """The category that lost most and the one that gained most, or the new and the lost ones."""
     labels, tally = Contingency.by_label(column, balance.weights)

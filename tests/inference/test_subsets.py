@@ -254,3 +254,16 @@ def test_a_hole_in_the_middle_of_two_columns_is_found_and_bounded(rng):
     assert found(result) == [("box", {3, 7})]
     bounds = {c.column: (c.low, c.high) for c in result.subsets[0].conditions}
     assert [*bounds[3], *bounds[7]] == pytest.approx([-0.16, 0.56, -0.46, 0.26], abs=0.15)
+
+
+def test_a_subset_of_texts_or_categories_speaks_of_the_callers_columns(rng):
+    def table(*extra):
+        words = rng.choice(["red", "quiet", "house", "garden", "sunny", "large", "old"], (80, 6))
+        texts = [" ".join([*row, *extra * (rng.random() < 0.6)]) for row in words]
+        return pd.DataFrame({"advert": texts, "shop": rng.choice([*"abc", *"d" * len(extra)], 80)})
+
+    x, y = table(), table("refund", "now")
+    subsets = run(x, y).subsets
+    assert {c.column for subset in subsets for c in subset.conditions} == {"advert", "shop"}
+    for subset in subsets:
+        assert [subset.contains(own.get).mean() for own in (x, y)] == pytest.approx(subset.shares)
