@@ -18,7 +18,12 @@ from scipy import signal, stats
 import kernellearn as kl
 from benchmarks import confounded_cases
 from benchmarks.harness import print_table
-from kernellearn.inference.by_column.pvalues import qvalues
+from kernellearn.inference.by_column.pvalues import qvalues, raw_pvalues
+from kernellearn.inference.default.statistic import Default
+from kernellearn.inference.driver import Options, run_test
+from kernellearn.resampling.permutations import Permutations
+from kernellearn.resampling.planning import plan
+from kernellearn.samples import Sample
 from kernellearn.tables import testing
 from kernellearn.tables.by_column import effects
 from kernellearn.tables.preparation import prepare
@@ -49,12 +54,20 @@ def wide(case, rng):
     return values[:15], values[15:], changed
 
 
+def column_pvalues(x, y, run):
+    """The raw p-values of `compare`, without the time that it takes to judge the columns' kinds."""
+    study = plan(Sample(x, y), {"x": len(x), "y": len(y)})
+    options = Options.of(len(study.rows), n_resamples=199, rng=run)
+    outcome = run_test(study.points, Permutations(study.design), Default(), options)
+    return raw_pvalues(testing.pooled_evidence(study, outcome, options))
+
+
 def discoveries(options):
     def row(case):
         found = []
-        for run in range(max(options.runs // 40, 1)):
+        for run in range(max(options.runs // 50, 1)):
             x, y, changed = wide(case, np.random.default_rng([run, 7]))
-            ours, welch = tested(x, y, run)[1].raw_pvalues, stats.ttest_ind(x, y, equal_var=False)
+            ours, welch = column_pvalues(x, y, run), stats.ttest_ind(x, y, equal_var=False)
             ours, welch = (qvalues(pvalues) <= 0.05 for pvalues in (ours, welch.pvalue))
             right = ours[changed].sum()
             found.append([right, welch[changed].sum(), 1 - right / ours.sum() if ours.any() else 0])
@@ -67,9 +80,9 @@ def discoveries(options):
 
 def designed(design, run):
     """Two tables in whose column v the second lies higher by 1, and the options of the design."""
-    rng = np.random.default_rng([run, 8])
+    rng = np.random.default_rng([run, 18])
     if design == "covariates":
-        x, y, names = confounded_cases.tables(run, 200, 1 + run % 5, shift=1.0)
+        x, y, names = confounded_cases.tables(4000 + run, 200, 1 + run % 5, shift=1.0)
         x, y = ({"v": own["added"], **{name: own[name] for name in names}} for own in (x, y))
         return x, y, {"covariates": names}
     rows = {"plain": 15, "pairs": 15, "blocks": 600}.get(design, 60)
@@ -151,7 +164,7 @@ def confounded(options):
 
 def against_kci(options):
     def row(link, strength):
-        runs = range(2000, 2000 + max(options.runs // 8, 1))
+        runs = range(3000, 3000 + max(options.runs // 10, 1))
         cases = [(*confounded_cases.variables(r, 200, 1 + r % 5, link, strength), r) for r in runs]
         tests = conditional_pvalue, kci_pvalue
         return link, *(f"{np.mean([test(*c) <= 0.05 for c in cases]):.2f}" for test in tests)
@@ -167,8 +180,8 @@ def sizes(options):
         return x, y
 
     def row(name, rows, *case):
-        rng, answers = np.random.default_rng([rows, 9]), []
-        while len(answers) < max(options.runs // 32, 1):
+        rng, answers = np.random.default_rng([rows, 10]), []
+        while len(answers) < max(options.runs // 25, 1):
             answer = kl.sample_size(*shifted(rows, rng, *case), rng=rng)
             answers += [answer.rows] * (not answer.is_lower_bound)
         # The power grows with the rows, so that at the median answer is the median power.

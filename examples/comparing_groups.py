@@ -24,8 +24,8 @@ print(*comparison.notes, sep="\n")
 print("\nDoes blood sugar say anything of the progression, beyond weight, pressure and s5?")
 print(kl.independence_test(patients["s6"], progression, given=patients[["bmi", "bp", "s5"]], rng=0))
 
-print("\nWith 70 patients a side as a pilot, how many would show a difference in pressure?")
-size = kl.sample_size(slow["bp"][:70], fast["bp"][:70])
+print("\nWith 100 patients a side as a pilot, how many would show a difference in weight?")
+size = kl.sample_size(slow["bmi"][:100], fast["bmi"][:100])
 print(size)
 
 print("\nA generator draws normal patients, but blurs 20 real ones instead. Does that show?")

@@ -33,7 +33,7 @@ from kernellearn.samples import Floats, SampleLike
 _NORMAL = NormalDist()
 # The mean score is taken to be sqrt(_LAG² + rate × units) - _LAG. It starts slowly, since the test
 # looks in many directions. Around that mean, a score has about this standard deviation.
-_LAG, _SPREAD = 1.5, 1.2
+_LAG, _SPREAD = 4.0, 1.15
 _ROUNDS = (3, 5, 10, 24)
 # A subsample of more than this share of the pilot says little that the whole does not.
 _LARGEST_SHARE = 0.85
@@ -224,7 +224,7 @@ class _Pilot:
                     break
                 aim = max(math.floor(_LARGEST_SHARE * self.size), fewest)
             scores = [self.test(self.part(aim))[1] for _ in range(runs)]
-            size, mean, left = aim, max(float(np.mean(scores)), 0.1), 1 - aim / self.size
+            size, mean, left = aim, max(float(np.mean(scores)), 0.1), 1 - (aim / self.size) ** 1.5
             # Subsamples overlap, and so vary less than new samples would.
             spread = math.sqrt((runs * np.var(scores) + 8 * _SPREAD**2) / ((runs - 1) * left + 8))
         return size, mean, spread

@@ -111,7 +111,9 @@ class Subset:
     kind: str = field(repr=False)
     conditions: tuple[RowCondition, ...] = field(repr=False)
     shares: tuple[float, float] = field(repr=False)
-    _encode: Callable[[Any, Hashable], Floats] | None = field(default=None, repr=False, compare=False)
+    _encode: Callable[[Any, Hashable], Floats] | None = field(
+        default=None, repr=False, compare=False
+    )
 
     def contains(self, read: Callable[[Hashable], Any]) -> NDArray[np.bool_]:
         """Which rows lie in the region. `read` gives a column's values."""

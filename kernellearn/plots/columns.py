@@ -190,7 +190,8 @@ def volcano(
     named: list[int] = []
     for at in np.flatnonzero(found)[np.argsort(-heights[found])]:
         # A name points towards the middle, and is left out where it would cover another.
-        if len(named) < 6 and all(abs(heights[at] - heights[other]) > top / 14 for other in named):
+        beside = [other for other in named if abs(sizes[other] - sizes[at]) < 0.9 * reach]
+        if len(named) < 6 and (np.abs(heights[beside] - heights[at]) > top / 14).all():
             named.append(at)
             ax.annotate(
                 printable(names[at], 18), (sizes[at], heights[at]), (-4 * np.sign(sizes[at]), 0),

@@ -49,7 +49,9 @@ def column_records(
     ):
         own = 0.0 if only_one else min(float(test.column_pvalues[at]), alone.get(name, 1.0))
         is_quiet = len(used) > _MOST_SEARCHED and raw[at] > _QUIET and own == 1
-        words, shares[name] = (describe_centre if is_quiet else describe)(pair.columns[name], balance)
+        words, shares[name] = (describe_centre if is_quiet else describe)(
+            pair.columns[name], balance
+        )
         record = Record(
             name=name,
             pvalue=max(own, pvalue),

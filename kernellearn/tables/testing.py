@@ -11,7 +11,7 @@ from kernellearn.inference.adjustment.statistic import AdjustedMMD
 from kernellearn.inference.by_column.evidence import column_evidence
 from kernellearn.inference.by_column.pvalues import by_source, raw_pvalues
 from kernellearn.inference.default.statistic import Default
-from kernellearn.inference.driver import Options, run_test
+from kernellearn.inference.driver import MMDEvaluation, Options, Outcome, run_test
 from kernellearn.inference.linear_model import LinearModel
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.two_sample import two_sample_result
@@ -59,12 +59,9 @@ def run(pair: Prepared, settings: ComparisonSettings, rng: np.random.Generator) 
     study = within_budget(study, options.max_pairs)
     statistic = Default(pair.sources) if is_plain else AdjustedMMD(study.units, model)
     outcome = run_test(study.points, Permutations(study.design), statistic, options)
-    test, evidence = two_sample_result(study, outcome, options), outcome.evaluation.columns
+    test = two_sample_result(study, outcome, options)
+    evidence = pooled_evidence(study, outcome, options) if is_plain else outcome.evaluation.columns
     assert evidence is not None
-    if is_plain:
-        splits = _enough_splits(outcome.resamples, study)
-        how = (model, splits, options.runner.local(), evidence[:, : len(splits)])
-        evidence = column_evidence(study.points, study.units, *how)
 
     spread_out = pair.points.width > len(pair.columns)
     remark = " Each category's indicator, and each entry of a list, counts as a column here."
@@ -80,12 +77,16 @@ def run(pair: Prepared, settings: ComparisonSettings, rng: np.random.Generator) 
     return Tested(study, adjusted.terms, test, raw_pvalues(by_source(evidence, pair.positions)))
 
 
-def _enough_splits(splits: Labellings, study: Study) -> Labellings:
+def pooled_evidence(study: Study, outcome: Outcome[MMDEvaluation], options: Options) -> Floats:
+    """Each column's evidence in enough of the splits that the default test has searched."""
+    splits, searches = outcome.resamples, outcome.evaluation.columns
+    assert searches is not None
     # The first few of an enumeration would be no random choice.
-    if study.design.count_splits(len(splits) + 1) <= len(splits):
-        return splits
-    enough = min(_POOLED_SPLITS // study.points.width, _MOST_MARKS // len(study.sides))
-    return Labellings(splits.words, min(max(enough, _FEWEST_SPLITS), len(splits)))
+    if study.design.count_splits(len(splits) + 1) > len(splits):
+        enough = min(_POOLED_SPLITS // study.points.width, _MOST_MARKS // len(study.sides))
+        splits = Labellings(splits.words, min(max(enough, _FEWEST_SPLITS), len(splits)))
+    how = LinearModel.of(study.strata), splits, options.runner.local(), searches[:, : len(splits)]
+    return column_evidence(study.points, study.units, *how)
 
 
 def planned(pair: Prepared, blocks: Blocks, rng: np.random.Generator) -> Adjusted:

@@ -84,11 +84,13 @@ def test_one_whole_row_in_common_is_listed_though_no_test_can_judge_it(rng):
     assert (result.found, result.pairs) == (False, [{"real": 7, "synthetic": 400, "distance": 0}])
 
 
-def test_hopeless_tables_are_refused():
+def test_hopeless_tables_are_refused(rng):
     with pytest.raises(kl.InputError, match="under three distinct rows"):
         find([1.5, 2.5] * 9, [1.5, 3.5] * 9)
     with pytest.raises(kl.InputError, match="out of reach"):
         find([1.5, 2.5, 4.0], [1.5, 3.5])
+    with pytest.raises(kl.InputError, match="holdout lacks 'v1'"):
+        find(people(rng), people(rng), holdout=people(rng).drop(columns="v1"))
 
 
 def test_the_command(rng, tmp_path, monkeypatch, capsys):

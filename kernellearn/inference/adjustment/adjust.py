@@ -15,6 +15,7 @@ import numpy as np
 from kernellearn.errors import InputError
 from kernellearn.inference.adjustment.covariates import Covariates
 from kernellearn.inference.adjustment.pursuit import Pursuit
+from kernellearn.inference.adjustment.shapes import principal_components
 from kernellearn.inference.linear_model import LinearModel, means_by
 from kernellearn.messages import counted
 from kernellearn.ranks import mid_ranks, normal_scores
@@ -51,7 +52,7 @@ class Adjusted(NamedTuple):
         if self.terms is None:
             return "rows were compared only with rows of equal values, which is exact"
         terms = counted(self.terms.shape[1], "term")
-        return f"{terms} stand for their effects, and p-values are approximate"
+        return f"the fit has {terms}, and p-values are approximate"
 
 
 def adjust(
@@ -68,13 +69,17 @@ def adjust(
 
     z, freedom = covariates.standardized(), len(study.sides) - study.strata.max() - 1
     indicators = sum(int(codes.max()) for codes in covariates.codes.values())
-    most = max(
-        min(freedom // _UNITS_A_TERM, _MOST_TERMS + z.shape[1]), min(z.shape[1], freedom // 2)
-    )
+    # Wide covariates may use up to half of the freedom, so that each gets at least its line.
+    most = min(max(min(freedom // _UNITS_A_TERM, _MOST_TERMS), 3 * z.shape[1] // 2), freedom // 2)
     if indicators > most or most < 1:
         raise InputError(
             f"{len(study.sides):,} independent rows are too few to adjust for {z.shape[1]:,} "
             "numbers and categories. Use fewer covariates, or merge rare categories."
+        )
+    if z.shape[1] > most:
+        study = study.noting(
+            f"{z.shape[1]:,} covariates are too many to fit all. Their main components and the "
+            "strongest single ones were fitted, and many weak effects may still raise an alarm."
         )
     pursuit, tamed = Pursuit(z, strata, units, most, rng), list(map(_tamed, variables))
     pursuit.explain(np.hstack([_leading(own) for own in tamed]))
@@ -112,11 +117,7 @@ def _leading(values: Floats) -> Floats:
     values = _standardized(values)
     if values.shape[1] <= _MOST_TARGETS:
         return values
-    # A few rounds of the power method find them well enough, whatever the table's shape.
-    axes = values[:, np.linspace(0, values.shape[1] - 1, _MOST_TARGETS).astype(int)]
-    for _ in range(4):
-        axes = np.linalg.qr(values @ (values.T @ axes))[0]
-    return _standardized(axes)
+    return _standardized(principal_components(values, _MOST_TARGETS))
 
 
 def _unexplained(values: Floats, tamed: Floats, model: LinearModel) -> Floats:

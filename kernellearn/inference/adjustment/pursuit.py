@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernellearn.inference.adjustment.shapes import fixed_shapes, index_shape
+from kernellearn.inference.adjustment.shapes import fixed_shapes, index_shape, principal_components
 from kernellearn.inference.linear_model import LinearModel, sums_by
 from kernellearn.samples import Floats, Indices
 
@@ -44,9 +44,9 @@ class Pursuit:
     ) -> None:
         self.model, self._z, self._units, self._most = LinearModel.of(strata), z, units, most
         # Many weak effects add up to a strong one, so lines and parabolas need not prove their use.
-        for power in (1, 2):
-            if power * z.shape[1] <= (most if power == 1 else most / 3):
-                self._add(z**power)
+        self._add(z if z.shape[1] <= most else principal_components(z, most // 2))
+        if z.shape[1] <= most / 6:
+            self._add(z**2)
         self._surplus: list[Floats] = []
         self._shapes = [self._shape(terms) for terms in fixed_shapes(z, rng)]
 

@@ -47,6 +47,14 @@ def curve(values: Floats, waves: int) -> Floats:
     return np.column_stack([values, values**2, cosines[:, :2], values**3, cosines[:, 2:]])
 
 
+def principal_components(values: Floats, count: int) -> Floats:
+    """The leading components of centred columns, roughly, by a few rounds of the power method."""
+    axes = values[:, np.linspace(0, values.shape[1] - 1, count).astype(int)]
+    for _ in range(4):
+        axes = np.linalg.qr(values @ (values.T @ axes))[0]
+    return axes
+
+
 def index_shape(z: Floats, target: Floats) -> Floats:
     """A curve in the weighted sum of the covariates that explains `target` best.
 

@@ -55,6 +55,8 @@ def _fit(means: Floats, in_y: np.ndarray, model: LinearModel, are_shares: np.nda
     if model.freedom < 2 or min(in_y.sum(), (~in_y).sum()) < 2:
         return np.column_stack([effects, effects * np.nan, effects * np.nan])
     squares = (left - np.outer(contrast, effects)) ** 2 / np.maximum(free, 1e-9)[:, None]
+    # The terms were chosen for their fit to these very rows, so their leverage counts twice.
+    squares /= np.maximum(1 - (model.axes**2).sum(axis=1, keepdims=True), 0.1)
     variances, freedoms = [], []
     for side in (in_y, ~in_y):
         shares = weights[side] ** 2

@@ -7,10 +7,12 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.arrays import Mask
 from kernellearn.columns.hints import Missing, Types
+from kernellearn.columns.names import is_index
 from kernellearn.columns.schema import Names
+from kernellearn.errors import InputError
 from kernellearn.inference.driver import Options, run_test
 from kernellearn.inference.reach import require_reach
-from kernellearn.messages import counted
+from kernellearn.messages import counted, listed
 from kernellearn.pairs.nearest import MOST_EXACT_ROWS
 from kernellearn.ranks import mid_ranks
 from kernellearn.resampling.design import Design, least_pvalue
@@ -19,12 +21,12 @@ from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.tables.copying.excess import Excess, cells_of, inside, region_sums
 from kernellearn.tables.copying.nearness import Nearness
 from kernellearn.tables.copying.result import Copies
-from kernellearn.tables.preparation import prepare
+from kernellearn.tables.preparation import Prepared, prepare
 from kernellearn.tables.result import Record
 from kernellearn.tables.settings import ComparisonSettings
 
 _ROWS_A_STRATUM, _MOST_STRATA = 100, 5
-# A region is listed if it holds this many times the rows that chance would put there.
+# A region is clear if it holds this many times the rows that chance would put there.
 _CLEAR, _LEAST_GAIN, _MOST_REGIONS = 4.0, 5, 4
 
 
@@ -64,53 +66,48 @@ def find_copies(
     names = ["real", "synthetic", "holdout"][: 2 if holdout is None else 3]
     given = prepare([real, synthetic, holdout][: len(names)], settings, names)
     m, n, rows = len(given.tables[0]), len(given.tables[1]), len(given.points)
+    if holdout is not None:
+        first, second, third = (table.columns.keys() for table in given.tables)
+        if lacking := [name for name in first & second if name not in third and not is_index(name)]:
+            raise InputError(f"The holdout lacks {listed(sorted(lacking))}. Give it all columns.")
     options = Options.of(
         rows, n_resamples=n_resamples, alpha=alpha, rng=rng, n_jobs=n_jobs, progress=progress
     )
     near = Nearness.of(given, m, options.rng, options.runner)
-    made = np.arange(m, m + n)
-    fresh = np.arange(m) if holdout is None else np.arange(m + n, rows)
+    made, fresh = np.arange(m, m + n), np.arange(m) if holdout is None else np.arange(m + n, rows)
     cells = cells_of(near.gaps, near.ratios, fresh)
     # Rows are compared where real ones are about equally dense. A generator that merely favours
     # dense places, where all gaps are small, has copied nothing.
-    strata = (
-        mid_ranks(near.room) * np.clip(len(fresh) // _ROWS_A_STRATUM, 1, _MOST_STRATA)
-    ).astype(int)
+    count = np.clip(len(fresh) // _ROWS_A_STRATUM, 1, _MOST_STRATA)
+    strata = (count * mid_ranks(near.room)).astype(int)
 
     tested = np.r_[made, _one_of_each_pair(near) if holdout is None else fresh]
     design = Design.of(n, len(tested) - n, strata=strata[tested])
     require_reach(least_pvalue(1 * design.in_x, design.strata), alpha)
     statistic = Excess(cells[:, tested], design)
-    outcome = run_test(Sample(tested[:, None] * 1.0), Permutations(design), statistic, options)
+    outcome = run_test(Sample(near.room[tested, None]), Permutations(design), statistic, options)
 
     # Each fresh row stands for so many synthetic ones of its stratum.
-    made_in, fresh_in = (np.bincount(strata[own], minlength=_MOST_STRATA) for own in (made, fresh))
-    counted_, chance = np.zeros((2, rows))
-    counted_[made], chance[fresh] = 1, (made_in / np.maximum(fresh_in, 1))[strata[fresh]]
+    made_in, fresh_in = (np.bincount(strata[own], minlength=count) for own in (made, fresh))
+    is_made, chance = np.zeros((2, rows))
+    is_made[made], chance[fresh] = 1, (made_in / np.maximum(fresh_in, 1))[strata[fresh]]
     if is_found := outcome.pvalue <= alpha:
         strongest = inside(cells, outcome.evaluation.region)
-        listed = _clear_rows(cells, counted_, chance)
-        listed = listed if listed.any() else strongest
-        suspect = listed | strongest
+        clear = _clear_rows(cells, is_made, chance)
+        clear, suspect = clear if clear.any() else strongest, clear | strongest
     else:
         # However few, whole rows in common are worth a look if fresh rows have none.
-        is_exact = (near.gaps[0] == 0) & (near.ratios[0] == 0)
-        listed = suspect = is_exact & ~is_exact[fresh].any()
-    share = (counted_ - chance)[suspect].sum() / max(n - chance[suspect].sum(), 1)
+        is_exact = near.ratios[0] == 0
+        clear = suspect = is_exact & ~is_exact[fresh].any()
+    share = (is_made - chance)[suspect].sum() / max(n - chance[suspect].sum(), 1)
 
-    copies = made[listed[made]]
-    measure = near.ratios[:, copies].argmin(axis=0)
-    distances, originals = near.distances[measure, copies], near.partners[measure, copies]
-    real_rows, made_rows = given.tables[0].rows[originals], given.tables[1].rows[copies - m]
-    pairs = [
-        Record(real=int(real_rows[at]), synthetic=int(made_rows[at]), distance=float(distances[at]))
-        for at in np.argsort(distances, kind="stable")
-    ]
-    notes = [*given.notes, *options.notes]
+    pairs, notes = _pairs(given, near, made[clear[made]]), [*given.notes, *options.notes]
     if pairs and not is_found:
-        notes.append(f"The {counted(len(pairs), 'exact match')} listed are too few for the test.")
-    if (wrong := round(float(chance[listed].sum()))) > 0:
+        notes.append("The rows that are equal in both tables are too few for the test to judge.")
+    if (wrong := round(float(chance[clear].sum()))) > 0:
         notes.append(f"Fresh rows suggest that about {wrong:,} of the pairs are near by chance.")
+    if common := int(np.sum((near.gaps[0, made] == 0) & ~clear[made])):
+        notes.append(f"Chance can explain {counted(common, 'row')} that equal a real one.")
     if m > MOST_EXACT_ROWS:
         notes.append("The search for neighbours was approximate, and may miss a few near copies.")
     least = near.ratios.min(axis=0)
@@ -128,6 +125,17 @@ def find_copies(
     )
 
 
+def _pairs(given: Prepared, near: Nearness, copies: Indices) -> list[Record]:
+    """Each of the pooled rows `copies` with its original under the measure that is surer."""
+    (real, made, *_), measure = given.tables, near.ratios[:, copies].argmin(axis=0)
+    distances = near.distances[measure, copies]
+    originals, rows = real.rows[near.partners[measure, copies]], made.rows[copies - len(real)]
+    return [
+        Record(real=int(originals[at]), synthetic=int(rows[at]), distance=float(distances[at]))
+        for at in np.argsort(distances, kind="stable")
+    ]
+
+
 def _one_of_each_pair(near: Nearness) -> Indices:
     """Half of the real rows. Two that are each other's nearest are one event, and count once."""
     partners = near.partners[0, : len(near.records)]
@@ -138,11 +146,11 @@ def _one_of_each_pair(near: Nearness) -> Indices:
 
 def _clear_rows(cells: Indices, made: Floats, chance: Floats) -> Mask:
     """The rows of the few regions in which copies far outnumber what `chance` explains."""
-    listed = np.zeros(cells.shape[1], bool)
+    clear = np.zeros(cells.shape[1], bool)
     for _ in range(_MOST_REGIONS):
-        gains = region_sums(cells, (made - _CLEAR * chance) * ~listed)
+        gains = region_sums(cells, (made - _CLEAR * chance) * ~clear)
         # Among many regions, some hold a few synthetic rows and no fresh one by luck.
-        if gains.max() < _LEAST_GAIN * (1 + listed.any()) * chance.max(initial=1):
+        if gains.max() < _LEAST_GAIN * (1 + clear.any()) * chance.max(initial=1):
             break
-        listed |= inside(cells, int(gains.argmax()))
-    return listed
+        clear |= inside(cells, int(gains.argmax()))
+    return clear
