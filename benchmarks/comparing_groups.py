@@ -32,13 +32,6 @@ from kernellearn.tables.settings import ComparisonSettings
 COLUMNS, CHANGED = 5000, 50
 
 
-def tested(x, y, run, **options):
-    """The test inside `compare`, without the time that its AUCs and descriptions take."""
-    settings = ComparisonSettings(n_resamples=199, **options)
-    pair = prepare([x, y], settings)
-    return pair, testing.run(pair, settings, np.random.default_rng(run))
-
-
 def wide(case, rng):
     values = rng.standard_t(3 if "heavy" in case else 1e6, size=(30, COLUMNS))
     if "correlated" in case:
@@ -146,20 +139,20 @@ def kci_pvalue(x, y, z, _):
 
 def confounded(options):
     """Runs go through 1 to 5 covariates, six curves and four kinds of noise."""
-    runs, alarms = range(1000, 1000 + options.runs), []
-    for run in runs:
-        x, y, names = confounded_cases.tables(run, options.rows, 1 + run % 5)
-        given = confounded_cases.variables(run, options.rows, 1 + run % 5)
-        pvalues = (
-            tested(x, y, run, covariates=names)[1].test.pvalue,
-            conditional_pvalue(*given, run),
-        )
-        alarms.append(np.array(pvalues) <= 0.05)
-    rows = {1 + run % 5: alarms[at::5] for at, run in enumerate(runs[:5])} | {"All": alarms}
-    print_table(
-        ["Covariates", "False alarms of `compare`", "Of `given`"],
-        ([width, *(f"{s:.1%}" for s in np.mean(own, axis=0))] for width, own in rows.items()),
-    )
+
+    def pvalue(test, run):
+        if test == "given":
+            variables = confounded_cases.variables(1000 + run, options.rows, 1 + run % 5)
+            return conditional_pvalue(*variables, 1000 + run)
+        x, y, names = confounded_cases.tables(6000 + run, options.rows, 1 + run % 5)
+        pair = prepare([x, y], settings := ComparisonSettings(n_resamples=199, covariates=names))
+        return testing.run(pair, settings, np.random.default_rng(run)).test.pvalue
+
+    def row(test):
+        alarms = np.array([pvalue(test, run) <= 0.05 for run in range(options.runs)])
+        return test, *(f"{own.mean():.1%}" for own in (*(alarms[at::5] for at in range(5)), alarms))
+
+    print_table(["False alarms, by covariates", *"12345", "All"], map(row, ["compare", "given"]))
 
 
 def against_kci(options):

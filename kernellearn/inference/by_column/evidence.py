@@ -115,10 +115,11 @@ def correlations(
     runs = (slice(start, start + 2048) for start in range(0, len(left), 2048))
     sums: Any = sum(left[run].T @ splits.marks(run, np.float64) for run in runs)
     # The terms were chosen to explain the observed sides, and so take more from them than from
-    # random ones. Without this, the observed sum would have another variance than the others.
+    # random ones. This gives the observed sum the variance of the others, and then charges the
+    # terms' degrees of freedom once more, for what the fit has missed.
     within = len(left) - len(sizes)
     kept = np.sum(model.residuals(marked) ** 2) / (np.sum(model.centred(marked) ** 2) or 1)
-    sums[:, 0] *= np.sqrt(model.freedom / (within * kept)) if kept > 1e-12 else 0
+    sums[:, 0] *= model.freedom / (within * np.sqrt(kept)) if kept > 1e-12 else 0
     found = sums / (spread[:, None] * np.sqrt(max(model.freedom, 1)))
     return found.astype(np.float32), squares, skewness
 
