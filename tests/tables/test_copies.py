@@ -51,7 +51,8 @@ def test_sums_over_regions_count_the_rows_inside(rng):
 def test_copies_are_found_with_their_originals(change, has_holdout, rng):
     real, made = people(rng), people(rng, 270)
     made = pd.concat([made, change(real[100:130], rng)]).assign(id=range(900, 1200))
-    result = find(real.assign(id=range(400)), made, holdout=people(rng) if has_holdout else None)
+    holdout = people(rng).assign(id=range(400, 800)) if has_holdout else None
+    result = find(real.assign(id=range(400)), made, holdout=holdout)
     assert (result.found, result.pvalue) == (True, 0.01)
     assert result.share == pytest.approx(0.1, abs=0.02)
     right = sum(pair.synthetic - pair.real == 170 for pair in result.pairs)

@@ -7,7 +7,6 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.arrays import Mask
 from kernellearn.columns.hints import Missing, Types
-from kernellearn.columns.names import is_index
 from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
 from kernellearn.inference.driver import Options, run_test
@@ -66,10 +65,10 @@ def find_copies(
     names = ["real", "synthetic", "holdout"][: 2 if holdout is None else 3]
     given = prepare([real, synthetic, holdout][: len(names)], settings, names)
     m, n, rows = len(given.tables[0]), len(given.tables[1]), len(given.points)
-    if holdout is not None:
-        first, second, third = (table.columns.keys() for table in given.tables)
-        if lacking := [name for name in first & second if name not in third and not is_index(name)]:
-            raise InputError(f"The holdout lacks {listed(sorted(lacking))}. Give it all columns.")
+    both = given.tables[0].columns.keys() & given.tables[1].columns.keys()
+    lacking = [name for name, why in given.left_out.items() if name in both and "only in" in why]
+    if lacking and only is None:
+        raise InputError(f"The holdout lacks {listed(lacking)}. Add that, or ignore it in all.")
     options = Options.of(
         rows, n_resamples=n_resamples, alpha=alpha, rng=rng, n_jobs=n_jobs, progress=progress
     )
