@@ -79,7 +79,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
     parser.add_argument("--parts", nargs="+", default=["found", "fresh", "memory"])
-    parser.add_argument("--tables", nargs="+", default=["adult", "king_county", "bank_marketing"])
+    parser.add_argument(
+        "--tables", nargs="+", default=["credit_card_default", "protein_casp", "bike_sharing"]
+    )
     parser.add_argument("--runs", type=int, default=134, help="for each table; a tenth for copies")
     options = parser.parse_args()
     tables = {n: pd.read_csv(options.data / "tables" / f"{n}.csv.gz") for n in options.tables}

@@ -38,13 +38,13 @@ def nearest_rows(
     nearest, step = np.empty((len(queries), count), np.intp), 1 + _CELLS_AT_ONCE // queries.shape[1]
     for run in (slice(start, start + step) for start in range(0, len(queries), step)):
         rows = np.sort(found[run].reshape(len(nearest[run]), -1), axis=1)
-        squares = np.column_stack([squared_gaps(reference[own], queries[run]) for own in rows.T])
+        squares = np.column_stack([_squared_gaps(reference[own], queries[run]) for own in rows.T])
         squares[:, 1:][rows[:, 1:] == rows[:, :-1]] = np.inf
         nearest[run] = np.take_along_axis(rows, squares.argsort(axis=1, stable=True)[:, :count], 1)
     return nearest
 
 
-def squared_gaps(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+def _squared_gaps(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
     """The squared distance of each row from its counterpart."""
     gaps = first - second
     return np.asarray(np.einsum("ij,ij->i", gaps, gaps))

@@ -1,6 +1,6 @@
 """Where synthetic rows lie near real ones more often than fresh rows do.
 
-A region is a range of gaps and a bound on their ratio, under one of the two measures. Real tables
+A region is a range of gaps and a bound on their ratio, under one measure. Real tables
 have near twins of their own, and copies stand out best in a range that those avoid.
 """
 

@@ -26,7 +26,7 @@ from kernellearn.tables.settings import ComparisonSettings
 
 _ROWS_A_STRATUM, _MOST_STRATA = 100, 5
 # A region is clear if it holds this many times the rows that chance would put there.
-_CLEAR, _LEAST_GAIN, _MOST_REGIONS = 4.0, 5, 4
+_CLEAR, _LEAST_GAIN, _MOST_REGIONS = 6.0, 5, 4
 
 
 def find_copies(
