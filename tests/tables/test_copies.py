@@ -81,8 +81,8 @@ def test_fresh_rows_are_no_copies(draw, rng):
 
 def test_one_whole_row_in_common_is_listed_though_no_test_can_judge_it(rng):
     real = people(rng)
-    result = find(real, pd.concat([people(rng), real[7:8]]))
-    assert (result.found, result.pairs) == (False, [{"real": 7, "synthetic": 400, "distance": 0}])
+    result = find(real, pd.concat([people(rng, 300), real[7:8]]))
+    assert (result.found, result.pairs) == (False, [{"real": 7, "synthetic": 300, "distance": 0}])
 
 
 def test_hopeless_tables_are_refused(rng):
