@@ -44,7 +44,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="kernellearn", description="Compare tables, and predict from them.")
+    parser = _Parser(
+        prog="kernellearn", description="Compare tables, predict from them, and watch them change."
+    )
     parser.add_argument("--version", action="version", version=f"kernellearn {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for command in _COMMANDS:

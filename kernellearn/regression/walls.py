@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kernellearn.samples import Floats
 
-_LEAST_SKEW = 0.3
+_LEAST_SKEW, _CLOSE = 0.3, 0.1
 # Rows pile up at an end if it has so many, such a share, and so many times a usual value's rows.
 _PILED_ROWS, _PILED_SHARE, _PILED_FACTOR = 5, 0.02, 3
 # An interval that stops short of a pile by less than this share of its width goes on to it.
@@ -31,7 +31,7 @@ class Walls(NamedTuple):
 
     @classmethod
     def of(cls, outputs: Floats, standardised: Floats) -> "Walls":
-        """Where the rows pile up, and at zero if they keep to one side and are skewed from it."""
+        """Where the rows pile up, and at zero if they keep to one side of it and are skewed."""
         walls, skews = cls.none(outputs.shape[1]), np.mean(standardised**3, axis=0)
         for at, column in enumerate(outputs.T):
             values, counts = np.unique(column, return_counts=True)
@@ -39,9 +39,12 @@ class Walls(NamedTuple):
             for side, end, sign in (0, 0, 1), (1, -1, -1):
                 # One unbroken run of rows is more likely the latest level of a series.
                 is_spread = np.ptp(np.flatnonzero(column == values[end])) >= counts[end]
+                # A tail that points at zero says nothing of it, unless it comes close.
+                is_close = abs(values[end]) <= _CLOSE * abs(np.median(column))
+                skew = abs(skews[at]) if is_close else sign * skews[at]
                 if counts[end] >= pile and is_spread:
                     walls.ends[side, at], walls.are_piled[side, at] = values[end], True
-                elif sign * values[end] >= 0 and sign * skews[at] > _LEAST_SKEW:
+                elif sign * values[end] >= 0 and skew > _LEAST_SKEW:
                     walls.ends[side, at] = 0
         return walls
 

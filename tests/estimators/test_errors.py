@@ -13,6 +13,7 @@ from kernellearn.regression.groups import groups_left_out
 from kernellearn.regression.ridge import exact_fit
 from kernellearn.regression.training import Training, dealt
 from kernellearn.regression.variance import variance_of
+from kernellearn.regression.walls import Walls
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
@@ -75,3 +76,19 @@ def test_two_slips_do_not_hide_each_other_but_many_are_data_unless_they_are_code
     assert len(far_out(y)) == 8
     y[20:26] = 9000
     assert not len(far_out(y))
+
+
+@pytest.mark.parametrize(
+    ("draw", "ends"),
+    [
+        (lambda u: np.exp(3 * u), [0, np.inf]),
+        (lambda u: -np.exp(3 * u), [-np.inf, 0]),
+        (lambda u: 1 - u**4, [0, np.inf]),
+        (lambda u: 9 - u**4, [-np.inf, np.inf]),
+        (lambda u: u, [-np.inf, np.inf]),
+        (lambda u: (u - 0.5).clip(max=0.3), [-np.inf, 0.3]),
+    ],
+)
+def test_walls_stand_at_piles_and_at_zero_for_skewed_targets(draw, ends, rng):
+    y = draw(rng.uniform(size=(1000, 1)))
+    assert Walls.of(y, stats.zscore(y)).ends[:, 0].tolist() == ends

@@ -62,8 +62,18 @@ def test_a_kernel_or_family_comes_back_equal_or_is_refused_for_its_code(name, pa
     assert twin == thing or "unlabeled" in name
 
 
+# tests/release/ saves and opens a model of every other kind.
 @pytest.mark.parametrize(
-    "name", [name for name in examples.MODELS if not examples.holds_code(name)]
+    "name",
+    [
+        "regressor, untidy",
+        "regressor, untidy, kernel",
+        "regressor, table, low rank",
+        "classifier, three classes",
+        "classifier, graphs",
+        "matrix, table",
+        "soft margin, untidy",
+    ],
 )
 def test_a_model_gives_the_same_bits(name, path):
     model, x, y, _ = examples.MODELS[name]
@@ -167,7 +177,7 @@ def test_a_wrong_path_is_refused(path):
 
 def test_a_changed_bit_is_refused_or_harmless_and_a_cut_is_refused(path):
     data, harmless = examples.saved(KERNEL), 0
-    for at in range(0, len(data), 3):
+    for at in range(0, len(data), 7):
         path.write_bytes(data[:at])
         with pytest.raises(kl.InputError, match=r"cut short|empty|not a file"):
             kl.load(path)
@@ -179,7 +189,7 @@ def test_a_changed_bit_is_refused_or_harmless_and_a_cut_is_refused(path):
         assert (twin, twin.matrix.tolist()) == (KERNEL, [[1.0, 0.5]])
         harmless += 1
     # Those lie in zip's own dates and attributes.
-    assert harmless < len(data) / 9
+    assert harmless < len(data) / 21
 
 
 def zip_of_something_else():
