@@ -85,6 +85,12 @@ def test_one_whole_row_in_common_is_listed_though_no_test_can_judge_it(rng):
     assert (result.found, result.pairs) == (False, [{"real": 7, "synthetic": 300, "distance": 0}])
 
 
+def test_ten_exact_copies_leave_no_doubt(rng):
+    real = rng.normal(size=(150, 3))
+    result = kl.find_copies(real, np.r_[rng.normal(size=(150, 3)), real[:10]])
+    assert (result.pvalue, len(result.pairs)) == (0.001, 10)
+
+
 def test_hopeless_tables_are_refused(rng):
     with pytest.raises(kl.InputError, match="under three distinct rows"):
         find([1.5, 2.5] * 9, [1.5, 3.5] * 9)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import gammainc
 
 from kernellearn import arguments
 from kernellearn.arrays import Mask
@@ -25,6 +26,8 @@ from kernellearn.tables.result import Record
 from kernellearn.tables.settings import ComparisonSettings
 
 _ROWS_A_STRATUM, _MOST_STRATA = 100, 5
+# Fresh rows that show no twin might have shown this many on average, but for luck.
+_UNSEEN_TWINS = 2.0
 # A region is clear if it holds this many times the rows that chance would put there.
 _CLEAR, _LEAST_GAIN, _MOST_REGIONS = 6.0, 5, 4
 
@@ -90,18 +93,18 @@ def find_copies(
     made_in, fresh_in = (np.bincount(strata[own], minlength=count) for own in (made, fresh))
     is_made, chance = np.zeros((2, rows))
     is_made[made], chance[fresh] = 1, (made_in / np.maximum(fresh_in, 1))[strata[fresh]]
-    if is_found := outcome.pvalue <= alpha:
+    # Whole rows in common are telling by themselves if no fresh row has such a twin.
+    clear = suspect = (near.ratios[0] == 0) & (near.ratios[0, fresh] > 0).all()
+    twins = float(gammainc(clear.sum(), _UNSEEN_TWINS * n / len(fresh))) if clear.any() else 1.0
+    pvalue = min(outcome.pvalue, max(twins, 1 / (options.n_resamples + 1)))
+    if outcome.pvalue <= alpha:
         strongest = inside(cells, outcome.evaluation.region)
-        clear = _clear_rows(cells, is_made, chance)
+        clear = clear | _clear_rows(cells, is_made, chance)
         clear, suspect = clear if clear.any() else strongest, clear | strongest
-    else:
-        # However few, whole rows in common are worth a look if fresh rows have none.
-        is_exact = near.ratios[0] == 0
-        clear = suspect = is_exact & ~is_exact[fresh].any()
     share = (is_made - chance)[suspect].sum() / max(n - chance[suspect].sum(), 1)
 
     pairs, notes = _pairs(given, near, made[clear[made]]), [*given.notes, *options.notes]
-    if pairs and not is_found:
+    if pairs and pvalue > alpha:
         notes.append("The rows that are equal in both tables are too few for the test to judge.")
     if (wrong := round(float(chance[clear].sum()))) > 0:
         notes.append(f"Fresh rows suggest that about {wrong:,} of the pairs are near by chance.")
@@ -111,8 +114,8 @@ def find_copies(
         notes.append("The search for neighbours was approximate, and may miss a few near copies.")
     least = near.ratios.min(axis=0)
     return Copies(
-        found=is_found,
-        pvalue=outcome.pvalue,
+        found=pvalue <= alpha,
+        pvalue=pvalue,
         share=float(np.clip(share, 0, 1)),
         pairs=pairs,
         notes=notes,
