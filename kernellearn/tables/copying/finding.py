@@ -99,7 +99,7 @@ def find_copies(
     pvalue = min(outcome.pvalue, max(twins, 1 / (options.n_resamples + 1)))
     if outcome.pvalue <= alpha:
         strongest = inside(cells, outcome.evaluation.region)
-        clear = clear | _clear_rows(cells, is_made, chance)
+        clear = _clear_rows(cells, is_made, chance, clear)
         clear, suspect = clear if clear.any() else strongest, clear | strongest
     share = (is_made - chance)[suspect].sum() / max(n - chance[suspect].sum(), 1)
 
@@ -146,13 +146,12 @@ def _one_of_each_pair(near: Nearness) -> Indices:
     return np.argsort(keys, kind="stable")[::2]
 
 
-def _clear_rows(cells: Indices, made: Floats, chance: Floats) -> Mask:
-    """The rows of the few regions in which copies far outnumber what `chance` explains."""
-    clear = np.zeros(cells.shape[1], bool)
+def _clear_rows(cells: Indices, made: Floats, chance: Floats, clear: Mask) -> Mask:
+    """The rows that are `clear`, and a few regions that hold far more than `chance` explains."""
     for _ in range(_MOST_REGIONS):
         gains = region_sums(cells, (made - _CLEAR * chance) * ~clear)
         # Among many regions, some hold a few synthetic rows and no fresh one by luck.
         if gains.max() < _LEAST_GAIN * (1 + clear.any()) * chance.max(initial=1):
             break
-        clear |= inside(cells, int(gains.argmax()))
+        clear = clear | inside(cells, int(gains.argmax()))
     return clear
