@@ -21,7 +21,8 @@ from kernellearn.regression.training import Training
 from kernellearn.samples import Floats, Indices, Sample
 
 _NEIGHBOURS, _ROWS_AT_ONCE, _BLOCK_ROWS = 5, 100, 4096
-# A batch of rows gets about so many predictions, or twice as many if that makes its values exact.
+# A batch of rows gets so many predictions and three for each training row, or twice as many if that
+# makes its values exact.
 _BUDGET, _EXACT_FACTOR = 10_000, 2
 # A large batch gets no more than so many for each training row, to stay quicker than the fit.
 # A tiny model is spared that, as its whole budget takes a fraction of a second.
@@ -120,7 +121,7 @@ def explain(estimator: Any, points: Sample) -> Explanation:
     batches = np.array_split(np.arange(len(points)), -(-len(points) // _ROWS_AT_ONCE))
     is_hurried = len(batches[0]) >= _LARGE_BATCH and len(rows) > _TINY_MODEL
     most = _BUDGET_A_ROW * len(rows) if is_hurried else np.inf
-    budget = int(min(_BUDGET + len(rows), most) / len(batches[0]))
+    budget = int(min(_BUDGET + 3 * len(rows), most) / len(batches[0]))
     game = Game(
         estimator._explained, some, weights / weights.sum(), estimator._explained(some), players
     )

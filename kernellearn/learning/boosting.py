@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.families.bins import Binning, Bins, orders_of
-from kernellearn.families.forest import Array, Binned, Forest
+from kernellearn.families.forest import Array, Binned, Forest, is_split
 from kernellearn.pairs.tree_loops import grow, take_step
 from kernellearn.regression.losses import Loss
 from kernellearn.regression.model import Rules
@@ -151,7 +151,9 @@ def boost(
         np.array(sizes) + 1e-300,
     )
     forest = Forest.of(bins, tables, min(depth, max(map(len, tables))), weights / weights.sum())
-    return Rules(forest, np.concatenate(values) / len(folds)), held_out - loss.constant
+    # Rows end only at leaves, and zeros at the other nodes halve a saved model.
+    at_leaves = np.where(is_split(forest.nodes)[:, None], 0, np.concatenate(values))
+    return Rules(forest, at_leaves / len(folds)), held_out - loss.constant
 
 
 def _until_no_gain(

@@ -5,7 +5,6 @@ The factors that this needs are most of a fit's size, so they are made again whe
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import count
 
 import numpy as np
 from scipy.linalg.blas import dtrmm
@@ -44,11 +43,14 @@ def covariance_of(fit: ExactFit | LocalFit, queries: Sample) -> Floats:
 
 def precision_root(fit: ExactFit) -> Floats:
     """The lower triangular R for which RᵀR is the inverse of the training rows' covariance."""
-    gram = fit.prepared.gram(fit.described).astype(np.float64, copy=False)
-    gram += fit.offset
-    # Another machine may round otherwise than the one on which the factor was first found.
-    roots = (inverse_factor(gram, 3**step * fit.ridge / fit.weights) for step in count())
-    return next(root for root in roots if root is not None)
+    ridge = fit.ridge
+    while True:
+        gram = fit.prepared.gram(fit.described).astype(np.float64, copy=False)
+        gram += fit.offset
+        if (root := inverse_factor(gram, ridge / fit.weights, overwrite=True)) is not None:
+            return root
+        # Another machine may round otherwise than the one on which the factor was first found.
+        ridge *= 3
 
 
 def _exact(fit: ExactFit) -> Callable[[Sample], Floats]:

@@ -39,12 +39,12 @@ def next_noise(noise: float, explained: Any, spent: Any) -> float:
     return noise * float(growth(explained, spent, _NOISE_POWER))
 
 
-def inverse_factor(gram: NDArray[Any], noises: Any) -> NDArray[Any] | None:
+def inverse_factor(gram: NDArray[Any], noises: Any, overwrite: bool = False) -> NDArray[Any] | None:
     """The lower triangular R with RᵀR = (gram + diag(noises))⁻¹; None if that is indefinite."""
     from scipy.linalg import get_lapack_funcs
 
     potrf, trtri = get_lapack_funcs(("potrf", "trtri"), (gram,))
-    matrix = np.array(gram, order="C")
+    matrix = np.array(gram, order="C", copy=None if overwrite else True)
     matrix.flat[:: len(gram) + 1] += noises
     with serial_blas(len(gram) > _MOST_THREADED_ROWS):
         factor, failure = potrf(matrix.T, lower=True, overwrite_a=True)
