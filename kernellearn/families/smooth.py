@@ -28,7 +28,7 @@ class SmoothFunctions(Listed):
         units = np.where(spreads > 0, spreads, 1) * math.sqrt(points.width)
         view = Centring(tuple(centres.tolist()), tuple(units.tolist()))
         return [
-            Prior(Encoded(Gaussian([2.0] * points.width), view), 1.0, 3.0, (("bandwidth", 1.5),)),
+            Prior(Encoded(Gaussian([4.0] * points.width), view), 10.0, 3.0, (("bandwidth", 1),)),
             Prior(Encoded(Polynomial(1), view), 0.3, 3.0),
             Prior(Encoded(Polynomial(2, 0.0), view), 0.1, 3.0),
         ]

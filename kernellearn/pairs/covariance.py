@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 # A search changes one term at a time, so the other terms' matrices are worth keeping.
 _TERMS_KEPT, _BYTES_KEPT = 16, 4e8
+# On so few rows, making a Gram matrix in strips would take longer than making it whole.
+_FEW_ROWS = 300
 
 
 def is_semiseparable(terms: Sequence[Kernel]) -> bool:
@@ -199,7 +201,7 @@ class Covariances:
         if self._latest is None or self._latest[0] != terms:
             if not is_semiseparable(terms):
                 return None
-            size = 400 * len(self._points)
+            size = 1000 * len(self._points)
             parts = [self._remembered(term, self._factors, size) for term in terms]
             self._latest = terms, self._joined(terms, parts)
         return self._latest[1]
@@ -219,6 +221,8 @@ class Covariances:
         return found
 
     def _gram(self, term: Kernel) -> Floats:
+        if len(self._points) <= _FEW_ROWS:
+            return term.require_finite(term.gram(self._points, self._points))
         return gram_matrix(term, self._points)
 
     def _factors(self, term: Kernel) -> Factors:
