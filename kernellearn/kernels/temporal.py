@@ -48,11 +48,12 @@ class Temporal(Kernel):
             after = left.later[:, some] @ right.earlier[:, some].T
             part = np.where(lags >= 0, after, left.earlier[:, some] @ right.later[:, some].T)
             gram += part * np.exp(-rate * np.abs(lags)) if rate else part
-        return gram
+        # A row without a time is like no other.
+        return np.where(np.isnan(lags), 0, gram)
 
     def diagonal(self, x: Sample) -> Floats:
-        later, earlier, _ = self.factors(times_of(x, self))
-        return np.asarray(np.vecdot(later, earlier))
+        later, earlier, _ = self.factors(times := times_of(x, self))
+        return np.where(np.isnan(times), 0, np.vecdot(later, earlier))
 
     def column_hints(self) -> list[ColumnHint]:
         return [1]

@@ -46,7 +46,7 @@ class Problem(Score):
         ) is not None:
             return (Shrunk(family, shrinkage) if shrinkage else family).select(linear, settings)
         require_memory(
-            self.bytes_for(family),
+            self.bytes_for(Shrunk(family, shrinkage) if shrinkage else family),
             f"Learning under {type(self.objective).__name__} on {len(self.sample):,} rows",
             "Learn the kernel on a subsample; it then applies to all rows. Or weigh a ConvexHull "
             "under Ridge, Alignment or Evidence, with max_rank at 'auto'.",
