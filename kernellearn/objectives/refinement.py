@@ -27,9 +27,11 @@ from kernellearn.solvers.scoring import Innovations, climb
 
 # The noise's median share of the target's variance, and the deviation of its logarithm.
 _NOISE, _NOISE_DEVIATION = 0.03, 2.0
-# That of the factor which the noise shares with the rough members. It stays near 1 unless the
-# data are far cleaner than usual, and then gives way at little cost.
-_ROUGH_DEVIATION, _ROUGH_TAILS = 0.2, 1.0
+# The noise shares a factor with the rough members, by which clean data shrink them all at once. Its
+# deviation is full only from so many rows, since a short series may look calm by chance.
+_MOST_LEEWAY, _LONG_ROWS = 1.2, 300
+# Above this sine, the warp's power is over 0.9.
+_NEARLY_NONE = 0.8
 # The noise is at least this share of the kernel's weights, which keeps the factorisation sound.
 _LEAST_NOISE = 1e-11
 _MOST_ADMITTED, _SHARED = 8, 3
@@ -99,6 +101,7 @@ class Refinement:
         self._members, self._points, self._target = hull.members, points, target
         self._runner, self._warp, self._rng = runner, warp, np.random.default_rng(0)
         self._covariances, self._shares = Covariances(points), target.weights / target.weights.sum()
+        self._leeway = _MOST_LEEWAY * min(len(points) / _LONG_ROWS, 1) ** 3
         self._best, self._waiting = _Mixture(), list[tuple[Selection, Prior]]()
         self._latest: tuple[float | None, _Outputs] = 0.0, self._warped(0.0)
 
@@ -140,7 +143,7 @@ class Refinement:
 
     def answer(self, fit: Fit, bound: float, tol: float) -> Selection:
         """The best mixture as the hull's answer."""
-        if self._warp and math.sin(self._best.place[1]) > 0:
+        if self._warp and math.sin(self._best.place[1]) > _NEARLY_NONE:
             # A power near 1 bends a line that is to be continued, so it has to beat having none.
             place = np.where(np.arange(len(self._best.place)) == 1, 0, self._best.place)
             self._best = max(
@@ -208,7 +211,7 @@ class Refinement:
 
     def _model(self, mixture: _Mixture, place: Floats) -> _Trial:
         weights, terms = zip(*map(Prior.at, mixture.priors, mixture.places(place)), strict=True)
-        roughness = factor(_ROUGH_DEVIATION, place[2], _ROUGH_TAILS)
+        roughness = factor(self._leeway, place[2], tails=1.0)
         amounts = np.where([prior.is_rough for prior in mixture.priors], roughness, 1) * weights
         noise = _NOISE * roughness * factor(_NOISE_DEVIATION, place[0])
         noise += _LEAST_NOISE * amounts.sum()
