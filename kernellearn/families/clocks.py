@@ -52,7 +52,7 @@ def is_on_grid(times: Floats) -> bool:
     if not len(gaps := np.diff(times)):
         return False
     steps = gaps / np.quantile(gaps, 0.25, method="lower")
-    is_whole = (np.abs(steps - steps.round()) < 0.05) & (steps > 0.5) & (steps < 20)
+    is_whole = (np.abs(steps - steps.round()) < 0.05) & (steps > 0.5)
     return bool(is_whole.mean() > 0.9)
 
 

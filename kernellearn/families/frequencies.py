@@ -8,6 +8,7 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.errors import InputError
 from kernellearn.families.base import Maxima, Score, Selection, Settings, Status, Traits
+from kernellearn.families.clocks import is_on_grid
 from kernellearn.families.seeds import Periodogram
 from kernellearn.families.timing import Timing
 from kernellearn.families.view import Viewable
@@ -24,7 +25,7 @@ from kernellearn.solvers.band_search import maximize_over_band
 # A test tries so many frequencies for each that the span of the points can resolve.
 _OVERSAMPLING = 4
 _MOST_HARMONICS = 12
-_SEEDED_CYCLES = 20_000
+_EVEN_CYCLES, _UNEVEN_CYCLES = 100_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,8 @@ class Frequencies(Viewable):
         low, high = self.band(timing)
         if self.high is None:
             # Among clustered points, the median gap would ask for a needlessly long search.
-            high = max(min(high, max(2 * len(timing.times), _SEEDED_CYCLES) / timing.span), low)
+            cycles = _EVEN_CYCLES if is_on_grid(np.unique(timing.times)) else _UNEVEN_CYCLES
+            high = max(min(high, cycles / timing.span), low)
         periodogram = Periodogram.of(slope, timing, high)
         seeds = periodogram.seasons(low) if self.harmonics else periodogram.cycles(low)
         seeds = [seed for seed in seeds if seed.promise > seed.prior.cost / 2]

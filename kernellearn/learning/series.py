@@ -29,6 +29,8 @@ from kernellearn.samples import Floats, Indices, Sample
 
 # Beyond so many distinct times, even or uneven ones, neighbours are merged.
 _MOST_EVEN, _MOST_UNEVEN = 100_000, 20_000
+# The kernel is learned on so many of the latest times, and so many of the others.
+_LATEST, _SCATTERED = 3000, 2000
 # Beside other columns, the time must explain this share of what is left, or it is one of them.
 _LEAST_SHARE = 0.02
 # What each series has to itself is learned on whole series of about so many rows in all.
@@ -128,7 +130,11 @@ class TimedRows:
         points = Sample(times)
         points.kinds = self.training.points.select([self.clock]).kinds
         weights = np.asarray(np.bincount(self.moments, self.training.weights[self.timed]), float)
-        return learn_process(members, points, self.means(values), weights, runner, warp)
+        # The latest times in full show the short lags, and a scatter of the others the long ones.
+        earlier = np.arange(max(len(times) - _LATEST, 0))
+        scattered = np.sort(np.random.default_rng(0).permutation(earlier[1:])[:_SCATTERED])
+        some = np.concatenate([earlier[:1], scattered, np.arange(len(earlier), len(times))])
+        return learn_process(members, points, self.means(values), weights, runner, warp, some)
 
 
 def _means(values: Floats, groups: Indices, weights: Floats) -> Floats:
