@@ -60,6 +60,7 @@ def learn_process(
     y, shares = outputs[some], weights[some]
     if np.ptp(y, axis=0).max() < _FLAT:
         return None
+    warp = warp and warp.fitted_to(y)
     target = Target(y, y - np.average(y, axis=0, weights=shares), shares, None)
     problem = ConvexHull(members), points[some], target, _UnderWarp(warp=warp)
     best = best_mixture(*problem, Settings(tol=1e-4), runner.local(), lambda *_: None)

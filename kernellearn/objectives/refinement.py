@@ -35,6 +35,8 @@ _NEARLY_NONE = 0.8
 # The noise is at least this share of the kernel's weights, which keeps the factorisation sound.
 _LEAST_NOISE = 1e-11
 _MOST_ADMITTED, _SHARED = 8, 3
+# A member whose loss costs so much likelihood is needed, however the others might adapt.
+_NEEDED = 30.0
 # What it costs to let in the answer of a family that gives no priors.
 _PLAIN_COST = 1.0
 # Up to so many rows the slope is exact. Beyond, its second side is sketched by random probes.
@@ -153,7 +155,6 @@ class Refinement:
             )
         model = self._model(best := self._best, best.place)
         shares = (model.weights / model.weights.sum()).tolist()
-        value = self._errors(model, self._covariance(model)).log_likelihood
         mixture = [
             {
                 "weight": share,
@@ -172,7 +173,9 @@ class Refinement:
             found["warp"] = warp
         weights = shares @ np.array([member.weights for member in best.members])
         kernel = Combination(model.terms, shares)
-        return Selection(kernel, value, weights, bound, "local", "column generation", found)
+        return Selection(
+            kernel, self._value(best), weights, bound, "local", "column generation", found
+        )
 
     def _prior_of(self, found: Selection) -> Prior | None:
         """The prior that came with an answer, or one for an answer of a family that gives none."""
@@ -194,8 +197,13 @@ class Refinement:
     def _prune(self) -> None:
         """Drop the members that the latest one has made needless."""
         for at in reversed(range(len(self._best.priors) - 1)):
-            if self._best.priors[at].cost:
-                self._try(self._best.without(at))
+            rest = self._best.without(at)
+            if self._best.priors[at].cost and self._value(self._best) - self._value(rest) < _NEEDED:
+                self._try(rest)
+
+    def _value(self, mixture: _Mixture) -> float:
+        model = self._model(mixture, mixture.place)
+        return self._errors(model, self._covariance(model)).log_likelihood
 
     def _climb(self, mixture: _Mixture, goal: float = -math.inf) -> _Mixture:
         def errors_at(place: Floats) -> Innovations | None:

@@ -36,7 +36,11 @@ class Warp(NamedTuple):
             return None
         # Zeros are moved up by the least step that the values take from there, as counts are by 1.
         shift = float(max(sizes[~is_zero].min(), sizes.mean() / 100)) if is_zero.any() else 0.0
-        return cls(1.0, zero, shift, float(np.exp(np.log(sizes + shift).mean())))
+        return cls(1.0, zero, shift, 1.0).fitted_to(y)
+
+    def fitted_to(self, y: Floats) -> "Warp":
+        """The same warp, in the unit under which likelihoods of these values can be compared."""
+        return self._replace(unit=float(np.exp(np.log(y - self.zero + self.shift).mean())))
 
     def __call__(self, y: Floats) -> Floats:
         return np.asarray(self.unit * boxcox((y - self.zero + self.shift) / self.unit, self.power))

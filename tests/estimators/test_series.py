@@ -8,8 +8,10 @@ from scipy.stats import norm
 import kernellearn as kl
 from benchmarks import function_cases
 from kernellearn.families.clocks import time_columns
+from kernellearn.learning.layers import learn_process
 from kernellearn.objectives.warp import Warp
-from kernellearn.samples import as_sample
+from kernellearn.runtime.runner import Runner
+from kernellearn.samples import Sample, as_sample
 
 DAYS = pd.date_range("2021-01-04", periods=900)
 WEEK = np.array([0, 1, 2, 1, 3, 8, 6.0])
@@ -93,6 +95,15 @@ def test_a_season_that_grows_with_the_level_gets_a_warp(rng):
     assert covariance[-1, -2] > 0.05 * covariance[-1, -1]
     same = kl.KernelRegressor(kl.default_family(t)).fit(t[:96][::-1], y[:96][::-1])
     np.testing.assert_allclose(same.predict(t[90:]), means)
+
+
+def test_the_rows_that_are_learned_on_do_not_bias_the_warp(rng):
+    t = np.arange(300.0)[:, None]
+    y, latest = 5 + t / 3 + rng.normal(size=(300, 1)), slice(150, None)
+    found = learn_process(
+        [kl.Trends()], Sample(t), y, np.ones(300), Runner(), Warp.of(y, 0), latest
+    )
+    assert found.warp is None or found.warp.power > 0.7
 
 
 def test_the_moments_under_a_logarithm_are_the_lognormals():
