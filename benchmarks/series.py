@@ -62,7 +62,7 @@ def forecasts(folder):
     print_table(["Series", "Forecaster", "Error over ETS's", "Coverage", "Periods found"], rows)
 
 
-def functions(folder, seeds=(0,)):
+def functions(folder, seeds):
     def peer(key):
         name, size, seed = key.split()
         X, y, new, truth = function_cases.sample(name, int(size), int(seed))
@@ -143,7 +143,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["forecasts", "functions", "periods", "speed"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2], help="of the functions")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1], help="of the functions")
     options = parser.parse_args()
     {
         "forecasts": partial(forecasts, options.folder),

@@ -105,7 +105,8 @@ class Structure(Sequence[Component]):
             scale = (
                 "the logarithm of y" if self.power < 0.005 else f"y to the power {self.power:.2g}"
             )
-            lines.append(f"These add up to {scale}, so their effects grow with the level.")
+            growth = ", so their effects grow with the level" if self.power < 0.7 else ""
+            lines.append(f"These add up to {scale}{growth}.")
         return "\n".join(lines)
 
     def plot(self) -> "plots.Figure":

@@ -38,10 +38,12 @@ from kernellearn.samples import Floats, Sample
 
 AnyModel = Model | LayeredModel
 
-# `SmoothFunctions` is learned on the first number of rows, and competes on at most the second.
-_SMOOTH_ROWS, _MOST_SMOOTH_ROWS = 250, 2000
-# It is tried only if the other model leaves less than this share of the variance, but not nothing.
-_ROUGH, _EXACT = 0.1, 1e-9
+# `SmoothFunctions` is learned on so many rows.
+_SMOOTH_ROWS = 250
+# Up to so many rows, it is tried if the other model leaves less than this share of the variance.
+_ROUGHEST = (500, 0.1), (2000, 0.02)
+# A model that leaves less than this share cannot be bettered.
+_EXACT = 1e-9
 
 
 class Roles(NamedTuple):
@@ -207,7 +209,8 @@ def _losses(model: AnyModel, training: Training) -> Floats:
 
 
 def _may_be_smoother(model: AnyModel, training: Training) -> bool:
-    return len(training.y) <= _MOST_SMOOTH_ROWS and _EXACT < unexplained(model, training) < _ROUGH
+    most = max((share for rows, share in _ROUGHEST if len(training.y) <= rows), default=0)
+    return _EXACT < unexplained(model, training) < most
 
 
 def _is_better(rival: AnyModel, model: AnyModel, training: Training) -> bool:
