@@ -24,7 +24,7 @@ _ZIP_START, _PICKLE_START = b"PK", b"\x80"
 
 
 def save(thing: Any, path: str | os.PathLike[str]) -> None:
-    """Store a kernel, a family or a fitted estimator, as data that every later release opens.
+    """Store a kernel, family, fitted estimator or monitor, as data that later releases open.
 
     An earlier file at `path` is replaced whole, or not at all.
 

@@ -40,7 +40,17 @@ def test_a_step_under_a_season_and_a_bend_are_told_apart():
     series = 3 * np.sin(t * 2 * np.pi / 24) + 3 * (t >= 130) + 0.08 * np.maximum(t - 260, 0)
     result = kl.change_points(series + 0.5 * rng.normal(size=400))
     assert near(result.positions, [130, 260], 6)
-    assert ["slope" in change.description for change in result.changes] == [False, True]
+    step, bend = (change.description for change in result.changes)
+    assert float(step.removeprefix("column 0: a step up of ")) == pytest.approx(3, abs=0.3)
+    assert "slope" in bend
+
+
+def test_a_strong_yearly_season_is_no_walk():
+    days = np.arange(800)
+    series = 0.02 * days + 8 * np.sin(days * 2 * np.pi / 365.25) + 6 * (days % 7 == 5)
+    result = kl.change_points(series + 5 * (days > 500) + np.random.default_rng(0).normal(size=800))
+    assert result.positions == [501]
+    assert "walk" not in str(result)
 
 
 def test_a_walk_has_a_description_but_no_change():

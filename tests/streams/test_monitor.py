@@ -132,6 +132,11 @@ def test_an_empty_batch_is_an_alarm(monitor, empty):
     assert "empty" in str(result)
 
 
+def test_small_batches_in_other_units_are_an_alarm_at_once():
+    monitor = plain_monitor(np.exp(numbers(0, 26, rows=12)), horizon=20)
+    assert monitor.check(np.exp(numbers(1, 1, rows=12)[0]) * [1, 1000, 1]).columns[0].name == "1"
+
+
 def test_a_lost_column_without_a_name_is_an_alarm_too():
     monitor, batch = plain_monitor(numbers(0, 45)), numbers(1, 1)[0]
     (numbered,) = copy.copy(monitor).check(pd.DataFrame(batch).drop(columns=1)).columns

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kernellearn.arrays import Floats
+from kernellearn.arrays import Floats, Indices
 from kernellearn.inference.wording import apart
 from kernellearn.messages import printable, quoted
 from kernellearn.resampling.series import critical
+from kernellearn.streams.segmenting.cleaning import bridged
 from kernellearn.streams.segmenting.history import History
 from kernellearn.streams.segmenting.search import block_edges, block_means
 from kernellearn.streams.segmenting.segmentation import Segmentation
@@ -33,10 +34,13 @@ def account(
     )
     names = np.array(history.sources, object)[found.owners]
     words: dict[str, str | None] = {}
-    for column in (own.column for own in found.groups[at] if own.column is not None):
-        source = history.columns[names[column]]
-        is_plain = source.kind == "number" and column == names.tolist().index(names[column])
-        words.setdefault(names[column], _of_line(source.values, *sides) if is_plain else None)
+    for own in found.groups[at]:
+        if own.column is None or (name := names[own.column]) in words:
+            continue
+        words[name], values = None, history.columns[name].values
+        if history.columns[name].kind == "number" and own.column == names.tolist().index(name):
+            step = own.height and _of_step(values, found.edges, own.height)
+            words[name] = step or _of_line(values, *sides)
     singles, pairs = _scores(before, after)
     pairs[names[: len(pairs), None] == names[: len(pairs)]] = 0
     clear = singles > critical(_LEVEL / 4 / len(singles))
@@ -81,6 +85,13 @@ def _scores(before: Floats, after: Floats) -> tuple[Floats, Floats]:
     some = centred[:, :_MOST_PAIRED].astype(float)
     spreads = np.sqrt(some.T**2 @ some**2 / len(some)) + 1e-6
     return np.maximum(*singles), np.abs(some.T * contrast @ some) / spreads
+
+
+def _of_step(values: Floats, edges: Indices, height: float) -> str:
+    """A step as it was fitted, which is net of any trend and seasons."""
+    size = np.abs(values[np.isfinite(values)]).max()
+    step = height * size * block_means(bridged(values), edges).std()
+    return f"a step {'up' if step > 0 else 'down'} of {apart(abs(step), digits=2)[0]}"
 
 
 def _of_line(values: Floats, *sides: Any) -> str | None:

@@ -22,8 +22,13 @@ from kernellearn.streams.segmenting.shocks import as_normal, autoregression
 _BREAKS = ("step", "bend")
 _FEW_BREAKS = 4
 _MOMENTA = (0.3, 0.6)
-_PATIENCE, _MOST_TERMS, _EDGE, _FEWEST_CYCLES = 2, 60, 3, 2.5
-_WALK, _NEARBY, _UNEVEN, _NEARLY = 0.2, 12, 1.2, 10
+_PATIENCE, _MOST_TERMS, _EDGE, _FEWEST_CYCLES = 2, 60, 3, 1.9
+# The prior chance that the noise is a random walk.
+_WALK = 0.2
+# Within so many rows of a break, the noise's variance may exceed the usual by this factor unheeded.
+_NEARBY, _UNEVEN = 12, 1.2
+# Places that fall short of the best by less, in twice the log likelihood, may be the true one.
+_NEARLY = 10
 
 
 class Term(NamedTuple):
@@ -115,9 +120,9 @@ class Fit:
         """The chance that the noise all but never returns to its mean."""
         return float(self.weights[self.model.carries > 0.95].sum())
 
-    def size(self, term: Term) -> float:
+    def height(self, term: Term) -> float:
         """A step's height, in standard deviations of the series."""
-        return float(abs(self.weights @ self.slopes[:, self._column_of(term)]))
+        return float(self.weights @ self.slopes[:, self._column_of(term)])
 
     def _column_of(self, term: Term) -> int:
         return int(np.argmax(self.owners == self.terms.index(term)))
@@ -184,15 +189,11 @@ class Fit:
         scores *= min(self._discount(self._column_of(other)) for other in close)
         # Where neighbouring places give nearly the same score, the search has had fewer chances.
         shape, place = model.shapes[term.kind], int(term.place)
-        moved = (
-            model.precisions
-            @ (shape[:, place] - shape[:, place - 1]) ** 2
-            * self.inverse[:, at, at]
-        )
-        looks = 1 + model.count * np.minimum(scores**2 * moved / 2, 1) ** (
-            1 if term.kind == "step" else 0.5
-        )
-        looks = np.maximum(looks, 3 * np.log(model.count) * (scores if term.kind == "step" else 1))
+        moved = model.precisions @ (shape[:, place] - shape[:, place - 1]) ** 2
+        fresh = np.minimum(scores**2 * moved * self.inverse[:, at, at] / 2, 1)
+        # A step's score is rough from place to place, and a bend's is smooth.
+        fresh, least = (fresh, scores) if term.kind == "step" else (np.sqrt(fresh), 1)
+        looks = np.maximum(1 + model.count * fresh, 3 * np.log(model.count) * least)
         return float(self.weights @ np.minimum(looks * 2 * stdtr(self.degrees, -scores), 1))
 
     def _discount(self, at: int) -> float:
@@ -243,11 +244,23 @@ def _grown(fit: Fit) -> Fit:
     return fit
 
 
+def _tuned(others: Fit, season: Term) -> Term:
+    """A season at its best frequency. A strong one that is slightly off leaves a drift."""
+    model, reach = others.model, 0.2 / others.model.count
+    trials = [Term(season.kind, season.place + shift) for shift in (-reach, 0, reach)]
+    member = Fit(model, [*others.terms, season]).weights.argmax()
+    low, middle, high = (Fit(model, [*others.terms, t]).squares[member] for t in trials)
+    # The lowest point of the parabola through those three.
+    shift = (low - high) / (2 * max(low + high - 2 * middle, 1e-12))
+    return Term(season.kind, season.place + reach * float(np.clip(shift, -2, 2)))
+
+
 def _adjusted(fit: Fit) -> Fit:
     """With each term moved to its best place, given the others. A bend may become a step."""
     for term in [term for term in fit.terms if term != _TREND]:
         others = fit.without(term)
-        for moved in map(others.proposal, _BREAKS if term.is_break else [term.kind]):
+        moves = map(others.proposal, _BREAKS) if term.is_break else [_tuned(others, term)]
+        for moved in moves:
             if moved != term and moved not in others.terms:
                 fit = max(fit, Fit(fit.model, [*others.terms, moved]), key=lambda each: each.score)
     return fit

@@ -12,7 +12,7 @@ _UNEVEN, _RESTLESS = 1.15, 0.3
 
 
 def bridged(column: Floats) -> Floats:
-    """A column of a moderate size, with straight lines across its blanks and infinities."""
+    """A column over its largest size, with straight lines across its blanks and infinities."""
     known = np.flatnonzero(np.isfinite(column))
     if not len(known):
         return np.zeros(len(column))

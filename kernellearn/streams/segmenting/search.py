@@ -28,6 +28,7 @@ class Cut(NamedTuple):
         earliest: The first row at which it may well lie.
         latest: The last such row.
         column: If it is a step or a bend of one column, that.
+        height: That of a step, in standard deviations of its column.
     """
 
     position: int
@@ -35,6 +36,7 @@ class Cut(NamedTuple):
     earliest: int
     latest: int
     column: int | None = None
+    height: float | None = None
 
 
 def search(ranks: Floats, alpha: float, rng: np.random.Generator, longest: float = 1) -> list[Cut]:

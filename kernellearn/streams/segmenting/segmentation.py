@@ -101,7 +101,7 @@ def _cuts(
     if alpha is None:
         cuts = _described(columns)
     else:
-        cuts, columns = [], {at: deseasoned(column) for at, column in columns.items()}
+        cuts = []
         for at, column in columns.items():
             share = _SERIES_SHARE / len(columns)
             own, wandering[at], described[at] = changes_in(column, alpha * share, rng)
@@ -109,8 +109,10 @@ def _cuts(
     positions = [group[0].position for group in _grouped(cuts)]
     for at, column in columns.items():
         # The moves of a column that wanders grow and shrink with it, which is no news.
-        is_spent = wandering[at] or alpha is None
-        ranks[:, at] = 0.5 if is_spent else mid_ranks(innovations(column, positions))
+        if wandering[at] or alpha is None:
+            ranks[:, at] = 0.5
+        else:
+            ranks[:, at] = mid_ranks(innovations(deseasoned(column), positions))
     if np.ptp(ranks, axis=0).any():
         share = 1 - _SERIES_SHARE
         found = search(ranks, (alpha or _DESCRIBING_LEVEL) * share, rng)

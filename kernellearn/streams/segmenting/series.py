@@ -6,7 +6,7 @@ import numpy as np
 
 from kernellearn.arrays import Floats
 from kernellearn.streams.segmenting.breaks import Fit, Model, best_fit, tested
-from kernellearn.streams.segmenting.cleaning import despiked, evened
+from kernellearn.streams.segmenting.cleaning import deseasoned, despiked, evened
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.segmenting.search import Cut, all_ranked, block_edges, block_means, search
 
@@ -31,9 +31,10 @@ class Outcome(NamedTuple):
     is_described: bool = False
 
 
-def changes_in(values: Floats, alpha: float, rng: np.random.Generator) -> Outcome:
+def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> Outcome:
     """The steps and bends of a series. A long one is judged by the means of blocks."""
-    values, edges = evened(values), block_edges(len(values), MOST_BLOCKS)
+    plain = deseasoned(column)
+    values, edges = evened(plain), block_edges(len(column), MOST_BLOCKS)
     # A trace of noise keeps the likelihood finite where a series has none.
     means = block_means(values, edges)
     means = despiked(means + 1e-5 * (means.std() or 1) * rng.normal(size=len(means)))
@@ -43,14 +44,14 @@ def changes_in(values: Floats, alpha: float, rng: np.random.Generator) -> Outcom
         (first, last), row, block = fit.span(term), int(edges[int(term.place)]), int(edges[1])
         row = located(values, row, block) if term.kind == "step" else row
         early, late = min(int(edges[first]), row) - block, max(int(edges[last]), row) + block
-        cuts[term] = Cut(row, pvalue, early, late)
+        has_height = term.kind == "step" and values is plain
+        height = fit.height(term) * means.std() / (column.std() or 1) if has_height else None
+        cuts[term] = Cut(row, pvalue, early, late, height=height)
     if fit.wandering <= _WANDERS:
         return Outcome([*cuts.values()], wanders=False)
 
     # Such a series is a curve, to which ever more bends could be fitted. Only plain ones count.
-    kept = [
-        cut for term, cut in cuts.items() if term.kind == "step" and fit.size(term) > _PLAIN_STEP
-    ]
+    kept = [cuts[t] for t in cuts if t.kind == "step" and abs(fit.height(t)) > _PLAIN_STEP]
     unconfirmed = []
     for turn in edges[visible_cuts(means[:, None])].tolist():
         near = [cut for cut in cuts.values() if abs(cut.position - turn) <= len(values) / 10]

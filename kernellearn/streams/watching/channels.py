@@ -24,6 +24,7 @@ _MOST_PAIRED, _MOST_FEATURES, _FITTED_ROWS = 64, 1200, 20_000
 _INDICATORS, _PAIRED_INDICATORS, _LEAST_PAIRED_SHARE = 12, 3, 0.1
 # The fewest rows from which a reading means anything.
 _FEWEST = {"spread": 4, "repeats": 4, "relation": 8, "pair": 8, "skew": 20, "peak": 20}
+FEWEST_FOR_BOUNDS = 8
 # One over each reading's standard deviation in one row, if the scores are normal.
 _PRECISIONS = {"skew": 3.85, "peak": 8.2}
 
@@ -126,7 +127,7 @@ class Channels:
         bounds = np.tile([[-np.inf], [np.inf]], len(self.kept))
         for at, channel in enumerate(self.watched):
             gauge = self.gauges[channel.columns[0]]
-            if channel.kind == "level" and not gauge.labels and self.most[at] >= _FEWEST["skew"]:
+            if channel.kind == "level" and not gauge.labels and self.most[at] >= FEWEST_FOR_BOUNDS:
                 bounds[:, at] = gauge.scales[channel.parts[0]].plausible
         return bounds
 

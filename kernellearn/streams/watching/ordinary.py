@@ -18,14 +18,14 @@ from kernellearn.inference.wording import exactly
 from kernellearn.messages import counted, listed, option
 from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Regression
 from kernellearn.streams.watching.batches import BatchReader, relative, taken
-from kernellearn.streams.watching.channels import Channels
+from kernellearn.streams.watching.channels import FEWEST_FOR_BOUNDS, Channels
 from kernellearn.streams.watching.cycles import Cycles
 from kernellearn.streams.watching.gauges import is_discrete
 
 _FEWEST_BATCHES, _SHOWN = 8, 96
 # Pairs of columns are many, so they share a fixed part of the budget for false alarms.
 _PAIRS_SHARE = 0.2
-_GROSS, _FEWEST_ROWS, _BY_CHANCE = 1.01, 8, 1e-5
+_GROSS, _BY_CHANCE = 1.01, 1e-5
 _COUNTER, _OF_BATCH = "they only count up", "they label whole batches"
 
 
@@ -177,7 +177,7 @@ class Ordinary:
         # Heavy tails excuse almost any single batch, but not one that is out of all bounds.
         low, high = self.channels.plausible
         is_gross = ((latest < low) | (latest > high)) & (
-            rows >= max(self.sizes[0] / 2, _FEWEST_ROWS)
+            rows >= max(self.sizes[0] / 2, FEWEST_FOR_BOUNDS)
         )
         return np.where(is_gross, np.maximum(evidence, _GROSS), evidence)
 
