@@ -94,3 +94,4 @@ def _whole_ticks(ax: "Axes", times: Sequence[str | None]) -> None:
 
     ax.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     ax.xaxis.set_major_formatter(label)
+    ax.tick_params(axis="x", labelsize="small")
