@@ -135,7 +135,7 @@ def _promising(points: Sample, outputs: Floats) -> Indices | None:
 
 def _by_column(ranks: Array) -> Array:
     """Always writable, since a second kind of array would be compiled for anew."""
-    return np.require(ranks.T, requirements=["C", "W"])
+    return np.array(ranks.T, order="C", copy=None if ranks.flags.writeable else True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
