@@ -173,7 +173,7 @@ class Field:
     def _labels(self, raw: RawColumn, absent: Mask) -> "_Reading":
         texts, codes = raw.distinct
         labels, unsure = texts.to_numpy(zero_copy_only=False).copy(), np.zeros(len(texts), bool)
-        unknown = np.flatnonzero(self.index.get_indexer(labels) < 0)
+        unknown = np.flatnonzero(self.index.get_indexer(pd.Index(labels, object)) < 0)
         for at in unknown if self.levels else ():
             alike = self._by_value.get(value_of(labels[at]), [labels[at]])
             labels[at] = alike[0] if len(alike) == 1 else labels[at]

@@ -11,17 +11,32 @@ from kernellearn.arrays import Floats
 from kernellearn.columns.column import Column
 from kernellearn.columns.dates import DAY
 from kernellearn.columns.encoding import Encoding, Step, is_plain, numbered
-from kernellearn.columns.field import Field
+from kernellearn.columns.field import Field, value_of
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.schema import Pool, Schema
 from kernellearn.columns.text import TextFeatures
 from kernellearn.errors import InputError
+from kernellearn.io.numerals import MISSING_CODES
 from kernellearn.messages import listed
 
 UNSEEN = -1.0
 """The code of a category that the training rows did not have."""
 CYCLES = ("time of day", "day of week", "day of year")
 _TEXT_COMPONENTS, _TEXT_SCORES = 24, 16
+
+
+class _Lookup(dict[str, int]):
+    """The codes of some levels, and of any plain word that no reading would turn into one."""
+
+    def __init__(self, levels: pd.Index) -> None:
+        super().__init__((level, code) for code, level in enumerate(levels))
+        self.taken = {*map(value_of, [*levels, *MISSING_CODES])}
+
+    def __missing__(self, cell: object) -> int:
+        is_word = isinstance(cell, str) and cell.isascii() and cell.replace("-", "_").isidentifier()
+        if not is_word or value_of(str(cell)) in self.taken:
+            raise KeyError(cell)
+        return int(UNSEEN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,10 +48,10 @@ class Codes:
     @property
     def codes(self) -> dict[str, int]:
         """Each level's code."""
-        return {level: code for code, level in enumerate(self.levels)}
+        return _Lookup(self.levels)
 
     def __call__(self, column: Column) -> Column:
-        known = self.levels.get_indexer(column.as_categories().values)
+        known = self.levels.get_indexer(pd.Index(column.as_categories().values, object))
         return Column(
             "number", np.where(column.missing, np.nan, np.where(known < 0, UNSEEN, known))
         )

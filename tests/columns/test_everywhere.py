@@ -201,6 +201,14 @@ def test_a_few_familiar_rows_are_encoded_as_any_others():
         np.testing.assert_array_equal(row[0, :2], [1.5, expected])
 
 
+def test_a_new_word_needs_no_reading_unless_it_could_be_a_known_one():
+    encoding, *_ = encoding_for_models(pd.DataFrame({"town": ["Oslo", "Lyon", "1"] * 9}), Hints())
+    for word, expected in ("Pisa", -1), ("OSLO", 2), (" Oslo", 2), ("true", 0), ("null", np.nan):
+        row = pd.DataFrame({"town": [word]})
+        assert (encoding._without_reading(row) is not None) == (word == "Pisa")
+        np.testing.assert_array_equal(encoding.points(row, "X").values, [[expected]])
+
+
 def test_text_is_scored_by_fits_that_have_not_seen_it():
     rng = np.random.default_rng(0)
     words = np.array(["".join(rng.choice([*"abcdefghijklmnop"], 6)) for _ in range(1000)])
