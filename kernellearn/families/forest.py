@@ -1,6 +1,6 @@
 """Trees as a kernel, and the growing of one on a slope."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -95,9 +95,9 @@ class Binned(NamedTuple):
     singles: Array
 
     @classmethod
-    def of(cls, numbers: Array, orders: Sequence[Array], singles: Sequence[bool]) -> "Binned":
+    def of(cls, numbers: Array, orders: Iterable[Array], singles: Sequence[bool]) -> "Binned":
         """From the bins of numbers, and those that the rows have in some `orders`."""
-        bins = np.empty((len(numbers), numbers.shape[1] + len(orders)), np.uint16)
+        bins = np.empty((len(numbers), numbers.shape[1] + len(singles)), np.uint16)
         bins[:, : numbers.shape[1]] = numbers
         for at, order in enumerate(orders, numbers.shape[1]):
             bins[:, at] = order

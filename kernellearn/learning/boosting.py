@@ -136,20 +136,16 @@ def boost(
         # The fold is one of the groups, so that its rows are placed as new ones will be.
         groups = rng.integers(_INNER_FOLDS, size=len(coded))
         groups[fold], rows = _INNER_FOLDS, np.append(rest, fold)
-        own = [
-            order.apart(levels[:, order.source], training.weights, groups)[rows] for order in orders
-        ]
-        rows_binned = Binned.of(numbers[rows], own, [o.is_single for o in orders])
-        runs.append(_Run(rows_binned, loss.on(rest), depth))
+        own = (order.apart(levels[:, order.source], training.weights, groups) for order in orders)
+        singles = [order.is_single for order in orders]
+        binned = Binned.of(numbers[rows], (bins[rows] for bins in own), singles)
+        runs.append(_Run(binned, loss.on(rest), depth))
     forests, held_out = _until_no_gain(
         runs, loss.on(np.concatenate(folds)), loss.constant, rival, rng, runner
     )
 
     tables, values, sizes = zip(*(tree for trees in forests for tree in trees), strict=True)
-    bins, weights = (
-        Bins.of(grid, orders),
-        np.array(sizes) + 1e-300,
-    )
+    bins, weights = Bins.of(grid, orders), np.array(sizes) + 1e-300
     forest = Forest.of(bins, tables, min(depth, max(map(len, tables))), weights / weights.sum())
     # Rows end only at leaves, and zeros at the other nodes halve a saved model.
     at_leaves = np.where(is_split(forest.nodes)[:, None], 0, np.concatenate(values))
