@@ -21,7 +21,7 @@ from kernellearn.learning.models import Roles, learn_predictor
 from kernellearn.learning.problem import Problem
 from kernellearn.learning.progress import Progress
 from kernellearn.learning.shrinkage import Shrunk
-from kernellearn.learning.sketch import sketch
+from kernellearn.learning.sketch import Reduced, sketch
 from kernellearn.learning.stages import has_trees, learn_model
 from kernellearn.objectives.evidence import Evidence
 from kernellearn.objectives.target import Target
@@ -97,6 +97,10 @@ def _in_stages(
     if max_rank is None or len(problem.points) <= (
         _EXACTLY_VALUED if max_rank == "auto" else int(max_rank)
     ):
+        if len(points := problem.points) <= _EXACTLY_VALUED:
+            # In one piece, the rows descend each tree only once.
+            hull = ConvexHull([Reduced(kernel.gram(points, points))])
+            alone = replace(alone, sample=Sample(np.arange(len(points), dtype=float)[:, None]))
         valued = alone.solve(hull, settings)
     else:
         valued, rank = _sketched(

@@ -29,7 +29,7 @@ _REDUNDANT = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Reduced(Kernel):
-    """A member in the sketch: a `matrix`, whose points are its own row numbers."""
+    """A member as a `matrix`, whose points are its own row numbers."""
 
     proven_definite: ClassVar[bool] = True
 
