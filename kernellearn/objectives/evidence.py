@@ -23,7 +23,7 @@ _LOG_RATIOS = np.linspace(-8, 8, 49) * math.log(10)
 # Early stopping starts from this share of noise. The others keep single precision sound.
 _FIRST_NOISE, _LEAST_NOISE, _LEAST_SPREAD, _HEAVIEST = 0.3, 1e-4, 1e-3, 30
 # Newton's method gains digits quickly, so it goes well below `tol`.
-_FINER = 1e-2
+_FINER = 1e-4
 
 
 @dataclass(frozen=True)
