@@ -51,7 +51,7 @@ class Reader:
         if not arrays.is_table(X) and not isinstance(X, Table):
             X = _checked_array(X)
             require_width(X.shape[1], len(self.encoding.schema.fields), estimator)
-        return _finite(Sample.of(self.encoding.points(X, "X")))
+        return _finite(Sample.of(self.encoding.points(X, "X")), X)
 
 
 def checked_input(X: SampleLike, as_table: bool, hints: Hints) -> Given:
@@ -82,11 +82,12 @@ def _checked_array(X: SampleLike) -> NDArray[Any]:
     return array
 
 
-def _finite(rows: Sample) -> Sample:
+def _finite(rows: Sample, given: Any) -> Sample:
     if (bad := np.abs(rows.cells) > LARGEST_VALUE).any():
         row, column = np.argwhere(bad)[0].tolist()
+        place = given.place(row).rpartition(", ")[2] if isinstance(given, Table) else f"row {row}"
         raise InputError(
-            f"X has '{rows.cells[row, column]}' at row {row}, column "
+            f"X has '{rows.cells[row, column]}' at {place}, column "
             f"{rows.column_label(column)!r}, where a finite number is due. Correct the cell, or "
             "leave it blank."
         )
@@ -113,7 +114,7 @@ def prepare(
         encoding, points, notes = None, given, getattr(given.reader, "notes", ())
     else:
         encoding, matrix, notes = encoding_for_models(given, hints, y if scored else None, weights)
-        points = _finite(Sample.of(encoding.of_matrix(matrix)))
+        points = _finite(Sample.of(encoding.of_matrix(matrix)), given)
     training = Training.shuffled(points, y, weights, rng)
     training = training._replace(origins=rows[training.origins])
     # A slice would keep all the rows alive.

@@ -137,9 +137,10 @@ def test_a_mistake_is_refused_with_its_cause(words, cause):
     assert cause in err
 
 
-def test_a_late_flaw_leaves_the_earlier_predictions_whole(fitted, monkeypatch):
+@pytest.mark.parametrize("flaw", ["lots", "inf"])
+def test_a_late_flaw_leaves_the_earlier_predictions_whole(fitted, monkeypatch, flaw):
     monkeypatch.setattr(chunks, "_CHUNK_ROWS", 2)
-    (fitted[0] / "flawed.csv").write_text("area,town\n" + "50,Ulm\n" * 4 + "lots,Ulm\n")
+    (fitted[0] / "flawed.csv").write_text("area,town\n" + "50,Ulm\n" * 4 + f"{flaw},Ulm\n")
     (earlier := fitted[0] / "earlier.csv").write_text("earlier")
     code, _, err = run("predict rent.kl flawed.csv --out earlier.csv")
     assert (code, earlier.read_text()) == (2, "earlier")
