@@ -5,12 +5,16 @@ import lzma
 import pickle
 import zipfile
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
 from sklearn.base import clone
 
 import kernellearn as kl
+from kernellearn.storage.classes import is_listed
+from kernellearn.storage.migrations import CHANGED, MOVED, migration
+from kernellearn.storage.pickles import takes
 from tests.release import cases
 from tests.storage import examples
 
@@ -33,8 +37,8 @@ SAVED = [
 TOLERANCES = {"kernel": 1e-9, "model": 1e-7, "family": 2e-3}
 
 
-def assert_gives(name, found, stored):
-    tolerance = TOLERANCES[name.split(":")[0]]
+def assert_gives(name, found, stored, tolerances=TOLERANCES):
+    tolerance = tolerances[name.split(":")[0]]
     for key, value in stored.items():
         if np.asarray(value).dtype.kind == "f":
             close = {"rtol": tolerance, "atol": tolerance / 10, "strict": True, "err_msg": key}
@@ -68,7 +72,28 @@ def test_a_saved_file_gives_what_it_gave(archive, name, tmp_path):
     with zipfile.ZipFile(HERE / archive) as files:
         (tmp_path / "old.kl").write_bytes(files.read(f"{name}.kl"))
         stored = json.loads(files.read(f"{name}.json"))
-    assert_gives(name, examples.use(name, kl.load(tmp_path / "old.kl")), stored)
+    # Since 0.2, a model may predict in single precision.
+    tolerances = TOLERANCES | {"model": 1e-3, "later": 1e-3}
+    assert_gives(name, examples.use(name, kl.load(tmp_path / "old.kl")), stored, tolerances)
+
+
+@pytest.mark.parametrize("archive", sorted({archive for archive, _ in SAVED}))
+def test_a_stored_class_has_its_fields_or_a_migration(archive):
+    with zipfile.ZipFile(HERE / archive) as files:
+        pinned = json.loads(files.read("fields.json"))
+    for path, stored in pinned.items():
+        if path in CHANGED and takes(migration(path), **dict.fromkeys(stored)):
+            continue
+        remedy = f"{path} has changed since {archive}. Add it to kernellearn/storage/migrations.py."
+        moved = MOVED.get(path, path)
+        assert is_listed(resolve_name(moved)), remedy
+        today = examples.declared_fields(moved)
+        assert today.keys() >= set(stored), remedy
+        assert all(today[name] for name in today.keys() - set(stored)), remedy
+
+
+def test_this_release_has_its_saved_examples():
+    assert f"saved-{kl.__version__}.zip" in dict(SAVED), "Run python -m tests.storage.examples."
 
 
 @pytest.mark.parametrize(("commit", "name"), [key for key in PICKLES if "kernel: " in key[1]])
