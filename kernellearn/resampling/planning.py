@@ -184,7 +184,7 @@ class _Planner:
         # If a subject's rows are a series, or share a level in each sample, they swap all at once.
         # That must show in every third of the subjects, or it is a change in a few of them.
         thirds = np.unique(codes[order], return_inverse=True)[1] % 3
-        parts = (order[thirds == third] for third in range(3))
+        parts = (order[thirds == third] for third in np.unique(thirds))
         if all(Timeline(self.variables, study.rows[p], codes[p]).is_dependent(0.1) for p in parts):
             return paired
         return study.regrouped(np.where(singly, len(cells) + np.arange(len(cells)), cells), strata)
