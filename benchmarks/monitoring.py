@@ -151,8 +151,8 @@ def speed(options):
     rows = [
         ("check", best_time(lambda: monitor.check(batches.pop()), 4)),
         (
-            "compare, with 10,000 rows of it",
-            best_time(lambda: kl.compare(reference[:10_000], batches[0]), 1),
+            "compare, with 2,000 rows of each",
+            best_time(lambda: kl.compare(reference[:2000], batches[0][:2000]), 1),
         ),
         ("compare, with the reference", best_time(lambda: kl.compare(reference, batches[0]), 1)),
     ]

@@ -10,7 +10,7 @@ from kernellearn.streams.noise import normalised
 _MOST_LAGS, _FITTED_ROWS, _LOCAL = 8, 20_000, 16
 _DEGREES = np.array([1.5, 2.5, 4, 1000])[:, None, None]
 _PRIOR = np.array([0.03, 0.1, 0.07, 0.8])[:, None]
-_NORMAL_ENOUGH = 0.85
+_NORMAL_ENOUGH = 0.05
 _SCALES = np.geomspace(0.3, 1.25, 24)[:, None]
 
 

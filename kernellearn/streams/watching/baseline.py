@@ -21,6 +21,9 @@ WINDOWS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
 # Windows overlap, so together they cross a limit only as often as 4.5 separate tests would. The
 # rest is a margin for what the reference cannot show.
 _TESTS_PER_CHECK = 6
+# The law of sampling error is known, but that of a day's own effect is only estimated. So a limit
+# widens by up to this share, as far as such effects make up its channel's variance.
+_MARGIN = 0.12
 _SAMPLING_SHARES = np.array([0, 0.1, 0.3, 0.6, 1.0])
 _WHITE, _STRENGTH = 0.8, 1
 # A season may come a week or two early, which one year cannot show. That moves a level by about
@@ -145,6 +148,7 @@ class Baseline:
         season = uniform_filter1d(regression(calendar), _MONTH, axis=0, mode="wrap").std(axis=0)
         slip = _SEASON_SLIP * season * (1 - carries) / unit
         limits = _limits(damped / unit, basis, carries, slip, kinds, critical, budgets, horizon)
+        limits *= 1 + _MARGIN * (1 - 1 / (usual * unit**2))
         fitted = cls(regression, carries, sizes, tails, offsets, limits, critical)
         return fitted, scores - offsets, last
 
