@@ -19,7 +19,7 @@ import pandas as pd
 import kernellearn as kl
 from benchmarks.harness import in_fresh_process, print_table
 from kernellearn import cli
-from kernellearn.predicting.scores import Amounts, Chances
+from kernellearn.predicting.scores import Chances, PredictedAmounts
 
 
 def splits(options, task):
@@ -99,7 +99,7 @@ def intervals(options):
             model.predict_interval(later),
             cached(options, name, conformal_quantiles, x, y, later).T,
         )
-        trust = Amounts(seen, model.predict(later), *ours).trust()
+        trust = PredictedAmounts(seen, model.predict(later), *ours).trust()
         yield (
             name,
             {

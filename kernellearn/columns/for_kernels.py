@@ -12,7 +12,7 @@ from kernellearn.arrays import Floats, Mask, Points, side_by_side
 from kernellearn.columns.dates import DAY
 from kernellearn.columns.encoding import numbered
 from kernellearn.columns.hints import Hints
-from kernellearn.columns.schema import Pool, Schema
+from kernellearn.columns.schema import Schema, TablePool
 from kernellearn.columns.table import Table
 
 
@@ -31,7 +31,7 @@ class Verbatim:
     @classmethod
     def of(cls, named: Mapping[str, Any], hints: Hints) -> tuple["Verbatim", list[Table]]:
         """The reader that is fitted to some samples together, and their tables."""
-        pool = Pool(named.items(), hints, by_name=False)
+        pool = TablePool(named.items(), hints, by_name=False)
         pool.require_same_columns()
         notes = [*pool.notes, *(note for name in pool.names for note in pool.guess(name).notes)]
         schema, stored = pool.schema(), dict[str, Any]()

@@ -13,7 +13,7 @@ from kernellearn.columns.dates import DAY
 from kernellearn.columns.encoding import Encoding, Step, is_plain, numbered
 from kernellearn.columns.field import Field, value_of
 from kernellearn.columns.hints import Hints
-from kernellearn.columns.schema import Pool, Schema
+from kernellearn.columns.schema import Schema, TablePool
 from kernellearn.columns.text import TextFeatures
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import MISSING_CODES
@@ -83,7 +83,7 @@ def encoding_for_models(
         )
         encoding = Encoding(schema, dict.fromkeys(fields, ()), named, ("number",) * len(fields))
         return encoding, np.asarray(X, np.float64), []
-    pool = Pool([("X", X)], hints)
+    pool = TablePool([("X", X)], hints)
     schema, columns, labels, kinds = pool.schema(), {}, dict[str, Any](), list[str]()
     steps: dict[str, tuple[Step, ...]] = {}
     scores: dict[str, Floats] = {}

@@ -11,7 +11,7 @@ from kernellearn.columns.column import EXACT_DIGITS, Column
 from kernellearn.columns.field import LABELS
 from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.columns.numerals import CLOCK
-from kernellearn.columns.schema import Pool
+from kernellearn.columns.schema import TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.io.options import Overrides
@@ -63,14 +63,14 @@ def read_table(
         separator=separator, decimal=decimal, encoding=encoding, header=header, skip=skip,
         sheet=sheet, keep_empty="" in hints.codes,
     )  # fmt: skip
-    pool = Pool([("", Table.of(path, "", overrides))], hints, by_name=False)
+    pool = TablePool([("", Table.of(path, "", overrides))], hints, by_name=False)
     columns = list(Runner(progress=False).map(_series, pool, pool.names, "columns"))
     frame = pd.DataFrame(dict(zip(pool.schema().keys, columns, strict=True)), copy=False)
     frame.attrs["notes"] = [*pool.notes, *pool.notes_on(pool.names)]
     return frame
 
 
-def _series(pool: Pool, name: str) -> Any:
+def _series(pool: TablePool, name: str) -> Any:
     """A column in the type that its file declares, or else in the one that pandas would give it."""
     raw, field = pool.tables[0].columns[name], pool.guess(name).field
     absent, declared = field.blanks(raw), pool.declared.get(name)

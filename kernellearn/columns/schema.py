@@ -53,7 +53,7 @@ class Schema:
         return table
 
 
-class Pool:
+class TablePool:
     """Tables whose columns are matched by name and judged together.
 
     Args:

@@ -13,7 +13,7 @@ from kernellearn.columns.guess import TYPE_OPTION
 from kernellearn.columns.names import is_index
 from kernellearn.columns.omissions import DATES, IDS, INDEX, NESTED, Omission, moments, omission
 from kernellearn.columns.precision import at_precision, stored_bits
-from kernellearn.columns.schema import Names, Pool
+from kernellearn.columns.schema import Names, TablePool
 from kernellearn.columns.sentinels import sentinel_notes
 from kernellearn.errors import InputError
 from kernellearn.messages import listed, option, quoted
@@ -21,7 +21,7 @@ from kernellearn.messages import listed, option, quoted
 _WORDS = {"number": "numbers", "category": "text", "text": "free text", "nested": "text"}
 
 
-class Selection:
+class ColumnSelection:
     """Every column of a pool ends up either in `columns` or in `left_out`.
 
     Attributes:
@@ -36,7 +36,7 @@ class Selection:
 
     def __init__(
         self,
-        pool: Pool,
+        pool: TablePool,
         design: list[str],
         ignore: Names | None = None,
         only: Names | None = None,

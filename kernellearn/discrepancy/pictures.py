@@ -12,7 +12,7 @@ from kernellearn.families.base import BandwidthRange, Family
 from kernellearn.families.scales import covering_grid, distance_scales, worth_showing
 from kernellearn.kernels.base import Kernel, View
 from kernellearn.pairs.functional import LinearFunctional
-from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.pairs.subsample import subsample_rows
 from kernellearn.samples import Sample
 
 _MOST_POINTS = 600
@@ -20,7 +20,7 @@ _MOST_POINTS = 600
 
 def witness_panel(witness: Embedding) -> plots.Panel:
     """The witness at some of the points, along the column that explains most of it."""
-    rows = pilot_rows(witness.points, size=_MOST_POINTS)
+    rows = subsample_rows(witness.points, size=_MOST_POINTS)
     rows = rows[witness.weights[rows] != 0]
     some = witness.points[rows]
     values, from_x = witness(some), witness.weights[rows] > 0

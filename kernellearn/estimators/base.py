@@ -12,7 +12,7 @@ from kernellearn.classifiers.parameters import KernelHolder
 from kernellearn.estimators.explanation import Background, Explanation, explain
 from kernellearn.estimators.grouping import given_groups, with_groups
 from kernellearn.estimators.importance import Importances
-from kernellearn.estimators.reading import Given, Reader, checked_input, prepare
+from kernellearn.estimators.reading import Given, RowReader, checked_input, prepare
 from kernellearn.estimators.structure import Scale, Structure
 from kernellearn.families.base import Family
 from kernellearn.families.default import default_family
@@ -52,7 +52,7 @@ class KernelLearner(KernelHolder):
     def _family(self, training: Training) -> Kernel | Family:
         return default_family(training.points) if self.kernel is None else self.kernel
 
-    def _keep(self, reader: Reader, kernel: Kernel, weights: Floats) -> None:
+    def _keep(self, reader: RowReader, kernel: Kernel, weights: Floats) -> None:
         """Set the fitted attributes, for a kernel on the points that the `reader` gives."""
         encoding, self._reader, self.weights_ = reader.encoding, reader, weights
         self.kernel_ = Encoded(kernel, ReadBy(encoding)) if encoding else kernel

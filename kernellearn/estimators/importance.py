@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from kernellearn.arrays import Floats, Mask
-from kernellearn.estimators.reading import Reader
+from kernellearn.estimators.reading import RowReader
 from kernellearn.samples import Sample
 
 # Changed rows are predicted in batches of about this many cells. Wide tables get fewer rows.
@@ -21,7 +21,7 @@ class Importances:
     They cost a prediction for each column, so they are worked out only when first asked for.
     """
 
-    reader: Reader
+    reader: RowReader
     fit: Callable[[Sample], Floats]
 
     @cached_property

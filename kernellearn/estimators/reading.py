@@ -22,7 +22,7 @@ _EXAMPLES = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Reader:
+class RowReader:
     """Brings later rows into the form of the training points.
 
     Attributes:
@@ -102,7 +102,7 @@ def prepare(
     rng: np.random.Generator,
     *,
     scored: bool = True,
-) -> tuple[Reader, Training]:
+) -> tuple[RowReader, Training]:
     """Leave out the rows without weight, read the others, merge copies, and shuffle.
 
     If `scored`, free text gains scores for `y`.
@@ -119,4 +119,4 @@ def prepare(
     training = training._replace(origins=rows[training.origins])
     # A slice would keep all the rows alive.
     examples = training.points[np.arange(min(len(training.y), _EXAMPLES))]
-    return Reader(encoding, examples, tuple(notes)), training
+    return RowReader(encoding, examples, tuple(notes)), training

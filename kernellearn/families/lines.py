@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from kernellearn.families.base import Selection, Settings
-from kernellearn.families.tuning import WEIGHT_STEP, Array, Block, Tunable, Tuned
+from kernellearn.families.tuning import WEIGHT_STEP, Array, KernelBlock, Tunable, Tuned
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import ByContent
 from kernellearn.pairs.functional import LinearFunctional
@@ -60,13 +60,13 @@ class _Climbing(Tunable):
     weights: Floats
     squares: Floats
 
-    def on(self, points: Sample) -> Block:
+    def on(self, points: Sample) -> KernelBlock:
         features = (points.numbers * np.sqrt(self.weights)).astype(np.float32)
 
         def slopes(matrix: Array) -> Floats:
             return np.asarray(np.sum(features * (matrix @ features), axis=0), np.float64)
 
-        return Block(np.dot(features, features.T.copy()), slopes)
+        return KernelBlock(np.dot(features, features.T.copy()), slopes)
 
     def stepped(self, explained: Floats, spent: Floats) -> Tunable:
         return _Climbing(self.weights * growth(explained, spent, *WEIGHT_STEP), self.squares)

@@ -11,7 +11,7 @@ from kernellearn.families.tuning import (
     SCALE_STEP,
     WEIGHT_STEP,
     Array,
-    Block,
+    KernelBlock,
     Tunable,
 )
 from kernellearn.kernels.base import Kernel
@@ -69,7 +69,7 @@ class ClimbingMetric(Tunable):
         tables = tabulate(form.at), tabulate(steepness)
         return cls(geometry, *tables, standardised, kernels, may_turn, place)
 
-    def on(self, points: Sample) -> Block:
+    def on(self, points: Sample) -> KernelBlock:
         standard, squared = self.standardised(points), self.geometry.power == 2
         mapped = standard * self.place if self.place.ndim == 1 else standard @ self.place.T
         positions = np.ascontiguousarray(mapped.clip(-1e15, 1e15), np.float32)
@@ -91,7 +91,7 @@ class ClimbingMetric(Tunable):
                 ]
             return np.append(np.asarray(along, np.float64), np.vdot(matrix, gram))
 
-        return Block(gram, slopes)
+        return KernelBlock(gram, slopes)
 
     def stepped(self, explained: Floats, spent: Floats) -> Tunable:
         gain, cost = (side[:-1].reshape(self.place.shape) for side in (explained, spent))

@@ -11,7 +11,7 @@ from kernellearn.families.tuning import (
     SCALE_STEP,
     WEIGHT_STEP,
     Array,
-    Block,
+    KernelBlock,
     Tunable,
     Tuned,
 )
@@ -180,7 +180,7 @@ class _Climbing(Tunable):
     columns: Floats
     amplitude: float
 
-    def on(self, points: Sample) -> Block:
+    def on(self, points: Sample) -> KernelBlock:
         ranks = _by_column(self.view(points).numbers.astype(np.float32))
         gaps, gram = rank_sums(ranks, ranks, self.columns.astype(np.float32))
         # The floor keeps clear of subnormal numbers, which are slow.
@@ -192,7 +192,7 @@ class _Climbing(Tunable):
             by_column = rank_products(ranks, laplace, matrix) * self.columns * [[-1], [1], [1]]
             return np.append(by_column, np.vdot(matrix, laplace))
 
-        return Block(gram, slopes)
+        return KernelBlock(gram, slopes)
 
     def stepped(self, explained: Floats, spent: Floats) -> Tunable:
         steps = np.array([SCALE_STEP, WEIGHT_STEP, WEIGHT_STEP]).T[:, :, None]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kernellearn.kernels.base import Kernel
-from kernellearn.pairs.pilot import pilot_distances, pilot_rows
+from kernellearn.pairs.subsample import subsample_distances, subsample_rows
 from kernellearn.samples import Floats, Indices, Sample
 
 _LOG_RANGE = 120.0
@@ -15,21 +15,21 @@ def distance_scales(kernel: Kernel, points: Sample) -> Floats:
     """Four bandwidths: as narrow as the nearest pair, narrow, wide, as wide as the farthest."""
     form = kernel.with_bandwidth(1.0).radial_form()
     if form is None or not 0 < form.length < math.inf:
-        return _probe(kernel, points[pilot_rows(points, size=48)])
-    distances = pilot_distances(points, form.geometry)
+        return _probe(kernel, points[subsample_rows(points, size=48)])
+    distances = subsample_distances(points, form.geometry)
     return np.asarray(np.quantile(distances, [0, 0.03, 0.95, 1]) / form.length)
 
 
-def _probe(kernel: Kernel, pilot: Sample) -> Floats:
+def _probe(kernel: Kernel, subsample: Sample) -> Floats:
     """For a kernel without distances, watch its Gram matrix move from one limit to the other."""
-    narrowest = kernel.with_bandwidth(0.0)(pilot)
-    whole_way = np.abs(kernel.with_bandwidth(math.inf)(pilot) - narrowest).sum()
+    narrowest = kernel.with_bandwidth(0.0)(subsample)
+    whole_way = np.abs(kernel.with_bandwidth(math.inf)(subsample) - narrowest).sum()
 
     def bandwidth_at(share: float) -> float:
         low, high = -_LOG_RANGE, _LOG_RANGE
         while high - low > 0.05:
             middle = (low + high) / 2
-            moved = np.abs(kernel.with_bandwidth(math.exp(middle))(pilot) - narrowest).sum()
+            moved = np.abs(kernel.with_bandwidth(math.exp(middle))(subsample) - narrowest).sum()
             low, high = (middle, high) if moved < share * whole_way else (low, middle)
         return math.exp(high)
 

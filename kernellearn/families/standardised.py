@@ -8,7 +8,7 @@ import numpy as np
 from kernellearn import arguments
 from kernellearn.families.base import Family, Selection, Settings, Traits
 from kernellearn.families.single import as_family
-from kernellearn.families.tuning import Block, Tunable, Tuned, start_of
+from kernellearn.families.tuning import KernelBlock, Tunable, Tuned, start_of
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.encoded import ByContent, Encoded
 from kernellearn.kernels.transformed import Transformed
@@ -196,7 +196,7 @@ class _Behind(Tunable):
     inner: Tunable
     view: _View
 
-    def on(self, points: Sample) -> Block:
+    def on(self, points: Sample) -> KernelBlock:
         return self.inner.on(self.view(points))
 
     def stepped(self, explained: Floats, spent: Floats) -> Tunable:

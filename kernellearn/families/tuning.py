@@ -25,7 +25,7 @@ FIRST_AMPLITUDE = 0.5
 _RUNGS, _LADDER_ROWS = 6, 1500
 
 
-class Block(NamedTuple):
+class KernelBlock(NamedTuple):
     """A kernel on some rows.
 
     Attributes:
@@ -42,7 +42,7 @@ class Tunable(ABC):
     """A kernel on its way up the evidence."""
 
     @abstractmethod
-    def on(self, points: Sample) -> Block:
+    def on(self, points: Sample) -> KernelBlock:
         """The kernel on these points."""
 
     @abstractmethod

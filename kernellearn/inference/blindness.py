@@ -8,7 +8,7 @@ from kernellearn.families.single import as_family
 from kernellearn.inference.driver import Evaluation
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.span import is_dissimilarity
-from kernellearn.pairs.pilot import nearly_constant, pilot_rows
+from kernellearn.pairs.subsample import nearly_constant, subsample_rows
 from kernellearn.samples import Floats, Sample
 
 _POINTS = 48
@@ -44,7 +44,7 @@ def _cause(family: Family, chosen: Kernel, points: Sample, values: Floats) -> st
     form = chosen.radial_form()
     if ties.mean() < 0.25 and form is not None and form.gaussian_mixture:
         return None
-    some = points[pilot_rows(points, size=_POINTS)]
+    some = points[subsample_rows(points, size=_POINTS)]
     if is_dissimilarity(chosen(some)):
         return (
             "is a distance and not a kernel: it is smaller between a point and itself than between "

@@ -15,8 +15,8 @@ from kernellearn.families.base import Curve, Family
 from kernellearn.inference.driver import MMDEvaluation, Pooled, Statistic
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.pilot import pilot_rows
 from kernellearn.pairs.resampled import ResampledValues
+from kernellearn.pairs.subsample import subsample_rows
 from kernellearn.samples import Floats
 
 TOLERANCE = 1e-5
@@ -58,7 +58,7 @@ class Fused(Statistic[Labellings, MMDEvaluation]):
 
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
         mmd = pooled.mmd(resamples)
-        some = pooled.points[pilot_rows(pooled.points, size=64)]
+        some = pooled.points[subsample_rows(pooled.points, size=64)]
 
         def width(kernel: Kernel) -> float:
             sizes = np.abs(kernel(some))

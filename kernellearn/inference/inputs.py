@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from kernellearn.columns.column import Column
     from kernellearn.columns.encoding import Encoding
     from kernellearn.columns.schema import Schema
-    from kernellearn.columns.selection import Selection
+    from kernellearn.columns.selection import ColumnSelection
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,12 @@ class Inputs:
 
     @classmethod
     def encoded(
-        cls, chosen: "Selection", schema: "Schema", called: Iterable[str], *design: Any, **more: Any
+        cls,
+        chosen: "ColumnSelection",
+        schema: "Schema",
+        called: Iterable[str],
+        *design: Any,
+        **more: Any,
     ) -> Self:
         """The `chosen` columns as numbers. The `design` is the rows' groups and strata."""
         from kernellearn.columns.for_tests import encoding_for_tests
@@ -167,10 +172,10 @@ def read_samples(
         return Inputs(points, sizes, groups, strata, getattr(points.reader, "notes", ()))
 
     from kernellearn.columns.names import is_index
-    from kernellearn.columns.schema import Pool
-    from kernellearn.columns.selection import Selection
+    from kernellearn.columns.schema import TablePool
+    from kernellearn.columns.selection import ColumnSelection
 
-    pool = Pool(named.items(), hints)
+    pool = TablePool(named.items(), hints)
     pool.require_same_columns(but_for=filter(is_index, pool.names))
     by_column = {key: pool.resolve(key, name)[0] for key, name in by_column.items()}
     groups, strata = (pool.labels(k, by_column[k]) if k in by_column else design[k] for k in design)
@@ -180,7 +185,7 @@ def read_samples(
             at for at, name in enumerate(points.names or ()) if name not in by_column.values()
         ]
         return Inputs(points.select(others), sizes, groups, strata, tuple(pool.notes))
-    chosen = Selection(pool, [*by_column.values()], is_comparison=is_comparison)
+    chosen = ColumnSelection(pool, [*by_column.values()], is_comparison=is_comparison)
     return Inputs.encoded(chosen, pool.schema(), named, groups, strata)
 
 

@@ -8,7 +8,7 @@ from kernellearn.errors import InputError
 from kernellearn.inference.subsets import Formula
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.kernels.classic import Gaussian
-from kernellearn.pairs.pilot import pilot_distances, pilot_rows
+from kernellearn.pairs.subsample import subsample_distances, subsample_rows
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
 
@@ -64,7 +64,7 @@ class Scaling:
         """Some quantiles of the distances between standardised rows."""
         form = self.gaussian(1).radial_form()
         assert form is not None
-        distances = pilot_distances(self.points, form.geometry) / form.length
+        distances = subsample_distances(self.points, form.geometry) / form.length
         return np.asarray(distances[(np.array(quantiles) * len(distances)).astype(int)])
 
     def formula(self, columns: Indices, terms: Indices) -> Formula:
@@ -92,7 +92,7 @@ def _require_comparable(ranges: Floats, points: Sample) -> None:
 def gaussians_for(points: Sample, count: int) -> list[Kernel]:
     """Gaussians on the standardised columns, from the median distance down to a near one."""
     # The subsample does not depend on the order of the rows, so neither do the kernels.
-    some = points[pilot_rows(points, size=_ROWS_FOR_GAUSSIANS)]
+    some = points[subsample_rows(points, size=_ROWS_FOR_GAUSSIANS)]
     scaling = Scaling.fit(some, np.random.default_rng(0))
     if not len(scaling.columns):
         return [Gaussian()] * count
@@ -104,7 +104,7 @@ def gaussians_for(points: Sample, count: int) -> list[Kernel]:
 
 def multiscale_gaussian(points: Sample) -> Kernel:
     """A mixture of Gaussians, from wide to narrow, in which each adds about as much noise."""
-    kernels, some = gaussians_for(points, 4), points[pilot_rows(points, size=128)]
+    kernels, some = gaussians_for(points, 4), points[subsample_rows(points, size=128)]
     distinct = ~np.eye(len(some), dtype=bool)
     spreads = np.array([kernel(some)[distinct].std() for kernel in kernels])
     weights = 1 / np.maximum(spreads, 0.05 * spreads.max() or 1)

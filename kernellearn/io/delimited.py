@@ -23,7 +23,7 @@ from kernellearn.io.cells import Cells
 from kernellearn.io.layout import Layout
 from kernellearn.io.numerals import is_number
 from kernellearn.io.options import Overrides
-from kernellearn.io.records import Record, head_of
+from kernellearn.io.records import FileRecord, head_of
 from kernellearn.io.rows import Block, Rows
 from kernellearn.io.separators import ALIGNED, ONE_COLUMN, find_separator
 from kernellearn.runtime.runner import Runner
@@ -98,7 +98,7 @@ def _records(
     layout: Layout | None = None,
     more: Iterator[bytes] | None = None,
 ) -> Iterator[Any]:
-    """Every `Record`, blank ones too. Given a layout, plain rows come as a `Block` at a time."""
+    """Every record, blank ones too. Given a layout, plain rows come as a `Block` at a time."""
     stream, next_try, size = io.BytesIO(text), _EDGE, _MOST_BLOCK
     mark = "\t" if separator == ALIGNED else separator
     lines = _lines(stream, name, separator)
@@ -141,7 +141,7 @@ def _records(
                 f"line {following - 1} into one cell. Write out the value that it stands for, or "
                 'write the quote as """".'
             )
-        yield Record(line, [*map(str.strip, fields)])
+        yield FileRecord(line, [*map(str.strip, fields)])
         line = following
 
 

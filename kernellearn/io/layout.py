@@ -8,7 +8,7 @@ from kernellearn.errors import EmptyTableError
 from kernellearn.io.cells import check_width
 from kernellearn.io.numerals import is_missing_number, is_number
 from kernellearn.io.options import Overrides
-from kernellearn.io.records import Record, is_word
+from kernellearn.io.records import FileRecord, is_word
 from kernellearn.messages import quoted
 
 # This many columns are enough to tell names from data.
@@ -31,7 +31,12 @@ class Layout:
     """
 
     def __init__(
-        self, head: list[Record], name: str, overrides: Overrides, separator: str, is_quoted: bool
+        self,
+        head: list[FileRecord],
+        name: str,
+        overrides: Overrides,
+        separator: str,
+        is_quoted: bool,
     ) -> None:
         if not head:
             after = f" after line {overrides.skip}" if overrides.skip else ""
@@ -73,7 +78,7 @@ class Layout:
         """The number of fields in a row."""
         return len(self.first.fields)
 
-    def _start(self) -> tuple[Record, bool, bool]:
+    def _start(self) -> tuple[FileRecord, bool, bool]:
         """The table's first record, whether it is a header, and whether that is in doubt."""
         rows = [r for r in self._fitting if not r.is_comment or self._is_data(r)] or self._fitting
         first = next((record for record in rows if not self._is_title(record)), rows[0])
@@ -81,7 +86,7 @@ class Layout:
         # A header is best known by its words above columns of numbers.
         leading = takewhile(lambda record: not self._is_data(record), rows)
         worded = [r for r in leading if r.words(self.numeric) and not self._is_title(r)]
-        named = [Record(r.line, self._names_in(r, first)) for r in above[-_MOST_LEGENDS:]]
+        named = [FileRecord(r.line, self._names_in(r, first)) for r in above[-_MOST_LEGENDS:]]
         named = [record for record in named if record.words(self.numeric)]
         # Under a commented header, a line with both words and numbers is a row with a flaw.
         if named and all(record.has_numbers(self.numeric) for record in worded):
@@ -96,15 +101,15 @@ class Layout:
             return first, _counts_columns(first.fields, below), True
         return first, not _recurs(first.fields, below), True
 
-    def _is_data(self, record: Record) -> bool:
+    def _is_data(self, record: FileRecord) -> bool:
         has_only_numbers = record.has_numbers(self.numeric) and not record.words(self.numeric)
         return has_only_numbers and 2 * record.filled > self._width
 
-    def _is_title(self, record: Record) -> bool:
+    def _is_title(self, record: FileRecord) -> bool:
         is_alone = self._width > 1 and record.filled_width == 1 and is_word(record.fields[0])
         return is_alone or record.text.startswith("```")
 
-    def _names_in(self, record: Record, first: Record) -> list[str]:
+    def _names_in(self, record: FileRecord, first: FileRecord) -> list[str]:
         """The names in a comment, or in a line that has another separator than the rows.
 
         NumPy writes its header as it is given, so "# depth speed" may stand above 0.4,1.2.
@@ -119,10 +124,12 @@ class Layout:
             names = record.fields
         elif not is_no_title or (record.filled > 1 and not self.is_spaced):
             return []
-        fits = len(names) == len(first.fields) and not Record(0, names).has_numbers(self.numeric)
+        fits = len(names) == len(first.fields) and not FileRecord(0, names).has_numbers(
+            self.numeric
+        )
         return names if fits else []
 
-    def _fullest(self, worded: list[Record]) -> Record:
+    def _fullest(self, worded: list[FileRecord]) -> FileRecord:
         """The header among lines of words. Titles are emptier, or stand above a blank line."""
         # Below a name for every column, a line with both words and numbers is a row with a flaw.
         full = next((r for r in worded if all(r.fields[1 : self._width])), worded[-1])
@@ -140,7 +147,7 @@ class Layout:
             block = [record for record in plain if record.filled_width <= widest][-1:] or block
         return max(block, key=lambda record: len({*record.fields} - {""}))
 
-    def _is_short_header(self, record: Record) -> bool:
+    def _is_short_header(self, record: FileRecord) -> bool:
         """Whether the line straight above the rows, which has another width, is no title."""
         rows = [row for row in self._head if row.line > record.line]
         is_one_cell = record.filled == 1
@@ -174,9 +181,9 @@ class Layout:
         # A decimal comma makes a field too many, unless the writer knew to quote it.
         is_split = separator == "," and not self._is_quoted and _has_digit_pairs(rows)
         self.has_row_names = _has_row_names(names, rows) and not is_split
-        self.first = Record(line, [""] * self.has_row_names + names)
+        self.first = FileRecord(line, [""] * self.has_row_names + names)
 
-    def _joined(self, top: Record, lower: Record) -> Record | None:
+    def _joined(self, top: FileRecord, lower: FileRecord) -> FileRecord | None:
         """The header that two rows make, if the upper one has names that span several columns."""
         upper, under = top.fields[: self._width], lower.fields[: self._width]
         # A cell that is merged downwards stands in both rows.
@@ -188,7 +195,7 @@ class Layout:
             return None
         groups = accumulate(upper, _own_or_last)
         names = [a if a == b else f"{a} {b}".strip() for a, b in zip(groups, under, strict=True)]
-        header = Record(lower.line, names + lower.fields[self._width :])
+        header = FileRecord(lower.line, names + lower.fields[self._width :])
         return header if len({*names}) == len(names) else None
 
 
@@ -213,7 +220,7 @@ def _recurs(first: list[str], below: list[list[str]]) -> bool:
     return any(cell and cell == other for cell, other in pairs)
 
 
-def _has_row_names(names: list[str], rows: list[Record]) -> bool:
+def _has_row_names(names: list[str], rows: list[FileRecord]) -> bool:
     """Whether the rows have one field more than the header, as R's write.table gives them."""
     even = [row.fields for row in rows if len(row.fields) == len(names) + 1]
     is_usual = 2 * len(even) > len(rows) and even[0] == rows[0].fields
@@ -221,7 +228,7 @@ def _has_row_names(names: list[str], rows: list[Record]) -> bool:
     return is_usual and are_names and any(row[-1] for row in even)
 
 
-def _has_digit_pairs(rows: list[Record]) -> bool:
+def _has_digit_pairs(rows: list[FileRecord]) -> bool:
     """Whether two columns side by side could be the two halves of numbers such as -4,25."""
     even = [row.fields[:_LOOKED_AT] for row in rows if len(row.fields) == len(rows[0].fields)]
     return any(

@@ -27,7 +27,7 @@ _UNIT_OR_TYPE = re.compile(
 _FORMAT = re.compile(r"\d*[sdn]|%[-\d.]*[sdfge]|[AIFE]\d+(?:\.\d+)?")
 
 
-class Record(NamedTuple):
+class FileRecord(NamedTuple):
     """The cells of one row, without padding, and the line on which it starts."""
 
     line: int
@@ -73,7 +73,7 @@ class Record(NamedTuple):
             return True
         words = self.words(numeric)
         # The unit of a pure number is written as 1.
-        bare = Record(0, ["" if cell == "1" else cell for cell in self.fields])
+        bare = FileRecord(0, ["" if cell == "1" else cell for cell in self.fields])
         if not words or bare.has_numbers(numeric):
             return False
         known = sum(len(word) <= 30 and bool(_UNIT_OR_TYPE.fullmatch(word)) for word in words)
@@ -85,7 +85,7 @@ def is_word(cell: str) -> bool:
     return not (is_number(cell) or is_missing_number(cell))
 
 
-def head_of(records: Iterable[Record]) -> Iterator[Record]:
+def head_of(records: Iterable[FileRecord]) -> Iterator[FileRecord]:
     """The first records that are not blank."""
     count = size = 0
     for record in (record for record in records if record.filled):

@@ -17,7 +17,7 @@ from kernellearn.errors import InputError
 from kernellearn.io.cells import Cells, unique_names
 from kernellearn.io.layout import Layout
 from kernellearn.io.numerals import is_missing_number, is_number
-from kernellearn.io.records import Record, is_word
+from kernellearn.io.records import FileRecord, is_word
 from kernellearn.io.totals import count_totals, unchecked_totals
 from kernellearn.messages import counted, option, quoted
 
@@ -46,9 +46,9 @@ class Rows:
         self.name, self.layout, self.keep_empty = name, layout, keep_empty
         # Separators at the end of a line are optional, so a row has from `least` to `width` fields.
         self.width, self.least = layout.width, layout.first.filled_width
-        self.skipped: dict[str, list[Record]] = {"comments": [], "blank": [], "a footer": []}
+        self.skipped: dict[str, list[FileRecord]] = {"comments": [], "blank": [], "a footer": []}
 
-    def cells(self, records: Iterable[Record | Block], notes: list[str]) -> tuple[Cells, range]:
+    def cells(self, records: Iterable[FileRecord | Block], notes: list[str]) -> tuple[Cells, range]:
         """The table's cells, and the positions of its columns among the fields."""
         blocks = list(self._blocks(self._data(records)))
         if not blocks:
@@ -60,7 +60,7 @@ class Rows:
         kept = self._own_columns(table[:length].columns, notes)
         return self._named(Block(lines[:length], table[:length]), kept, notes), kept
 
-    def chunks(self, records: Iterable[Record | Block], notes: list[str]) -> Iterator[Cells]:
+    def chunks(self, records: Iterable[FileRecord | Block], notes: list[str]) -> Iterator[Cells]:
         """The same cells, a block of rows at a time. The last chunk has all the notes."""
         kept, own_notes = range(0), [*self.layout.notes]
         for block, following in pairwise(chain(self._blocks(self._data(records)), [None])):
@@ -84,13 +84,13 @@ class Rows:
         named = dict(zip(unique_names(given, self.name, notes), columns, strict=True))
         return Cells(self.name, named, np.asarray(block.lines, np.intp), has_header, notes)
 
-    def _data(self, records: Iterable[Record | Block]) -> Iterator[Record | Block]:
+    def _data(self, records: Iterable[FileRecord | Block]) -> Iterator[FileRecord | Block]:
         """The records that should be rows. What may be a footer waits until a row follows it."""
         waiting = self.skipped["a footer"]
         after_gap = follows_gap = False
         longest = 0
         for record in records:
-            if isinstance(record, Record):
+            if isinstance(record, FileRecord):
                 if record.line < self.layout.data_line or self._is_skipped(record):
                     after_gap = after_gap or (longest > 0 and not record.filled)
                     continue
@@ -105,7 +105,7 @@ class Rows:
             yield from [*waiting, record]
             waiting.clear()
 
-    def _is_skipped(self, record: Record) -> bool:
+    def _is_skipped(self, record: FileRecord) -> bool:
         """Whether a record is blank or a comment, and not a row such as #1 or #ff0000."""
         if not record.filled:
             # A lone "" is how a missing value is written in a file of one column.
@@ -121,16 +121,16 @@ class Rows:
         self.skipped["comments"] += [record] * is_comment
         return is_comment
 
-    def _is_uneven(self, record: Record) -> bool:
+    def _is_uneven(self, record: FileRecord) -> bool:
         return len(record.fields) < self.least or any(record.fields[self.width :])
 
-    def _could_be_data(self, record: Record) -> bool:
+    def _could_be_data(self, record: FileRecord) -> bool:
         """Whether a record has a row's width, and more than words where numbers are due."""
         numeric = self.layout.numeric
         is_filled = record.has_numbers(numeric) if numeric else record.filled > 1 or self.width == 1
         return is_filled and not self._is_uneven(record)
 
-    def _is_footer(self, record: Record, is_apart: bool, longest: int) -> bool:
+    def _is_footer(self, record: FileRecord, is_apart: bool, longest: int) -> bool:
         """Whether a record is plainly not a row, nor one that was cut short.
 
         `longest` is the most words that a row above it has in its first cell.
@@ -158,7 +158,7 @@ class Rows:
             looks_so = is_alone and is_sentence
         return looks_so and is_word(first)
 
-    def _blocks(self, data: Iterable[Record | Block]) -> Iterator[Block]:
+    def _blocks(self, data: Iterable[FileRecord | Block]) -> Iterator[Block]:
         """The rows in Arrow's strings, which take a fraction of the memory of Python's."""
         names = [str(at) for at in range(self.width)]
         run: Any
@@ -170,13 +170,13 @@ class Rows:
                 arrays = [pa.array([c or None for c in cells], pa.string()) for cells in columns]
                 yield Block([record.line for record in records], pa.table(arrays, names))
 
-    def _even(self, records: list[Record]) -> Iterator[list[str]]:
+    def _even(self, records: list[FileRecord]) -> Iterator[list[str]]:
         """The fields of each row, padded or trimmed to the table's width."""
         for at, record in enumerate(records):
             self._refuse_second_table(record)
             if record.filled and self._is_uneven(record):
                 # A title may stand above a second table.
-                self._refuse_second_table(Record(record.line, records[at : at + 2][-1].fields))
+                self._refuse_second_table(FileRecord(record.line, records[at : at + 2][-1].fields))
                 raise InputError(
                     f"{self.name}, line {record.line}, is ragged: it has "
                     f"{counted(len(record.fields), 'field')} where line {self.layout.first.line} "
@@ -185,7 +185,7 @@ class Rows:
                 )
             yield (record.fields + [""] * self.width)[: self.width]
 
-    def _refuse_second_table(self, record: Record) -> None:
+    def _refuse_second_table(self, record: FileRecord) -> None:
         header = self.layout.first.fields[: self.least]
         if (
             record.fields[: self.least] == header

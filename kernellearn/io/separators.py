@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import is_number
-from kernellearn.io.records import Record, head_of
+from kernellearn.io.records import FileRecord, head_of
 
 ONE_COLUMN = "\x1f"
 """Stands in as the separator of a file that has none."""
@@ -19,7 +19,7 @@ ALIGNED = "  "
 _SEPARATORS = "\t;|,"
 
 
-def find_separator(records: Callable[[str], Iterable[Record]], is_quoted: bool) -> str:
+def find_separator(records: Callable[[str], Iterable[FileRecord]], is_quoted: bool) -> str:
     """The separator that cuts the first lines into the most even rows of the cleanest cells.
 
     `records` gives the file's records under a separator.
@@ -37,8 +37,8 @@ def find_separator(records: Callable[[str], Iterable[Record]], is_quoted: bool) 
     return best if fits[best] else ONE_COLUMN
 
 
-def _without_comments(records: Iterable[Record]) -> list[Record]:
-    head: list[Record] = []
+def _without_comments(records: Iterable[FileRecord]) -> list[FileRecord]:
+    head: list[FileRecord] = []
     # The wrong separator trips over quotes. If the right one does, that is reported later.
     with suppress(InputError):
         head.extend(records)
@@ -86,7 +86,7 @@ def _is_aligned(by_gaps: list[list[str]], by_spaces: list[list[str]]) -> bool:
     return evenness > _usual_width(by_spaces, " ")[1] and not _has_runs_of_numbers(even)
 
 
-def _tabs_only_align(by_tabs: list[Record], by_spaces: list[Record]) -> bool:
+def _tabs_only_align(by_tabs: list[FileRecord], by_spaces: list[FileRecord]) -> bool:
     """Whether tabs leave uneven rows or several numbers in a cell, where spaces give a table."""
     cut = {record.line: record.fields for record in by_tabs if len(record.fields) > 1}
     is_untidy = _has_runs_of_numbers([*cut.values()]) or len({*map(len, cut.values())}) > 1

@@ -19,7 +19,7 @@ from kernellearn.io.cells import Cells
 from kernellearn.io.containers import cells_from
 from kernellearn.io.layout import Layout
 from kernellearn.io.options import Overrides
-from kernellearn.io.records import Record, head_of
+from kernellearn.io.records import FileRecord, head_of
 from kernellearn.io.rows import Rows
 from kernellearn.messages import listed, option, quoted
 from kernellearn.runtime.memory import available_bytes
@@ -70,9 +70,9 @@ def read_workbook(data: bytes, name: str, overrides: Overrides) -> Cells:
     )
 
 
-def _record(line: int, row: list[Any]) -> Record:
+def _record(line: int, row: list[Any]) -> FileRecord:
     """A row as a CSV file would spell it, with every digit."""
-    return Record(
+    return FileRecord(
         line,
         [
             cell.strip() if isinstance(cell, str) else str(cell).removesuffix(" 00:00:00")

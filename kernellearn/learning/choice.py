@@ -17,7 +17,7 @@ from kernellearn.families.tuning import Tunable, Tuned, start_of
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.learning.problem import Problem
 from kernellearn.learning.progress import Progress
-from kernellearn.learning.tuning import Rows, tune
+from kernellearn.learning.tuning import TuningRows, tune
 from kernellearn.objectives.base import Objective
 from kernellearn.objectives.evidence import Evidence
 from kernellearn.objectives.target import Target
@@ -36,7 +36,7 @@ _USUAL_RIDGE, _TOL = 0.1, 1e-4
 _DENSE_ROWS, _NEIGHBOUR_ROWS, _NEIGHBOURHOODS = 5000, 100_000, 12
 
 
-class Choice(NamedTuple):
+class ChosenKernel(NamedTuple):
     """A kernel and its members' weights.
 
     Attributes:
@@ -62,11 +62,11 @@ def choose(
     training: Training,
     rng: np.random.Generator,
     runner: Runner,
-) -> Choice:
+) -> ChosenKernel:
     """A good kernel of `family`. With no objective, that is the evidence, stopped early."""
     if isinstance(family, Kernel):
         spot_check([family], training.points[:WEIGHING_ROWS])
-        return Choice(family, np.ones(1))
+        return ChosenKernel(family, np.ones(1))
     members = plain_members(family)
     if not training.subsample(_SEARCHED_ROWS).varies:
         return _even(family, training.subsample(WEIGHING_ROWS))
@@ -75,7 +75,7 @@ def choose(
     best = _learned(
         family, objective or Evidence(), training.subsample(_SEARCHED_ROWS), rng, runner
     )
-    return Choice(best.kernel, best.weights, learned=len(best.weights) - 1)
+    return ChosenKernel(best.kernel, best.weights, learned=len(best.weights) - 1)
 
 
 def _tuned_and_weighed(
@@ -84,9 +84,9 @@ def _tuned_and_weighed(
     training: Training,
     rng: np.random.Generator,
     runner: Runner,
-) -> Choice:
+) -> ChosenKernel:
     many = training.subsample(_TUNING_ROWS)
-    rows, ridge, learned = Rows.of(many), _USUAL_RIDGE, len(members) - 1
+    rows, ridge, learned = TuningRows.of(many), _USUAL_RIDGE, len(members) - 1
     starts = [start_of(member, rows.points, rows.outputs) for member in members]
     tuned = {at: start for at, start in enumerate(starts) if isinstance(start, Tunable)}
     if tuned:
@@ -120,7 +120,7 @@ def _tuned_and_weighed(
     )
     owners = np.repeat(np.arange(len(listed)), [len(parts) for parts in listed])
     weights = np.asarray(np.bincount(owners, best.weights), np.float64)
-    return Choice(_regrouped(best.kernel, [*tuned.values()]), weights, ridge, learned)
+    return ChosenKernel(_regrouped(best.kernel, [*tuned.values()]), weights, ridge, learned)
 
 
 def _regrouped(kernel: Kernel, tuned: list[Tunable]) -> Kernel:
@@ -179,16 +179,18 @@ def _learned(
     return problem.solve(family, Settings(tol=_TOL, rng=rng))
 
 
-def _even(family: Family, training: Training) -> Choice:
+def _even(family: Family, training: Training) -> ChosenKernel:
     """With nothing to learn from: a hull at equal weights, or a family's middle kernel."""
     if members := family.traits.members:
         # Trees have nothing to be grown on.
         weights = np.array([not isinstance(member, Partitions) for member in members], float)
         weights = weights / weights.sum() if weights.any() else weights + 1 / len(members)
         kernels = [_even(as_family(member), training).kernel for member in members]
-        return Choice(Combination(kernels, weights.tolist()), weights)
+        return ChosenKernel(Combination(kernels, weights.tolist()), weights)
     start = start_of(family, training.points, training.outputs) if isinstance(family, Tuned) else 0
     if isinstance(start, Tunable):
-        return Choice(start.mixed(np.full(count := len(start.parts()), 1 / count)), np.ones(1))
+        return ChosenKernel(
+            start.mixed(np.full(count := len(start.parts()), 1 / count)), np.ones(1)
+        )
     kernels = family.representatives(training.points, 9)
-    return Choice(kernels[len(kernels) // 2], np.ones(1))
+    return ChosenKernel(kernels[len(kernels) // 2], np.ones(1))

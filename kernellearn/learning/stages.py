@@ -15,7 +15,7 @@ from kernellearn.families.forest import is_split
 from kernellearn.families.partitions import Partitions
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.learning.boosting import boost
-from kernellearn.learning.choice import Choice, as_dense_as, choose, plain_members
+from kernellearn.learning.choice import ChosenKernel, as_dense_as, choose, plain_members
 from kernellearn.objectives.base import Objective
 from kernellearn.regression.blend import Blend
 from kernellearn.regression.calibration import Calibration
@@ -124,7 +124,7 @@ def _blas_for(training: Training, runner: Runner) -> AbstractContextManager[None
 
 
 def _joined(
-    choice: Choice | None, rules: Rules | None, share: float, depths: Indices, points: Sample
+    choice: ChosenKernel | None, rules: Rules | None, share: float, depths: Indices, points: Sample
 ) -> tuple[Kernel, Floats]:
     """The whole kernel and the members' weights, if the forest has this `share` of the diagonal."""
     if choice and not depths.any():
@@ -141,7 +141,7 @@ def _joined(
 
 
 def _smooth(
-    choice: Choice,
+    choice: ChosenKernel,
     training: Training,
     skew: Skew | None,
     rank: int | None,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernellearn.families.tuning import Array, Block, Tunable
+from kernellearn.families.tuning import Array, KernelBlock, Tunable
 from kernellearn.regression.training import Training
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices, Sample
@@ -22,7 +22,7 @@ _FIRST_NOISE, _LEAST_NOISE = 0.5, 1e-4
 _SURE, _LEAST_HELD_OUT = 1.5, 20
 
 
-class Rows(NamedTuple):
+class TuningRows(NamedTuple):
     """Points, with their centred outputs and their weights in single precision."""
 
     points: Sample
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
     weights: Array
 
     @classmethod
-    def of(cls, training: Training) -> "Rows":
+    def of(cls, training: Training) -> "TuningRows":
         """With outputs of variance 1. They must not be constant."""
         outputs = training.outputs - training.mean
         spread = np.sqrt(np.average(np.mean(outputs**2, axis=1), weights=training.weights))
@@ -38,11 +38,11 @@ class Rows(NamedTuple):
         weights = training.weights.clip(1e-3, 30)
         return cls(training.points, *(a.astype(np.float32) for a in (outputs / spread, weights)))
 
-    def take(self, rows: Indices | slice) -> "Rows":
+    def take(self, rows: Indices | slice) -> "TuningRows":
         """Some of the rows."""
-        return Rows(self.points[rows], self.outputs[rows], self.weights[rows])
+        return TuningRows(self.points[rows], self.outputs[rows], self.weights[rows])
 
-    def blocks(self, rng: np.random.Generator) -> list["Rows"]:
+    def blocks(self, rng: np.random.Generator) -> list["TuningRows"]:
         """All rows if they are few; otherwise two blocks, drawn anew so that flukes cancel."""
         if len(self.weights) <= _FEW_ROWS:
             return [self]
@@ -64,7 +64,7 @@ class Process:
     size: float = 1.0
     parameters: int = 0
 
-    def _solve(self, rows: Rows) -> tuple[list[Block], float, Array]:
+    def _solve(self, rows: TuningRows) -> tuple[list[KernelBlock], float, Array]:
         """Each member on the rows, their sum's mean diagonal, and the covariance's inverse."""
         blocks = [member.on(rows.points) for member in self.members]
         gram = blocks[0].gram.copy()
@@ -72,7 +72,7 @@ class Process:
             gram += block.gram
         return blocks, float(gram.diagonal().mean()), precision_of(gram, self.noise / rows.weights)
 
-    def slopes(self, rows: Rows) -> list[Floats]:
+    def slopes(self, rows: TuningRows) -> list[Floats]:
         """What is explained and what is spent, by each member's parameters and then by the noise.
 
         Last comes the kernel's size.
@@ -88,7 +88,7 @@ class Process:
         ]
         return [np.array(sides, np.float64) for sides in (*found, of_noise, size)]
 
-    def step(self, blocks: list[Rows], runner: Runner) -> "Process":
+    def step(self, blocks: list[TuningRows], runner: Runner) -> "Process":
         """The process after one step on the evidence of these blocks, taken as independent."""
         by_block = runner.map(Process.slopes, self, blocks, "blocks")
         *found, of_noise, sizes = (np.sum(terms, axis=0) for terms in zip(*by_block, strict=True))
@@ -99,7 +99,7 @@ class Process:
         noise = max(next_noise(self.noise, *of_noise), _LEAST_NOISE * size)
         return Process(members, noise, size, self.parameters or min(f.shape[1] for f in found))
 
-    def errors(self, rows: Rows, bounded: bool) -> Floats:
+    def errors(self, rows: TuningRows, bounded: bool) -> Floats:
         """The weighted squared error at each row, when it is predicted from the others."""
         precision = self._solve(rows)[2]
         predicted = rows.outputs - precision @ rows.outputs / precision.diagonal()[:, None]
@@ -109,7 +109,11 @@ class Process:
 
 
 def tune(
-    members: list[Tunable], rows: Rows, are_classes: bool, rng: np.random.Generator, runner: Runner
+    members: list[Tunable],
+    rows: TuningRows,
+    are_classes: bool,
+    rng: np.random.Generator,
+    runner: Runner,
 ) -> Process:
     """The members after their steps, on rows in random order."""
     process = Process(members)
@@ -121,7 +125,7 @@ def tune(
 
 
 def _loosened(
-    process: Process, rows: Rows, are_classes: bool, rng: np.random.Generator, runner: Runner
+    process: Process, rows: TuningRows, are_classes: bool, rng: np.random.Generator, runner: Runner
 ) -> Process:
     """The process after steps with more parameters, if rows that were held out say that it helps.
 
@@ -132,7 +136,7 @@ def _loosened(
         return process
     few = len(rows.weights) <= _FEW_ROWS
 
-    def path(on: Rows, turns: int) -> Iterator[Process]:
+    def path(on: TuningRows, turns: int) -> Iterator[Process]:
         current = replace(process, members=looser)
         for _ in range(turns):
             yield (current := current.step(on.blocks(rng), runner))

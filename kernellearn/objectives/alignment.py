@@ -24,7 +24,7 @@ from kernellearn.objectives.base import Fit, Objective
 from kernellearn.objectives.pool import Pool
 from kernellearn.objectives.target import Target
 from kernellearn.pairs.gram import gram_matrix
-from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.pairs.subsample import subsample_rows
 from kernellearn.samples import Floats, Sample
 from kernellearn.solvers.nearest import coordinates, nearest_in_cone, shortest_in_hull
 
@@ -73,7 +73,7 @@ class Alignment(Objective):
             max(_CONSTANT, _EPSILON / max(10 * tol, 1e-8)),
             _Centring(target, self.diagonal),
         )
-        some = points[pilot_rows(points, size=32)]
+        some = points[subsample_rows(points, size=32)]
         for kernel in kernels:
             if np.abs(span.centred(few := kernel(some))).max() > 1e-6 * np.abs(few).max():
                 continue

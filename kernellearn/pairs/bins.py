@@ -20,7 +20,7 @@ _WIDTH_PER_SPREAD = 0.016
 
 
 @dataclass(frozen=True)
-class Bins:
+class DistanceBins:
     """Bin 0 holds separation 0. Then come coarse bins, a fine core, and coarse bins again.
 
     Attributes:
@@ -37,8 +37,8 @@ class Bins:
     top: int = _INFINITY
 
     @classmethod
-    def fit(cls, separations: Floats, power: int) -> "Bins":
-        """Bins that resolve a pilot's square matrix of distances to the `power`."""
+    def fit(cls, separations: Floats, power: int) -> "DistanceBins":
+        """Bins that resolve a subsample's square matrix of distances to the `power`."""
         apart = separations > 0
         # An odd factor keeps round numbers away from the edges, where rounding would part ties.
         scale = 1.0372819 / float(np.median(separations[apart])) if apart.any() else 1.0
@@ -59,7 +59,7 @@ class Bins:
         affordable = math.ceil(math.log2((stop - start) / _MOST_CORE_BINS))
         return cls(scale, start, stop, max(wanted, affordable))
 
-    def up_to(self, largest: float) -> "Bins":
+    def up_to(self, largest: float) -> "DistanceBins":
         """These bins without those beyond `largest`, which is on their scale already."""
         top = (int(_bits(np.array([largest]), 1)[0]) >> HIGH_SHIFT) + 1 << HIGH_SHIFT
         return replace(self, top=min(max(top, self.stop), _INFINITY))

@@ -14,7 +14,7 @@ from kernellearn.errors import InputError
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.geometry import Geometry, RadialForm
 from kernellearn.pairs import backend, moments
-from kernellearn.pairs.pilot import nearly_constant
+from kernellearn.pairs.subsample import nearly_constant
 from kernellearn.pairs.tiles import by_geometry, fast_separations, flatten, grams, pairs_per_job
 from kernellearn.pairs.tiling import Tile, Tiling, share_out, unpack
 from kernellearn.runtime.runner import Runner

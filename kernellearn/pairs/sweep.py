@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.kernels.geometry import Geometry
-from kernellearn.pairs.bins import Bins
+from kernellearn.pairs.bins import DistanceBins
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.pilot import pilot_rows
+from kernellearn.pairs.subsample import subsample_rows
 from kernellearn.pairs.tiles import fast_separations, pairs_per_job, rough_separations
 from kernellearn.pairs.tiling import Tile, Tiling, share_out, unpack
 from kernellearn.runtime.runner import Runner
@@ -82,20 +82,20 @@ class Sweep:
     geometry: Geometry
     points: Sample | NDArray[np.float32]
     tiling: Tiling
-    bins: Bins
+    bins: DistanceBins
     outliers: int
     pairs_per_job: float
 
     @classmethod
     def prepare(cls, points: Sample, tiling: Tiling, geometry: Geometry) -> "Sweep":
         """Fit the bins, find outliers and choose the precision, all without the labels."""
-        pilot = points[pilot_rows(points, geometry)]
-        separations = geometry.separations(pilot, pilot)
-        bins, pairs = Bins.fit(separations, geometry.power), pairs_per_job(geometry, points)
+        subsample = points[subsample_rows(points, geometry)]
+        separations = geometry.separations(subsample, subsample)
+        bins, pairs = DistanceBins.fit(separations, geometry.power), pairs_per_job(geometry, points)
         if callable(geometry.metric):
             return cls(geometry, points, tiling, bins, 0, pairs)
 
-        centre = np.median(geometry.look(pilot).numbers, axis=0)
+        centre = np.median(geometry.look(subsample).numbers, axis=0)
         stretch = bins.scale ** (1 / geometry.power)
         coordinates = np.empty((len(points), len(centre)), np.float32)
         radii = np.empty(len(points))

@@ -10,7 +10,7 @@ import numpy as np
 from kernellearn import plots
 from kernellearn.messages import counted, listed, printable, quoted
 from kernellearn.predicting.holdout import Holdout
-from kernellearn.predicting.scores import Amounts, Chances
+from kernellearn.predicting.scores import Chances, PredictedAmounts
 from kernellearn.predicting.task import Task
 from kernellearn.tables.summary import Section, Summary
 
@@ -40,8 +40,8 @@ class Assessment:
     model: Any
     holdout: Holdout
     confidence_level: float
-    ours: Amounts | Chances | None
-    plain: Amounts | Chances | None
+    ours: PredictedAmounts | Chances | None
+    plain: PredictedAmounts | Chances | None
     leaks: list[str]
 
     def __str__(self) -> str:
@@ -155,7 +155,7 @@ class Assessment:
     def pictures(self) -> list[tuple[plots.Panel, str]]:
         """The panels of the page, each with its caption."""
         drawn: list[tuple[plots.Panel, str]] = []
-        if isinstance(self.ours, Amounts):
+        if isinstance(self.ours, PredictedAmounts):
             coverages, target = self.ours.trust()["coverage_by_fifth"], self.task.target
             drawn += [
                 (

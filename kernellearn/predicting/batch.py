@@ -14,7 +14,7 @@ from kernellearn import plots
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.names import find_name, has_id_name, is_index, partners
 from kernellearn.columns.raw import RawColumn
-from kernellearn.columns.schema import Names, Pool
+from kernellearn.columns.schema import Names, TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.estimators.classifier import KernelClassifier
@@ -74,7 +74,7 @@ class Predictions:
 
     def _settle(self, table: Table) -> None:
         """Decide on the first chunk which columns are IDs, and how the others are read."""
-        pool, kinds = Pool([("", table)], self.hints), self.model.columns_
+        pool, kinds = TablePool([("", table)], self.hints), self.model.columns_
         known = partners([*map(str, kinds)], pool.names) if table.has_header else {}
         if not table.has_header and len(kinds) == len(pool.names):
             known = dict(zip(map(str, kinds), pool.names, strict=True))

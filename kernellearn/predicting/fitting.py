@@ -13,7 +13,7 @@ from kernellearn.estimators.strays import far_out, without_strays
 from kernellearn.predicting.assessment import Assessment
 from kernellearn.predicting.holdout import choose_holdout
 from kernellearn.predicting.leaks import leaking_columns
-from kernellearn.predicting.scores import Amounts, Chances
+from kernellearn.predicting.scores import Chances, PredictedAmounts
 from kernellearn.predicting.task import Task
 
 _LEAST_ROWS = 10
@@ -73,7 +73,7 @@ def _fitted(task: Task, **settings: Any) -> Any:
 
 def _tested(
     model: Any, known: Task, task: Task, rows: Indices, confidence_level: float
-) -> tuple[Amounts, Amounts] | tuple[Chances, Chances]:
+) -> tuple[PredictedAmounts, PredictedAmounts] | tuple[Chances, Chances]:
     """The predictions of a model that has seen the `known` rows, and those of a plain baseline.
 
     That is the same for every row: the mean, or the classes' shares. It also stands in for the
@@ -83,9 +83,9 @@ def _tested(
     if not task.are_classes:
         sound = np.delete(known.y, far_out(known.y))
         ends = np.quantile(sound, [(1 - confidence_level) / 2, (1 + confidence_level) / 2])
-        plain = Amounts(later.y, *(np.full(len(rows), at) for at in (sound.mean(), *ends)))
+        plain = PredictedAmounts(later.y, *(np.full(len(rows), at) for at in (sound.mean(), *ends)))
         found = model and model._forecast(model._points(later.features), confidence_level)
-        return Amounts(later.y, *found) if found else plain, plain
+        return PredictedAmounts(later.y, *found) if found else plain, plain
     classes = np.unique(task.y)
     counts = np.bincount(np.searchsorted(classes, known.y), minlength=len(classes))
     shares: Floats = np.tile(counts / counts.sum(), (len(rows), 1))

@@ -10,7 +10,7 @@ _FIFTHS, _BINS = 5, 10
 _LEAST_PROBABILITY = 1e-6
 
 
-class Amounts(NamedTuple):
+class PredictedAmounts(NamedTuple):
     """Numbers `y`, and what was predicted for them."""
 
     y: Floats

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.names import find_name
-from kernellearn.columns.schema import Names, Pool
+from kernellearn.columns.schema import Names, TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.messages import counted, quoted
@@ -53,7 +53,7 @@ class Task:
         time: str | None = None,
     ) -> "Task":
         """Split a table. The arguments name its columns, as the flags of `kernellearn fit` do."""
-        pool = Pool([("", table)], hints)
+        pool = TablePool([("", table)], hints)
         (target,) = pool.resolve("target", [target])
         y, are_classes, known, notes = _read_target(pool, target)
         if not known.all():
@@ -62,7 +62,7 @@ class Task:
                 f"{table.place(int(known.argmin()))}, could not be learned from."
             )
             table = table.take(np.flatnonzero(known), table.name)
-            pool = Pool([("", table)], hints)
+            pool = TablePool([("", table)], hints)
         names = pool.resolve("only", only) if only else pool.names
         unwanted = {target, *pool.resolve("ignore", ignore or ())}
         if not (columns := {name: table.columns[name] for name in names if name not in unwanted}):
@@ -94,7 +94,9 @@ def _without(hints: Hints, gone: list[str]) -> Hints:
     return hints.about(lambda name: not find_name(name, gone))._replace(codes=(*codes,))
 
 
-def _read_target(pool: Pool, name: str) -> tuple[NDArray[Any], bool, NDArray[np.bool_], list[str]]:
+def _read_target(
+    pool: TablePool, name: str
+) -> tuple[NDArray[Any], bool, NDArray[np.bool_], list[str]]:
     """The targets that are known, whether they are classes, their rows, and any notes."""
     field, called = pool.guess(name).field, f"The target {quoted(name)}"
     if field.kind in _UNSUITED:
@@ -123,7 +125,7 @@ def _read_target(pool: Pool, name: str) -> tuple[NDArray[Any], bool, NDArray[np.
     return y, False, ~column.missing, notes
 
 
-def _read_times(pool: Pool, name: str) -> NDArray[Any]:
+def _read_times(pool: TablePool, name: str) -> NDArray[Any]:
     column = pool.column(name).checked()
     if column.kind not in ("date", "number"):
         raise InputError(f"--time names {quoted(name)}, but it needs a column of dates or numbers.")

@@ -14,7 +14,7 @@ _MEASURED_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class CellTree:
     """A tree that cuts the rows across their first kernel principal component, again and again.
 
     A row is known by its kernel to a few landmarks. Cut number c parts the cells up to c from those
@@ -30,7 +30,7 @@ class Cells:
     starts: Indices
 
     @classmethod
-    def of(cls, gram: Array, among: Floats, count: int) -> tuple["Cells", Indices]:
+    def of(cls, gram: Array, among: Floats, count: int) -> tuple["CellTree", Indices]:
         """`count` cells of equal size, and the order that lines the rows up by cell.
 
         `gram` is the kernel between the rows and the landmarks, and `among` that of the landmarks.

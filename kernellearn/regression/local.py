@@ -19,7 +19,7 @@ from kernellearn.errors import SolverError
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.nystroem import Nystroem
 from kernellearn.pairs.prepared import Described, Prepared
-from kernellearn.regression.cells import Cells
+from kernellearn.regression.cells import CellTree
 from kernellearn.regression.ridge import LeftOut, WithCaches, allows_single_precision
 from kernellearn.runtime.memory import require_memory
 from kernellearn.runtime.runner import Runner
@@ -47,7 +47,7 @@ class Factored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout(WithCaches):
+class BlockCovariance(WithCaches):
     """The approximate covariance of some `points`, which are lined up by cell.
 
     Attributes:
@@ -59,7 +59,7 @@ class Layout(WithCaches):
     basis: Nystroem
     offset: float
     ridge: float
-    cells: Cells
+    cells: CellTree
     points: Sample
     weights: Floats
     order: Indices
@@ -121,7 +121,7 @@ class LocalFit:
         root: R, with RᵀR = (I + WᵀW)⁻¹, the covariance of β. Variances need it.
     """
 
-    layout: Layout
+    layout: BlockCovariance
     shared: Floats
     own: Floats
     root: Array
@@ -198,7 +198,7 @@ def _laid_out(
     ridge: float,
     landmarks: Indices,
     runner: Runner,
-) -> tuple[Layout, Indices]:
+) -> tuple[BlockCovariance, Indices]:
     """The layout, and the order in which it has the points."""
     size = float(kernel.diag(points[landmarks]).mean()) or 1.0
     if allows_single_precision(ridge / weights.max(), size):
@@ -216,12 +216,14 @@ def _laid_out(
     runs = [slice(start, start + 4096) for start in range(0, len(points), 4096)]
     list(runner.local().map(fill, None, runs, "landmarks"))
     among = prepared.gram(posts).astype(np.float64) / size
-    cells, order = Cells.of(gram, among, -(-len(points) // _CELL_ROWS))
+    cells, order = CellTree.of(gram, among, -(-len(points) // _CELL_ROWS))
     cells = replace(cells, thresholds=size * cells.thresholds)
-    return Layout(basis, size, ridge, cells, points[order], weights[order], order), order
+    return BlockCovariance(basis, size, ridge, cells, points[order], weights[order], order), order
 
 
-def _moments(shared: tuple[Layout, Floats, dict[int, Factored] | None], cells: Indices) -> Array:
+def _moments(
+    shared: tuple[BlockCovariance, Floats, dict[int, Factored] | None], cells: Indices
+) -> Array:
     """WᵀW beside Wᵀz, summed over some cells."""
     layout, outputs, kept = shared
     found = {cell: layout.factored(cell) for cell in cells.tolist()}

@@ -8,7 +8,7 @@ from kernellearn.messages import counted, quoted
 from kernellearn.resampling.blocks import choose_length
 from kernellearn.resampling.copies import copies_in_one
 from kernellearn.resampling.subjects import Ids, find_subjects
-from kernellearn.resampling.timeline import Variable, memory_of
+from kernellearn.resampling.timeline import Track, memory_of
 from kernellearn.samples import Floats, Indices, Sample
 
 _PROBES, _CELLS_AT_ONCE = 400, 1 << 21
@@ -36,7 +36,7 @@ def find_groups(values: Floats, ids: Ids | None = None) -> Groups | None:
 
     values, rows = _standardized(values), np.arange(len(values))
     points, links, notes = Sample(values), [], []
-    if (subjects := find_subjects(ids or {}, [Variable(points)], np.zeros_like(rows))) is not None:
+    if (subjects := find_subjects(ids or {}, [Track(points)], np.zeros_like(rows))) is not None:
         firsts = np.unique(subjects.codes, return_index=True)[1]
         if len(firsts) >= _LEAST_GROUPS // 2:
             links.append((rows, firsts[subjects.codes]))

@@ -9,7 +9,7 @@ from kernellearn.errors import InputError
 from kernellearn.messages import counted, listed, quoted
 from kernellearn.resampling.blocks import Blocks, choose_length, cut_blocks
 from kernellearn.resampling.study import IF_INDEPENDENT, Study
-from kernellearn.resampling.timeline import Memory, Timeline, Variable
+from kernellearn.resampling.timeline import Memory, Timeline, Track
 from kernellearn.samples import Indices
 
 _TOO_SHORT = "too short for its own memory, as a random walk or a running total is"
@@ -19,7 +19,7 @@ _MOST_ROWS_CHECKED = 10_000
 _PAIRS_OF_BLOCKS = 10
 
 
-def in_order(study: Study, variables: Sequence[Variable], blocks: Blocks, least: int) -> Study:
+def in_order(study: Study, variables: Sequence[Track], blocks: Blocks, least: int) -> Study:
     """`study` in runs or in blocks, if neighbours depend on each other or the caller asks.
 
     The test needs `least` blocks in each sample. Without either reason, this is `study` itself.
@@ -48,7 +48,7 @@ class _Line(NamedTuple):
     memory: Memory
 
     @classmethod
-    def of(cls, study: Study, variables: Sequence[Variable], *, in_time_order: bool) -> "_Line":
+    def of(cls, study: Study, variables: Sequence[Track], *, in_time_order: bool) -> "_Line":
         timeline, units = study.timeline(variables)
         return cls(study, timeline, units, timeline.memory(in_time_order=in_time_order))
 
@@ -89,7 +89,7 @@ def _allowing_for_memory(line: _Line, least: int) -> Study:
     return _in_blocks(line._replace(study=study), length, subject)
 
 
-def _without_slow_columns(study: Study, variables: Sequence[Variable], memory: Memory) -> Study:
+def _without_slow_columns(study: Study, variables: Sequence[Track], memory: Memory) -> Study:
     variable, slow = variables[memory.variable], np.flatnonzero(memory.slow).tolist()
     points, subject = variable.points, "The series"
     if variable.has_columns and points.width == len(memory.slow) > 1:
@@ -98,7 +98,7 @@ def _without_slow_columns(study: Study, variables: Sequence[Variable], memory: M
         subject += f" of {'xy'[memory.variable]}" * (len(variables) > 1)
         study = study._replace(slow=tuple(slow), slow_variable=memory.variable)
         rest = study.held(points[study.rows[:: 1 + len(study.rows) // _MOST_ROWS_CHECKED]])
-        if np.ptp(Variable(rest, variable.family).numbers(np.arange(len(rest))), axis=0).any():
+        if np.ptp(Track(rest, variable.family).numbers(np.arange(len(rest))), axis=0).any():
             return study.noting(f"{subject} is {_TOO_SHORT}, and was not tested. {_REMEDY}")
     elif points.width == 1 and points.names:
         subject = f"Column {quoted(points.names[0])}"

@@ -24,7 +24,7 @@ from kernellearn.resampling.neighbours import in_order
 from kernellearn.resampling.sizes import in_common_sizes, sizes_differ, with_even_sides
 from kernellearn.resampling.study import Clock, Study
 from kernellearn.resampling.subjects import Ids, Subjects, find_subjects, may_swap_within
-from kernellearn.resampling.timeline import Timeline, Variable
+from kernellearn.resampling.timeline import Timeline, Track
 from kernellearn.samples import Floats, Indices, Sample
 
 # A subject with more rows than this, such as a shop, swaps them one by one, so that a change of its
@@ -57,7 +57,7 @@ def plan(
     study = Study(points, np.arange(len(points)), *check_labels(sizes, groups, strata))
     if not _may_guess(blocks, groups):
         return study._replace(block_length=1)
-    variable = Variable(points, None if family is None else as_family(family))
+    variable = Track(points, None if family is None else as_family(family))
     if has_reference:
         study = _without_rows_of_reference(study, list(sizes), least)
     if groups is None:
@@ -75,7 +75,7 @@ def plan_independence(
     ids: Sequence[Ids] = ({}, {}),
 ) -> tuple[Study, list[Sample]]:
     """The study of two variables on the same rows, and each variable's points in it."""
-    variables, (of_x, of_y), count = [Variable(*one) for one in both], ids, len(both[0][0])
+    variables, (of_x, of_y), count = [Track(*one) for one in both], ids, len(both[0][0])
     study = Study(both[0][0], np.arange(count), *check_labels({"x": count}, groups, strata))
     if _may_guess(blocks, groups) and groups is None:
         merged = {**of_x, **{name + " of y" * (name in of_x): of_y[name] for name in of_y}}
@@ -101,7 +101,7 @@ def _may_guess(blocks: Blocks, groups: Any) -> bool:
 
 def _without_rows_of_reference(study: Study, names: list[str], least: int) -> Study:
     sides = study.sides[study.units]
-    if not (copied := copies_of(Variable(study.points).coded(), sides)).any():
+    if not (copied := copies_of(Track(study.points).coded(), sides)).any():
         return study
     counts, totals = np.bincount(sides[copied], minlength=len(names)), np.bincount(sides)
     each = (f"{counts[s]:,} of the {totals[s]:,} rows of {names[s]}" for s in counts.nonzero()[0])
@@ -119,7 +119,7 @@ def _without_rows_of_reference(study: Study, names: list[str], least: int) -> St
 class _Planner:
     """Finds the units of a study of single rows. The `variables` and `ids` keep all pooled rows."""
 
-    variables: Sequence[Variable]
+    variables: Sequence[Track]
     ids: Ids
     least: int = 0
 
@@ -132,10 +132,10 @@ class _Planner:
                 return self._by_subject(study, subjects)
         return in_order(study, self.variables, blocks, self.least)
 
-    def _in_use(self, study: Study) -> Sequence[Variable]:
+    def _in_use(self, study: Study) -> Sequence[Track]:
         if len(study.rows) == len(self.variables[0].points):
             return self.variables
-        return [Variable(points[study.rows], family) for points, family in self.variables]
+        return [Track(points[study.rows], family) for points, family in self.variables]
 
     def _without_copies(self, study: Study) -> Study:
         tables = [variable.coded() for variable in self._in_use(study)]

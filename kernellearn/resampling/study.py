@@ -8,7 +8,7 @@ import numpy as np
 from kernellearn.errors import InputError
 from kernellearn.messages import option
 from kernellearn.resampling.design import Design, least_pvalue
-from kernellearn.resampling.timeline import Timeline, Variable
+from kernellearn.resampling.timeline import Timeline, Track
 from kernellearn.samples import Floats, Indices, Sample
 
 IF_INDEPENDENT = f"If the rows are independent, set {option('blocks')} to 1."
@@ -123,7 +123,7 @@ class Study(NamedTuple):
         matched[self.sides, self.strata] = np.arange(len(self.sides))
         return None if matched.min() < 0 else matched
 
-    def timeline(self, variables: Sequence[Variable]) -> tuple[Timeline, Indices]:
+    def timeline(self, variables: Sequence[Track]) -> tuple[Timeline, Indices]:
         """The units in their order, each by its first row, and by sample the unit at each place.
 
         Each sample's part of a stratum is a piece. A paired design is one piece of pairs.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.arrays import is_missing
-from kernellearn.resampling.timeline import Timeline, Variable
+from kernellearn.resampling.timeline import Timeline, Track
 from kernellearn.samples import Indices
 
 Ids = Mapping[str, Any]
@@ -27,7 +27,7 @@ class Subjects(NamedTuple):
     codes: Indices
 
 
-def find_subjects(ids: Ids, variables: Sequence[Variable], sides: Indices) -> Subjects | None:
+def find_subjects(ids: Ids, variables: Sequence[Track], sides: Indices) -> Subjects | None:
     """The ID whose rows depend on each other. Of several, the coarsest that leaves enough units."""
     best, best_rank = None, (False, False, -len(sides) - 1)
     for subjects, is_guess in _candidates(ids):
@@ -66,7 +66,7 @@ def _numbered(labels: list[Any]) -> Indices:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
 
 
-def _lined_up(codes: Indices, variables: Sequence[Variable], sides: Indices) -> Timeline:
+def _lined_up(codes: Indices, variables: Sequence[Track], sides: Indices) -> Timeline:
     """Each subject's rows side by side, with nothing left of the order in which they came."""
     rng = np.random.default_rng(0)
     places = rng.permutation(codes.max() + 1)[codes]
@@ -75,7 +75,7 @@ def _lined_up(codes: Indices, variables: Sequence[Variable], sides: Indices) -> 
     return Timeline(variables, order, sides[order])
 
 
-def _are_pairs(codes: Indices, variables: Sequence[Variable], sides: Indices) -> bool:
+def _are_pairs(codes: Indices, variables: Sequence[Track], sides: Indices) -> bool:
     """Whether IDs that stand once in each sample mark the same subject, or only count the rows."""
     if not _lined_up(codes, variables, np.zeros_like(sides)).is_dependent(_CLEAR):
         return False

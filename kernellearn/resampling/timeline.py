@@ -34,7 +34,7 @@ _AFTER_A_FIT = 1.5
 _ENDLESS = 2**31
 
 
-class Variable(NamedTuple):
+class Track(NamedTuple):
     """Points, and the kernels that the caller named for them, which decide what is alike."""
 
     points: Sample
@@ -64,7 +64,7 @@ class Variable(NamedTuple):
         """The columns; under a family, some of its kernels between each row and a few others."""
         points = self.points[rows]
         if self.family is None:
-            return Variable(points).coded().numbers
+            return Track(points).coded().numbers
         kernels = self.family.representatives(points[:: -(-len(points) // 48)], _KERNELS)
         kernels = kernels[:: -(-len(kernels) // _KERNELS)]
         landmarks = points[:: -(-len(points) * len(kernels) // (_KERNELS * _LANDMARKS))]
@@ -110,7 +110,7 @@ class Timeline:
         samples: How many samples share the pieces.
     """
 
-    variables: Sequence[Variable]
+    variables: Sequence[Track]
     rows: Indices
     pieces: Indices
     partners: Indices | None = None
@@ -133,7 +133,7 @@ class Timeline:
         # Columns are examined as they are, so that they can be named. But a single one may hold
         # the rows' numbers, by which a kernel looks up what it knows of them.
         variables = [
-            Variable(v.points) if v.has_columns and (v.points.width > 1 or not in_time_order) else v
+            Track(v.points) if v.has_columns and (v.points.width > 1 or not in_time_order) else v
             for v in self.variables
         ]
         (stride, whole), *stretches = replace(self, variables=variables)._views(_CELLS_IN_DEPTH)
@@ -204,7 +204,7 @@ class Timeline:
         partners = None if self.partners is None else self.partners[places]
         return replace(self, rows=self.rows[places], pieces=self.pieces[places], partners=partners)
 
-    def _series(self, variable: Variable) -> Series:
+    def _series(self, variable: Track) -> Series:
         rows = self.rows if self.partners is None else np.append(self.rows, self.partners)
         values = variable.numbers(rows)
         if self.partners is not None:
@@ -215,7 +215,7 @@ class Timeline:
 def memory_of(values: Floats, *, in_time_order: bool = False) -> Memory:
     """The dependence between the rows of one table of finite numbers."""
     rows = np.arange(len(values))
-    timeline = Timeline([Variable(Sample(values))], rows, np.zeros_like(rows))
+    timeline = Timeline([Track(Sample(values))], rows, np.zeros_like(rows))
     return timeline.memory(in_time_order=in_time_order)
 
 

@@ -11,7 +11,7 @@ from kernellearn.columns.encoding import Encoding
 from kernellearn.columns.field import Field
 from kernellearn.columns.for_models import CYCLES, Calendar, Codes
 from kernellearn.columns.schema import Schema
-from kernellearn.estimators.reading import Reader
+from kernellearn.estimators.reading import RowReader
 from kernellearn.io.cells import tidy
 from kernellearn.samples import Sample
 from kernellearn.storage.old_estimators import Scores
@@ -58,7 +58,7 @@ def scores(schema: Encoding, features: Any, means: Any, spreads: Any) -> Scores:
     return Scores(schema, tuple(in_days), means, spreads)
 
 
-def reader(encoding: Scores | None, examples: Any) -> Reader:
+def reader(encoding: Scores | None, examples: Any) -> RowReader:
     """The examples were kept as they came, and are now kept as the schema reads them."""
     if encoding is not None:
         columns = encoding.encoding
@@ -69,4 +69,4 @@ def reader(encoding: Scores | None, examples: Any) -> Reader:
                     _level(cell) if isinstance(cell, str) else cell for cell in table[key]
                 ]
         examples = Sample.of(columns.points(table, "X"))
-    return Reader(encoding.encoding if encoding else None, examples)
+    return RowReader(encoding.encoding if encoding else None, examples)

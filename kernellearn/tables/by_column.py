@@ -15,7 +15,7 @@ from kernellearn.samples import Floats
 from kernellearn.tables.changes import describe, describe_centre
 from kernellearn.tables.counts import Balance
 from kernellearn.tables.effect import Effect
-from kernellearn.tables.preparation import Prepared
+from kernellearn.tables.preparation import PreparedTables
 from kernellearn.tables.result import Record
 from kernellearn.tables.testing import Tested
 
@@ -25,7 +25,7 @@ _MOST_SEARCHED, _QUIET = 200, 0.05
 
 
 def column_records(
-    pair: Prepared,
+    pair: PreparedTables,
     tested: Tested,
     pvalue: float,
     found: list[Subset],

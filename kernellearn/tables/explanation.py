@@ -21,7 +21,7 @@ from kernellearn.tables.counts import Balance
 from kernellearn.tables.effect import Effect, held_out_effect
 from kernellearn.tables.gates import counted_changes, schema_changes
 from kernellearn.tables.pictures import COLUMNS_KEPT, SUBSETS_KEPT, Pictures, Region, short_names
-from kernellearn.tables.preparation import Prepared
+from kernellearn.tables.preparation import PreparedTables
 from kernellearn.tables.result import Comparison, Record
 from kernellearn.tables.settings import ComparisonSettings
 
@@ -32,7 +32,7 @@ _SLOW = "too short for its own memory"
 
 
 def compare_pairs(
-    pairs: Sequence[Prepared], settings: ComparisonSettings, learn: bool = True
+    pairs: Sequence[PreparedTables], settings: ComparisonSettings, learn: bool = True
 ) -> list[Comparison]:
     """A comparison for each pair of tables, with p-values that are adjusted over the pairs.
 
@@ -54,7 +54,7 @@ def compare_pairs(
 
 
 def _explain(
-    pair: Prepared,
+    pair: PreparedTables,
     tested: testing.Tested,
     pvalue: float,
     settings: ComparisonSettings,
@@ -123,7 +123,7 @@ def _explain(
     )
 
 
-def _with_residuals(pair: Prepared, study: Study) -> Prepared:
+def _with_residuals(pair: PreparedTables, study: Study) -> PreparedTables:
     """The pair with what the covariates have left of its columns of numbers."""
     columns, left = dict(pair.columns), study.points.numbers
     for (name, column), at in zip(pair.columns.items(), pair.positions, strict=True):
@@ -134,7 +134,7 @@ def _with_residuals(pair: Prepared, study: Study) -> Prepared:
     return replace(pair, columns=columns)
 
 
-def _balance(pair: Prepared, study: Study) -> Balance:
+def _balance(pair: PreparedTables, study: Study) -> Balance:
     """Each pooled row's weight and stratum under the design of the test. A copy weighs nothing."""
     design, rows = study.design, study.rows
     if (study.block_length or 1) > 1 and not study.strata.any():
@@ -152,7 +152,7 @@ def _changed_share(subset: Subset) -> float:
 
 
 def _typical(
-    pair: Prepared, effect: Effect, columns: dict[str, Column], found: list[Subset]
+    pair: PreparedTables, effect: Effect, columns: dict[str, Column], found: list[Subset]
 ) -> list[Record]:
     """The held-out rows of x where the witness is highest, and of y where it is lowest.
 

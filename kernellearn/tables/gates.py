@@ -4,7 +4,7 @@ import numpy as np
 
 from kernellearn.arrays import Mask
 from kernellearn.resampling.study import Study
-from kernellearn.tables.preparation import Prepared
+from kernellearn.tables.preparation import PreparedTables
 
 # All sparse columns together may raise a false alarm this often, beside the test's own.
 _BY_CHANCE = 0.005
@@ -16,7 +16,7 @@ def counted_changes(strict: bool | None) -> tuple[str, ...]:
     return {None: losses, True: (*losses, "new", "filled"), False: ()}[strict]
 
 
-def schema_changes(pair: Prepared, study: Study) -> dict[str, str]:
+def schema_changes(pair: PreparedTables, study: Study) -> dict[str, str]:
     """The pair's changes, less sparse columns whose values may lie in one table by chance."""
     level = _BY_CHANCE / max(1, sum(column.missing.any() for column in pair.columns.values()))
     return {
@@ -26,7 +26,7 @@ def schema_changes(pair: Prepared, study: Study) -> dict[str, str]:
     }
 
 
-def _chance(present: Mask, pair: Prepared, study: Study) -> float:
+def _chance(present: Mask, pair: PreparedTables, study: Study) -> float:
     """The chance that all units with a value lie in one table. It is 0 if they fill that table."""
     if any(side.all() for side in np.split(present, [len(pair.tables[0])])):
         return 0.0

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.names import find_name
-from kernellearn.columns.schema import Pool
+from kernellearn.columns.schema import TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.io.numerals import number
@@ -25,7 +25,7 @@ def split_by(
     control: str | None = None,
 ) -> list[Table]:
     """The rows where column `by` has each of `values`, by default all; the `control`'s first."""
-    name, pool = find_name(by, table.columns), Pool([("", table)], hints)
+    name, pool = find_name(by, table.columns), TablePool([("", table)], hints)
     if name is None or pool.guess(name).field.kind == "embedding":
         raise InputError(
             f"--by names {quoted(by)}, which is not a column of labels in {table.name}. Choose "

@@ -8,8 +8,8 @@ import numpy as np
 
 from kernellearn.arrays import Mask
 from kernellearn.columns.for_tests import encoding_for_tests
-from kernellearn.columns.schema import Pool
-from kernellearn.columns.selection import Selection
+from kernellearn.columns.schema import TablePool
+from kernellearn.columns.selection import ColumnSelection
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.inference.adjustment.covariates import Covariates
@@ -20,7 +20,7 @@ from kernellearn.tables.settings import ComparisonSettings
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Prepared(Inputs):
+class PreparedTables(Inputs):
     """Tables that are ready to be tested, with what became of the columns that are not.
 
     Attributes:
@@ -36,7 +36,7 @@ class Prepared(Inputs):
     present: dict[str, Mask]
     covariates: Covariates | None
 
-    def pair(self, first: int, second: int) -> "Prepared":
+    def pair(self, first: int, second: int) -> "PreparedTables":
         """Two of several parts of one table, without the notes that concern all."""
         ends = np.cumsum([0, *map(len, self.tables)])
         rows = np.r_[ends[first] : ends[first + 1], ends[second] : ends[second + 1]]
@@ -76,10 +76,10 @@ class Prepared(Inputs):
 
 def prepare(
     sources: Sequence[Any], settings: ComparisonSettings, names: Sequence[str] = "xy"
-) -> Prepared:
+) -> PreparedTables:
     """Read, match, type and encode two tables, or any number of parts of one."""
     tables = ((names[min(at, len(names) - 1)], source) for at, source in enumerate(sources))
-    pool = Pool(tables, settings.hints, progress=settings.progress)
+    pool = TablePool(tables, settings.hints, progress=settings.progress)
     if len(short := min(pool.tables, key=len)) < 2:
         raise InputError(f"{short.name} has only one row; a comparison needs at least two.")
     design = {
@@ -92,12 +92,14 @@ def prepare(
     ]
     named = () if settings.covariates is None else settings.covariates
     held = [n for n in pool.resolve("covariates", named, shared=True) if n not in design.values()]
-    chosen = Selection(pool, [*design.values()], settings.ignore, settings.only, covariates=held)
+    chosen = ColumnSelection(
+        pool, [*design.values()], settings.ignore, settings.only, covariates=held
+    )
     chosen.notes += pool.notes_on(held)
     # A report calls every column by its tidy name.
     schema = replace(pool.schema(chosen.columns), keys=tuple(chosen.columns))
     called = "xy" if len(sources) == 2 else map(str, range(len(sources)))
-    return Prepared.encoded(
+    return PreparedTables.encoded(
         chosen,
         schema,
         called,
@@ -110,7 +112,7 @@ def prepare(
     )
 
 
-def _covariates(pool: Pool, names: list[str]) -> Covariates:
+def _covariates(pool: TablePool, names: list[str]) -> Covariates:
     pool.require_one_type(names)
     # Codes under a name such as "site_id" are categories, though they may be spelled as numbers.
     kinds = {name: "category" if pool.guess(name).field.is_id else None for name in names}

@@ -23,7 +23,7 @@ from kernellearn.resampling.sizes import within_budget
 from kernellearn.resampling.study import Study
 from kernellearn.samples import Floats
 from kernellearn.tables.pictures import short_names
-from kernellearn.tables.preparation import Prepared
+from kernellearn.tables.preparation import PreparedTables
 from kernellearn.tables.settings import ComparisonSettings
 
 AUTOMATIC_PAIRS = 2_000_000_000
@@ -46,7 +46,7 @@ class Tested(NamedTuple):
     raw_pvalues: Floats
 
 
-def run(pair: Prepared, settings: ComparisonSettings, rng: np.random.Generator) -> Tested:
+def run(pair: PreparedTables, settings: ComparisonSettings, rng: np.random.Generator) -> Tested:
     """The default test, or its counterpart under covariates, with all its caveats."""
     adjusted = planned(pair, settings.blocks, rng)
     study, model, is_plain = adjusted.study, adjusted.model_of_units(), adjusted.terms is None
@@ -89,7 +89,7 @@ def pooled_evidence(study: Study, outcome: Outcome[MMDEvaluation], options: Opti
     return column_evidence(study.points, study.units, *how)
 
 
-def planned(pair: Prepared, blocks: Blocks, rng: np.random.Generator) -> Adjusted:
+def planned(pair: PreparedTables, blocks: Blocks, rng: np.random.Generator) -> Adjusted:
     """The pair's study. Under covariates, it has their cells and what they leave of the points."""
     pair.require_a_design()
     if (covariates := pair.covariates) is None:

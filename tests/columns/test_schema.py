@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 import kernellearn as kl
 from kernellearn.columns import plain
 from kernellearn.columns.hints import Hints
-from kernellearn.columns.schema import Pool
+from kernellearn.columns.schema import TablePool
 
 WORDS = ["parcel", "box", "driver", "door", "morning", "street", "order", "item"]
 DAYS = pd.date_range("2021-03-01", periods=400)
 
 
 def pool(*sides, name="c", **hints):
-    return Pool([(f"t{at}", {name: side}) for at, side in enumerate(sides)], Hints.of(**hints))
+    return TablePool([(f"t{at}", {name: side}) for at, side in enumerate(sides)], Hints.of(**hints))
 
 
 def values(*sides, **hints):
@@ -213,7 +213,7 @@ def test_kinds_depend_neither_on_the_order_nor_on_the_container(tmp_path_factory
     forms = [columns, records, frame, frame.sample(frac=1, random_state=0), frame.astype(object)]
     forms += [texts, texts.sort_values("size"), pl.from_pandas(texts), pa.table(columns)]
     for form in [*forms, *folder.iterdir()]:
-        kinds = Pool([("t", form)], Hints()).schema().kinds
+        kinds = TablePool([("t", form)], Hints()).schema().kinds
         assert kinds == {name: kind for name, (kind, _) in MAKERS.items()}
 
 

@@ -10,7 +10,7 @@ from scipy.stats import multivariate_normal
 
 import kernellearn as kl
 from kernellearn.families.ranks import OnRanks
-from kernellearn.learning.tuning import Process, Rows
+from kernellearn.learning.tuning import Process, TuningRows
 from kernellearn.objectives import Evidence
 from kernellearn.pairs.prepared import Prepared
 from kernellearn.regression import local
@@ -82,7 +82,9 @@ def test_a_tuned_members_slopes_are_the_evidences_derivatives(family, field, pow
     direction = np.random.default_rng(0).normal(size=value.shape)
     step = 1e-2 * direction / power
     up, down = (evidence(replace(member, **{field: value * np.exp(s)})) for s in (step, -step))
-    gain, cost = Process([member], 0.5).slopes(Rows(Sample(x), *map(np.float32, (y, weights))))[0]
+    gain, cost = Process([member], 0.5).slopes(
+        TuningRows(Sample(x), *map(np.float32, (y, weights)))
+    )[0]
     slope = (gain - cost)[: value.size] @ direction.ravel() / 2
     assert slope == pytest.approx((up - down) / 2e-2, rel=1e-2)
 

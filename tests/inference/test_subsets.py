@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import kernellearn as kl
-from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, Ties, cuts_at
+from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks, Ties, cuts_at
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Pooled
 from kernellearn.runtime.runner import Runner
@@ -217,8 +217,8 @@ def test_indicators_of_one_category_are_not_searched_together(rng):
 def test_ranks_do_not_depend_on_the_order_of_equal_rows(rng):
     columns = np.array([rng.integers(3, size=900), rng.lognormal(size=900)])
     order = rng.permutation(900)
-    ranks = Ranks.of(columns)
-    assert np.array_equal(Ranks.of(columns[:, order]).codes, ranks.codes[:, order])
+    ranks = ByteRanks.of(columns)
+    assert np.array_equal(ByteRanks.of(columns[:, order]).codes, ranks.codes[:, order])
     normal = cuts_at(*(columns[1].argsort().argsort() + 0.5) / 900)
     assert CODE_SCORES[ranks.codes[1]] == pytest.approx(normal, abs=0.017)
     levels = ranks.levels(cuts_at(0.1, 0.2, 0.5))

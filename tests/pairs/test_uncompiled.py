@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from kernellearn.pairs import adders, jit, loops, moments
-from kernellearn.pairs.bins import Bins
+from kernellearn.pairs.bins import DistanceBins
 from kernellearn.pairs.labellings import WORDS, Labellings
 
 
@@ -37,7 +37,7 @@ def mode(request, monkeypatch):
 
 def test_pairs_are_counted_into_their_bins(mode, rng):
     marks, units = rng.random((30, 1024)) < 0.5, rng.integers(30, size=40)
-    bins = Bins.fit(cdist(*[rng.normal(size=(50, 3))] * 2), power=1)
+    bins = DistanceBins.fit(cdist(*[rng.normal(size=(50, 3))] * 2), power=1)
     separations = rng.choice([0, 1e-9, 1.5, 2.5, 1e9], size=(40, 40))
     separations[20:] = 1.5  # fills one queue to the brim within a row
     counters = adders.Counters.empty(Labellings.of(marks).words, len(bins), split=True, marked=True)

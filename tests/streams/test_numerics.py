@@ -12,7 +12,7 @@ from benchmarks.stream_cases import autoregression
 from kernellearn.columns.column import Column
 from kernellearn.streams import noise
 from kernellearn.streams.segmenting import scan
-from kernellearn.streams.segmenting.breaks import Fit, Model, Term
+from kernellearn.streams.segmenting.breaks import BreakFit, CosineSeries, Term
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.watching.baseline import WINDOWS, Baseline
 from kernellearn.streams.watching.channels import Channels
@@ -114,11 +114,11 @@ def test_cosines_stand_in_for_the_exact_likelihood():
 
 
 def test_the_proposed_step_is_the_best_of_all():
-    model = Model(autoregression(np.random.default_rng(0), 40, 1, 0.6)[:, 0])
-    fit = Fit(model, [Term("trend"), Term("step", 11)])
+    model = CosineSeries(autoregression(np.random.default_rng(0), 40, 1, 0.6)[:, 0])
+    fit = BreakFit(model, [Term("trend"), Term("step", 11)])
     likeliest = fit.weights.argmax()
     steps = [Term("step", at) for at in range(3, 38)]
-    best = min(steps, key=lambda step: Fit(model, [*fit.terms, step]).squares[likeliest])
+    best = min(steps, key=lambda step: BreakFit(model, [*fit.terms, step]).squares[likeliest])
     assert fit.proposal("step") == best
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.inference.default.ranks import CODE_SCORES, Ranks
+from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks
 from kernellearn.inference.fused import normal_surprisal
 from kernellearn.inference.linear_model import LinearModel, means_by, sums_by
 from kernellearn.pairs.labellings import Labellings
@@ -88,7 +88,7 @@ def _features(values: Floats, units: Indices, model: LinearModel) -> Floats:
         values = LinearModel.of(model.strata[units]).centred(values)
     waves = np.cos(np.pi * np.outer(ndtr(CODE_SCORES), np.arange(3, len(_SHARES))))
     table = np.column_stack([CODE_SCORES, np.abs(CODE_SCORES), waves])
-    shapes = table[Ranks.of(np.ascontiguousarray(values.T)).codes].transpose(1, 2, 0)
+    shapes = table[ByteRanks.of(np.ascontiguousarray(values.T)).codes].transpose(1, 2, 0)
     return np.concatenate([values[:, None], shapes], axis=1)
 
 

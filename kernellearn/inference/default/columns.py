@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.inference.default.ranks import CODE_SCORES, SPIKE, Ranks, Ties, tail_cuts
+from kernellearn.inference.default.ranks import CODE_SCORES, SPIKE, ByteRanks, Ties, tail_cuts
 from kernellearn.inference.default.search import Search, box_evidence, chi_square_evidence
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, pool_surprisals, surprisal
@@ -83,7 +83,9 @@ def tails(view: PooledView) -> list[Search]:
     return [Search.of_columns(1, "range", np.arange(view.width), evidence)]
 
 
-def tail_evidence(view: PooledView, ranks: Ranks, sizes: Ranks, widest: float = 0.3) -> Singles:
+def tail_evidence(
+    view: PooledView, ranks: ByteRanks, sizes: ByteRanks, widest: float = 0.3
+) -> Singles:
     """For each column, the evidence of its best tail: the lower, the upper, or both at once.
 
     Both at once are the upper tail of its `sizes`. A tail holds at most the share `widest` of the

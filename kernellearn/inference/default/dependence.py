@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.inference.default.ranks import CODE_SCORES, Ranks
+from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks
 from kernellearn.pairs.boxes import Singles
 from kernellearn.samples import Indices
 
@@ -31,7 +31,7 @@ class Dependence(NamedTuple):
 
     @classmethod
     def of(
-        cls, ranks: Ranks, rows: Indices, sources: Indices, rng: np.random.Generator
+        cls, ranks: ByteRanks, rows: Indices, sources: Indices, rng: np.random.Generator
     ) -> "Dependence":
         """Measure it in some `rows`; in wide data, in a random part of them."""
         columns = np.sort(rng.permutation(len(ranks))[:_MOST_COLUMNS])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.inference.default.columns import tail_evidence
-from kernellearn.inference.default.ranks import CODE_SCORES, Ranks, cuts_at
+from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks, cuts_at
 from kernellearn.inference.default.regions import locate
 from kernellearn.inference.default.search import Search, box_evidence, chi_square_evidence
 from kernellearn.inference.default.view import PooledView
@@ -140,7 +140,7 @@ def _evidence(
     return best
 
 
-def _scan(view: PooledView, ranks: Ranks) -> Singles:
+def _scan(view: PooledView, ranks: ByteRanks) -> Singles:
     """The observed evidence of each of some columns, from its cells and its ranges."""
     grid = Grid(ranks.levels(_CUTS), len(_CUTS) + 1, ends=True)
     cells, boxes = view.tally.scan(grid, np.arange(len(ranks))[:, None])

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kernellearn.inference.default.ranks import Ranks, cuts_at
+from kernellearn.inference.default.ranks import ByteRanks, cuts_at
 from kernellearn.inference.default.search import (
     Search,
     box_evidence,
@@ -102,7 +102,7 @@ def _search(
     return [Search.joined(part) for part in zip(*parts, strict=True)]
 
 
-def _scores(ranks: Ranks, cuts: Floats) -> Floats:
+def _scores(ranks: ByteRanks, cuts: Floats) -> Floats:
     """For each column and level, a linear and a quadratic score: orthogonal, and at most 1."""
     shares = ranks.level_shares(cuts)
 

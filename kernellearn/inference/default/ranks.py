@@ -86,7 +86,7 @@ def _codes_by_rank(rows: int) -> NDArray[np.uint8]:
 
 
 @dataclass(frozen=True)
-class Ranks:
+class ByteRanks:
     """Some columns' ranks, each coded in a byte.
 
     Attributes:
@@ -100,7 +100,7 @@ class Ranks:
     repeats: NDArray[np.bool_]
 
     @classmethod
-    def of(cls, columns: Floats) -> "Ranks":
+    def of(cls, columns: Floats) -> "ByteRanks":
         """Rank a (columns, rows) array."""
         codes, repeats = np.empty(columns.shape, np.uint8), np.empty(len(columns), bool)
         for at, column in enumerate(columns):
@@ -109,21 +109,21 @@ class Ranks:
         return cls(codes, np.array([np.bincount(own, minlength=CODES) for own in codes]), repeats)
 
     @classmethod
-    def joined(cls, parts: list["Ranks"]) -> "Ranks":
+    def joined(cls, parts: list["ByteRanks"]) -> "ByteRanks":
         """The columns of all `parts`."""
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, columns: slice | Indices) -> "Ranks":
-        return Ranks(self.codes[columns], self.sizes[columns], self.repeats[columns])
+    def __getitem__(self, columns: slice | Indices) -> "ByteRanks":
+        return ByteRanks(self.codes[columns], self.sizes[columns], self.repeats[columns])
 
-    def folded(self) -> "Ranks":
+    def folded(self) -> "ByteRanks":
         """The same with the lower half mirrored onto the upper, so that both tails become one."""
         codes = np.maximum(self.codes, CODES - 1 - self.codes)
         sizes = (self.sizes + self.sizes[:, ::-1]) * (CODE_SCORES > 0)
-        return Ranks(codes, sizes, self.repeats)
+        return ByteRanks(codes, sizes, self.repeats)
 
     def levels(self, cuts: Floats) -> NDArray[np.uint8]:
         """Each row's level, when the columns are cut at these normal scores."""

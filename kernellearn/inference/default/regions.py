@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from kernellearn.inference.balance import side_means
 from kernellearn.inference.default.columns import heaps, on_coarse_grid
-from kernellearn.inference.default.ranks import Ranks, Ties, cuts_at, tail_cuts
+from kernellearn.inference.default.ranks import ByteRanks, Ties, cuts_at, tail_cuts
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula, RowCondition, Subset
 from kernellearn.inference.wording import (
@@ -90,7 +90,7 @@ class Observed:
 
     def in_box(self, columns: dict[Hashable, Floats], refine: bool) -> list[RowCondition]:
         """The box in two or three columns where the samples differ most."""
-        ranks = Ranks.of(np.array(list(columns.values())))
+        ranks = ByteRanks.of(np.array(list(columns.values())))
         levels = ranks.levels(_COARSE_CUTS[len(columns)])
         sides = self._best_sides(levels, np.ones(len(self.marked), bool))[1]
         if refine:
@@ -106,7 +106,7 @@ class Observed:
 
     def best_range(self, label: Hashable, column: Floats) -> tuple[float, RowCondition]:
         """The best range, or what it leaves out if that is the smaller part."""
-        levels = Ranks.of(column[None]).levels(self._fine_cuts())
+        levels = ByteRanks.of(column[None]).levels(self._fine_cuts())
         gain, (side,) = self._best_sides(levels, np.ones(len(column), bool))
         low, high = _bounds(column, levels[0], side)
         if 2 * np.count_nonzero(_within(levels[0], side)) <= len(column):

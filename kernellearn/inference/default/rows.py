@@ -11,7 +11,7 @@ from kernellearn.inference.default.columns import (
     gaussian_features,
     relative,
 )
-from kernellearn.inference.default.ranks import Ranks
+from kernellearn.inference.default.ranks import ByteRanks
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import (
     FusedComponent,
@@ -96,7 +96,7 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     centre, shape = np.split(
         feature_sums(resampled, features, resampled.runner.local()), [-len(first)]
     )
-    levels = LEVELS_BY_CODE[Ranks.of(radii.astype(np.float64)).codes]
+    levels = LEVELS_BY_CODE[ByteRanks.of(radii.astype(np.float64)).codes]
     plain, whitened = level_sums(resampled, view.tally, levels, _OF_RADII)
     totals = np.array([(part**2).sum(axis=0) for part in (centre, shape, plain[:1], whitened[1:])])
     return list(

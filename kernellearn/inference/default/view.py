@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from kernellearn.inference.default.dependence import Dependence
-from kernellearn.inference.default.ranks import Ranks
+from kernellearn.inference.default.ranks import ByteRanks
 from kernellearn.inference.scaling import Scaling
 from kernellearn.inference.subsets import Formula
 from kernellearn.pairs import backend
@@ -51,8 +51,8 @@ class PooledView:
         self.sources = sources[scaling.columns]
         self.notes: list[str] = []
 
-        parts = self.in_batches(lambda some: Ranks.of(self.read(some)), self.width, 16, "ranks")
-        self.ranks = Ranks.joined(parts)
+        parts = self.in_batches(lambda some: ByteRanks.of(self.read(some)), self.width, 16, "ranks")
+        self.ranks = ByteRanks.joined(parts)
         compiled = mmd.tiling.compiled or backend.counts_compiled(self.rows, self.width)
         self.tally = Tally.of(mmd.labellings, mmd.tiling, compiled)
 
@@ -92,12 +92,14 @@ class PooledView:
         positions = self.scaling.columns[[self.places[label] for label in formula.columns]]
         return formula.features(self.mmd.points.take(rows, positions))
 
-    def derive(self, function: Callable[[Indices], Floats]) -> Ranks:
+    def derive(self, function: Callable[[Indices], Floats]) -> ByteRanks:
         """The ranks of new columns of about size 1, which `function` computes for any rows."""
         runs = np.array_split(np.arange(self.rows), -(-self.rows // _ROWS_AT_ONCE))
         # Equal rows must get equal values. Rounding errors depend on where in its run a row lies,
         # and so would tell the sides apart.
-        return Ranks.of(np.hstack([function(run).T.round(5).astype(np.float32) for run in runs]))
+        return ByteRanks.of(
+            np.hstack([function(run).T.round(5).astype(np.float32) for run in runs])
+        )
 
     def in_batches(
         self, function: Callable[[Indices], T], items: int, most: int, label: str

@@ -46,7 +46,7 @@ class Term(NamedTuple):
 _TREND = Term("trend")
 
 
-class Model:
+class CosineSeries:
     """A series, in the cosines that diagonalise its noise. The first, its mean, is left out."""
 
     def __init__(self, values: Floats) -> None:
@@ -86,10 +86,10 @@ class Model:
         )
 
 
-class Fit:
+class BreakFit:
     """Generalised least squares on some terms, under every kind of noise at once."""
 
-    def __init__(self, model: Model, terms: Sequence[Term]) -> None:
+    def __init__(self, model: CosineSeries, terms: Sequence[Term]) -> None:
         self.model, self.terms = model, list(dict.fromkeys(terms))
         parts = [model.columns(term) for term in self.terms]
         self.owners = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts]).astype(
@@ -132,9 +132,9 @@ class Fit:
         own = [self.terms[owner].kind == "season" for owner in self.owners]
         return _in_time(self.model.target - self.design @ (self.weights @ self.slopes * own))
 
-    def without(self, term: Term) -> "Fit":
+    def without(self, term: Term) -> "BreakFit":
         """The fit of the other terms."""
-        return Fit(self.model, [other for other in self.terms if other != term])
+        return BreakFit(self.model, [other for other in self.terms if other != term])
 
     def weakest(self) -> Term:
         """The term whose loss costs least."""
@@ -219,7 +219,7 @@ def _in_time(cosines: Floats) -> Floats:
     return np.asarray(idct(np.append(0, cosines), norm="ortho"))
 
 
-def pruned(fit: Fit) -> Fit:
+def pruned(fit: BreakFit) -> BreakFit:
     """The best of the fits on the way, as the weakest terms are dropped one by one."""
     best = fit
     while fit.terms:
@@ -228,7 +228,7 @@ def pruned(fit: Fit) -> Fit:
     return best
 
 
-def _grown(fit: Fit) -> Fit:
+def _grown(fit: BreakFit) -> BreakFit:
     """With the best terms added, and a few more, since one may pay only beside another."""
     record, failures = fit.score, 0
     while failures < _PATIENCE and len(fit.terms) < min(_MOST_TERMS, fit.model.count // 4):
@@ -239,45 +239,49 @@ def _grown(fit: Fit) -> Fit:
         ]
         if not terms:
             break
-        fit = max((Fit(fit.model, [*fit.terms, term]) for term in terms), key=lambda f: f.score)
+        fit = max(
+            (BreakFit(fit.model, [*fit.terms, term]) for term in terms), key=lambda f: f.score
+        )
         failures, record = (0, fit.score) if fit.score > record else (failures + 1, record)
     return fit
 
 
-def _tuned(others: Fit, season: Term) -> Term:
+def _tuned(others: BreakFit, season: Term) -> Term:
     """A season at its best frequency. A strong one that is slightly off leaves a drift."""
     model, reach = others.model, 0.2 / others.model.count
     trials = [Term(season.kind, season.place + shift) for shift in (-reach, 0, reach)]
-    member = Fit(model, [*others.terms, season]).weights.argmax()
-    low, middle, high = (Fit(model, [*others.terms, t]).squares[member] for t in trials)
+    member = BreakFit(model, [*others.terms, season]).weights.argmax()
+    low, middle, high = (BreakFit(model, [*others.terms, t]).squares[member] for t in trials)
     # The lowest point of the parabola through those three.
     shift = (low - high) / (2 * max(low + high - 2 * middle, 1e-12))
     return Term(season.kind, season.place + reach * float(np.clip(shift, -2, 2)))
 
 
-def _adjusted(fit: Fit) -> Fit:
+def _adjusted(fit: BreakFit) -> BreakFit:
     """With each term moved to its best place, given the others. A bend may become a step."""
     for term in [term for term in fit.terms if term != _TREND]:
         others = fit.without(term)
         moves = map(others.proposal, _BREAKS) if term.is_break else [_tuned(others, term)]
         for moved in moves:
             if moved != term and moved not in others.terms:
-                fit = max(fit, Fit(fit.model, [*others.terms, moved]), key=lambda each: each.score)
+                fit = max(
+                    fit, BreakFit(fit.model, [*others.terms, moved]), key=lambda each: each.score
+                )
     return fit
 
 
-def best_fit(values: Floats) -> Fit:
+def best_fit(values: Floats) -> BreakFit:
     """The terms that describe a series best."""
-    model = Model(values)
+    model = CosineSeries(values)
     cuts = visible_cuts(model.values[:, None])[: _MOST_TERMS // 2]
-    start = Fit(model, [_TREND, *(Term(kind, cut) for cut in cuts for kind in _BREAKS)])
+    start = BreakFit(model, [_TREND, *(Term(kind, cut) for cut in cuts for kind in _BREAKS)])
     # The noise can stand in for a trend and steps, so the search also starts without either.
     starts = {(_TREND,), (*dict.fromkeys([_TREND, *_adjusted(pruned(start)).terms]),)}
-    fits = [pruned(_adjusted(_grown(Fit(model, terms)))) for terms in sorted(starts)]
+    fits = [pruned(_adjusted(_grown(BreakFit(model, terms)))) for terms in sorted(starts)]
     return _adjusted(max(fits, key=lambda fit: fit.score))
 
 
-def tested(fit: Fit, alpha: float) -> tuple[Fit, dict[Term, float]]:
+def tested(fit: BreakFit, alpha: float) -> tuple[BreakFit, dict[Term, float]]:
     """The fit without its insignificant breaks, and the p-values of the others."""
     while True:
         pvalues = {term: fit.pvalue(term) for term in fit.terms if term.is_break}

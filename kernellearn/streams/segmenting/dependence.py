@@ -5,7 +5,7 @@ import numpy as np
 from kernellearn.arrays import Floats, Indices, Mask
 from kernellearn.resampling.series import Series, critical
 from kernellearn.streams import noise
-from kernellearn.streams.segmenting.breaks import Fit, Term, best_fit, pruned
+from kernellearn.streams.segmenting.breaks import BreakFit, Term, best_fit, pruned
 from kernellearn.streams.segmenting.scan import SHORTEST, mapped, whitening_map
 from kernellearn.streams.segmenting.search import about_steps, block_edges, block_means
 
@@ -93,7 +93,7 @@ def _is_drift(values: Floats, positions: list[int]) -> bool:
         return True
     # A close call is worth the slower search, which can also mix steps with a trend.
     fit = best_fit(flat[:, 0])
-    staircase = Fit(fit.model, [Term("step", row * count // len(values)) for row in positions])
+    staircase = BreakFit(fit.model, [Term("step", row * count // len(values)) for row in positions])
     return any(term.kind != "step" for term in fit.terms) and (
         fit.score > pruned(staircase).score + _SELECTION
     )

@@ -11,8 +11,8 @@ from kernellearn.columns.column import Column
 from kernellearn.columns.encoding import is_plain
 from kernellearn.columns.for_tests import encoding_for_tests
 from kernellearn.columns.hints import Hints
-from kernellearn.columns.schema import Names, Pool
-from kernellearn.columns.selection import Selection
+from kernellearn.columns.schema import Names, TablePool
+from kernellearn.columns.selection import ColumnSelection
 from kernellearn.errors import InputError
 from kernellearn.inference.wording import exactly
 from kernellearn.messages import option, quoted
@@ -50,13 +50,15 @@ class History:
             columns = {str(at): Column("number", own) for at, own in enumerate(values.T)}
             self = cls("X", columns, values, [*columns], None, None, [])
         else:
-            self = cls._read(Pool([("X", data)], hints), time if is_named else None, ignore, only)
+            self = cls._read(
+                TablePool([("X", data)], hints), time if is_named else None, ignore, only
+            )
         index = data.index if isinstance(data, pd.Series | pd.DataFrame) else None
         if time is None and isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
             time = index.to_timestamp() if isinstance(index, pd.PeriodIndex) else index
         if time is None or is_named:
             return self._in_order(self.times)
-        given = Pool([("time", {"time": time})], Hints(dayfirst=hints.dayfirst), by_name=False)
+        given = TablePool([("time", {"time": time})], Hints(dayfirst=hints.dayfirst), by_name=False)
         if len(given.tables[0]) != len(self.values):
             raise InputError(
                 f"time has {len(given.tables[0]):,} values for {len(self.values):,} rows. Give one "
@@ -65,14 +67,14 @@ class History:
         return self._in_order(_times(given, "time"))
 
     @classmethod
-    def _read(cls, pool: Pool, time: Any, ignore: Names, only: Names | None) -> "History":
+    def _read(cls, pool: TablePool, time: Any, ignore: Names, only: Names | None) -> "History":
         ignored, notes = pool.resolve("ignore", () if ignore is None else ignore), []
         if time is not None:
             (time,) = pool.resolve("time", [time])
         elif time := _sorted_dates(pool, ignored):
             notes.append(f"The rows' times were taken from {quoted(time)}.")
         times = None if time is None else _times(pool, time)
-        chosen = Selection(pool, [], [*ignored, *filter(None, [time])], only)
+        chosen = ColumnSelection(pool, [], [*ignored, *filter(None, [time])], only)
         notes += [note for note in chosen.notes if note != f"Left out as asked: {quoted(time)}."]
         encoding = encoding_for_tests(pool.schema(chosen.columns), chosen.columns, notes)
         values, sources = encoding.matrix(chosen.columns), [""] * len(encoding.kinds)
@@ -101,7 +103,7 @@ class History:
         return self.times.cell(position) if self.times else None
 
 
-def _sorted_dates(pool: Pool, ignored: list[str]) -> str | None:
+def _sorted_dates(pool: TablePool, ignored: list[str]) -> str | None:
     """The first column of dates by which the rows are sorted, either way."""
     for name in pool.names:
         if name not in ignored and pool.guess(name).field.kind == "date":
@@ -111,7 +113,7 @@ def _sorted_dates(pool: Pool, ignored: list[str]) -> str | None:
     return None
 
 
-def _times(pool: Pool, name: str) -> Column:
+def _times(pool: TablePool, name: str) -> Column:
     column = pool.column(name).checked()
     if column.kind not in ("date", "number"):
         raise InputError(

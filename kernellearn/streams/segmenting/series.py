@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.arrays import Floats
-from kernellearn.streams.segmenting.breaks import Fit, Model, best_fit, tested
+from kernellearn.streams.segmenting.breaks import BreakFit, CosineSeries, best_fit, tested
 from kernellearn.streams.segmenting.cleaning import deseasoned, despiked, evened
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.segmenting.search import Cut, all_ranked, block_edges, block_means, search
@@ -18,7 +18,7 @@ _PLAIN_STEP = 0.7
 _LONGEST_SPELL = 0.9
 
 
-class Outcome(NamedTuple):
+class ColumnOutcome(NamedTuple):
     """What one column showed.
 
     Attributes:
@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     is_described: bool = False
 
 
-def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> Outcome:
+def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> ColumnOutcome:
     """The steps and bends of a series. A long one is judged by the means of blocks."""
     plain = deseasoned(column)
     values, edges = evened(plain), block_edges(len(column), MOST_BLOCKS)
@@ -48,7 +48,7 @@ def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> Outcom
         height = fit.height(term) * means.std() / (column.std() or 1) if has_height else None
         cuts[term] = Cut(row, pvalue, early, late, height=height)
     if fit.wandering <= _WANDERS:
-        return Outcome([*cuts.values()], wanders=False)
+        return ColumnOutcome([*cuts.values()], wanders=False)
 
     # Such a series is a curve, to which ever more bends could be fitted. Only plain ones count.
     kept = [cuts[t] for t in cuts if t.kind == "step" and abs(fit.height(t)) > _PLAIN_STEP]
@@ -64,10 +64,10 @@ def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> Outcom
             )
     moves = all_ranked(np.diff(fit.without_seasons())[:, None])
     if not (unconfirmed and (uneven := search(moves, alpha, rng, longest=_LONGEST_SPELL))):
-        return Outcome(kept, wanders=True)
+        return ColumnOutcome(kept, wanders=True)
     pvalue = min(cut.pvalue for cut in uneven)
     turns = [Cut(turn, pvalue, turn, turn) for turn in unconfirmed]
-    return Outcome(kept + turns, wanders=True, is_described=True)
+    return ColumnOutcome(kept + turns, wanders=True, is_described=True)
 
 
 def located(values: Floats, near: int, block: int) -> int:
@@ -77,6 +77,6 @@ def located(values: Floats, near: int, block: int) -> int:
         edges = block_edges(len(around := values[start : near + 6 * block]), MOST_BLOCKS // 4)
         if len(edges) < 10:
             break
-        place = Fit(Model(block_means(around, edges)), []).proposal("step").place
+        place = BreakFit(CosineSeries(block_means(around, edges)), []).proposal("step").place
         near, block = start + int(edges[int(place)]), int(edges[1])
     return near

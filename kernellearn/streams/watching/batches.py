@@ -16,7 +16,7 @@ from kernellearn.columns.encoding import is_plain
 from kernellearn.columns.field import Field
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.names import find_name
-from kernellearn.columns.schema import Names, Pool, Schema
+from kernellearn.columns.schema import Names, Schema, TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.io.options import Overrides
@@ -66,7 +66,7 @@ class BatchReader:
 
     @classmethod
     def of(
-        cls, pool: Pool, marker: Any, time: Any, ignore: Names | None, only: Names | None
+        cls, pool: TablePool, marker: Any, time: Any, ignore: Names | None, only: Names | None
     ) -> "tuple[BatchReader, dict[str, Column], list[str]]":
         """The reader, the reference's columns, and the notes."""
         marker, time = (

@@ -42,7 +42,7 @@ class Channel(NamedTuple):
     parts: tuple[int, ...] = ()
 
 
-class Rows(NamedTuple):
+class GaugedRows(NamedTuple):
     """A table as the gauges see it. Each field has a row of values for each variable."""
 
     blanks: Mask
@@ -50,9 +50,9 @@ class Rows(NamedTuple):
     scores: Floats
     codes: Indices
 
-    def between(self, start: int, stop: int) -> "Rows":
+    def between(self, start: int, stop: int) -> "GaugedRows":
         """Some of the table's rows."""
-        return Rows(*(part[:, start:stop] for part in self))  # type: ignore[arg-type]
+        return GaugedRows(*(part[:, start:stop] for part in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
@@ -220,15 +220,15 @@ class Channels:
 
     def _rows(
         self, columns: Mapping[str, Column], numbers: list[Floats], codes: list[Indices]
-    ) -> Rows:
+    ) -> GaugedRows:
         blanks = np.array([columns[gauge.name].missing for gauge in self.gauges])
         count = blanks.shape[1]
         values = np.concatenate([np.empty((0, count)), *(part.T for part in numbers)])
         scales = (scale for gauge in self.gauges for scale in gauge.scales)
         scores = np.array([scale(row) for scale, row in zip(scales, values, strict=True)])
-        return Rows(blanks, values, scores.reshape(-1, count), np.reshape(codes, (-1, count)))
+        return GaugedRows(blanks, values, scores.reshape(-1, count), np.reshape(codes, (-1, count)))
 
-    def _features(self, table: Rows) -> Floats:
+    def _features(self, table: GaugedRows) -> Floats:
         """Each column's kernel features: its scores, its labels' indicators, and three bumps."""
         count = table.blanks.shape[1]
         indicators = [
@@ -239,7 +239,7 @@ class Channels:
         bumps = np.exp(-0.5 * (smooth - _BUMPS) ** 2).reshape(-1, count)
         return np.concatenate([table.scores, *indicators, bumps])[:_MOST_FEATURES]
 
-    def _with_relations(self, parts: list[Rows]) -> "Channels":
+    def _with_relations(self, parts: list[GaugedRows]) -> "Channels":
         owners = np.array([at for at, _ in self._layout], int)
         grams, rows = np.zeros((FOLDS, len(owners), len(owners))), 0
         means = np.zeros(len(owners))
@@ -262,7 +262,7 @@ class Channels:
         relations = Relations.of(grams, rows, owners)
         return replace(self, paired=np.array(paired[:_MOST_PAIRED], int), relations=relations)
 
-    def _read(self, turn: int, table: Rows) -> Floats:
+    def _read(self, turn: int, table: GaugedRows) -> Floats:
         """Every reading, and the rows behind each."""
         size, smooth = table.blanks.shape[1], self._smooth
         scores, means, counts = moments.centred(table.scores)

@@ -11,7 +11,7 @@ import numpy as np
 from kernellearn import arguments, plots
 from kernellearn.columns.column import Column
 from kernellearn.columns.hints import Hints, Missing, Types
-from kernellearn.columns.schema import Names, Pool
+from kernellearn.columns.schema import Names, TablePool
 from kernellearn.messages import counted, printable, quoted
 from kernellearn.streams.watching.batches import Batch, BatchReader, runs
 from kernellearn.streams.watching.check import Alarm, Check, Symptom
@@ -24,7 +24,7 @@ _MOST_PICTURED = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Progress:
+class MonitorState:
     """All that a check changes. It is replaced as a whole, so that an interrupt leaves it sound.
 
     Attributes:
@@ -86,9 +86,9 @@ class Monitor:
         self.horizon = arguments.integer("horizon", horizon)
         marker = batches if isinstance(batches, str) else None
         length = None if marker or batches is None else arguments.integer("batches", batches)
-        pool = Pool([("the reference", reference)], Hints.of(types, missing, dayfirst))
+        pool = TablePool([("the reference", reference)], Hints.of(types, missing, dayfirst))
         self._reader, columns, notes = BatchReader.of(pool, marker, time, ignore, only)
-        self._progress = Progress((*notes,), columns)
+        self._progress = MonitorState((*notes,), columns)
         if batches is not None:
             self._progress = self._learned(self._progress, length)
 
@@ -187,7 +187,7 @@ class Monitor:
             panels.append((course, f"{name}: {words[name]}"))
         return panels
 
-    def _learned(self, progress: Progress, length: int | None) -> Progress:
+    def _learned(self, progress: MonitorState, length: int | None) -> MonitorState:
         """With what the reference teaches in place of its rows."""
         columns = progress.reference or {}
         rows = len(columns[self._reader.watched[0]].values)
@@ -198,7 +198,7 @@ class Monitor:
         notes = [*progress.notes, *notes]
         return replace(progress, notes=(*notes,), reference=None, ordinary=ordinary, recent=recent)
 
-    def _checked(self, progress: Progress, batch: Batch) -> tuple[Progress, Check]:
+    def _checked(self, progress: MonitorState, batch: Batch) -> tuple[MonitorState, Check]:
         number = len(progress.history)
         if batch.digest in progress.seen:
             earlier = progress.history[progress.seen[batch.digest]]
@@ -217,7 +217,7 @@ class Monitor:
         seen = progress.seen | {batch.digest: number}
         return replace(progress, history=(*progress.history, check), seen=seen), check
 
-    def _weighed(self, progress: Progress, batch: Batch) -> tuple[Progress, Check]:
+    def _weighed(self, progress: MonitorState, batch: Batch) -> tuple[MonitorState, Check]:
         ordinary, number = progress.ordinary, len(progress.history)
         assert ordinary
         assert progress.recent
@@ -240,8 +240,8 @@ def _broken(faults: Mapping[str, tuple[str, str]]) -> list[Symptom]:
 
 
 def _alarmed(
-    progress: Progress, diagnosis: Diagnosis, broken: list[Symptom], time: str | None
-) -> Progress:
+    progress: MonitorState, diagnosis: Diagnosis, broken: list[Symptom], time: str | None
+) -> MonitorState:
     """With an alarm raised, or with further symptoms added to the one that is on."""
     number, channels = len(progress.history), diagnosis.by_column()
     if not (alarm := progress.alarm):

@@ -21,7 +21,7 @@ from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.tables.copying.excess import Excess, cells_of, inside, region_sums
 from kernellearn.tables.copying.nearness import Nearness
 from kernellearn.tables.copying.result import Copies
-from kernellearn.tables.preparation import Prepared, prepare
+from kernellearn.tables.preparation import PreparedTables, prepare
 from kernellearn.tables.result import Record
 from kernellearn.tables.settings import ComparisonSettings
 
@@ -127,7 +127,7 @@ def find_copies(
     )
 
 
-def _pairs(given: Prepared, near: Nearness, copies: Indices) -> list[Record]:
+def _pairs(given: PreparedTables, near: Nearness, copies: Indices) -> list[Record]:
     """Each of the pooled rows `copies` with its original under the measure that is surer."""
     (real, made, *_), measure = given.tables, near.ratios[:, copies].argmin(axis=0)
     distances = near.distances[measure, copies]

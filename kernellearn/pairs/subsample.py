@@ -7,10 +7,12 @@ from kernellearn.kernels.geometry import Geometry
 from kernellearn.kernels.span import centred
 from kernellearn.samples import Floats, Indices, Sample
 
-PILOT_SIZE = 256
+SUBSAMPLE_SIZE = 256
 
 
-def pilot_rows(points: Sample, geometry: Geometry | None = None, size: int = PILOT_SIZE) -> Indices:
+def subsample_rows(
+    points: Sample, geometry: Geometry | None = None, size: int = SUBSAMPLE_SIZE
+) -> Indices:
     """About `size` random rows. For rows of numbers, the points do not depend on their order."""
     if len(points) <= size:
         return np.arange(len(points))
@@ -29,14 +31,14 @@ def pilot_rows(points: Sample, geometry: Geometry | None = None, size: int = PIL
     return np.argsort(np.concatenate(heights))[ranks]
 
 
-def pilot_distances(points: Sample, geometry: Geometry) -> Floats:
-    """The non-zero distances within the pilot, sorted; a single 1 if all points are equal."""
-    pilot = points[pilot_rows(points, geometry)]
-    distances = geometry.distances(pilot, pilot)[~np.tri(len(pilot), dtype=bool)]
+def subsample_distances(points: Sample, geometry: Geometry) -> Floats:
+    """The non-zero distances within the subsample, sorted; a single 1 if all points are equal."""
+    subsample = points[subsample_rows(points, geometry)]
+    distances = geometry.distances(subsample, subsample)[~np.tri(len(subsample), dtype=bool)]
     return np.sort(distances[distances > 0]) if distances.any() else np.ones(1)
 
 
 def nearly_constant(kernel: Kernel, points: Sample, share: float) -> bool:
     """Whether the part of `kernel` that an MMD sees is under this `share` of it, yet it varies."""
-    gram = kernel(points[pilot_rows(points, size=32)])
+    gram = kernel(points[subsample_rows(points, size=32)])
     return bool(np.ptp(gram) > 0 and np.abs(centred(gram)).max() < share * np.abs(gram).max())
