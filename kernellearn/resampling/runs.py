@@ -71,8 +71,10 @@ def _at_jumps(levels: Series, distances: Floats) -> NDArray[np.bool_] | None:
     if noise > _MOST_NOISE or (borders.mean() < 0.025 and distances[borders].mean() < 20 * noise):
         return None
     # In a series that moves on between its jumps, neighbours are more alike than a run's rows are.
+    # The widest run is passed over, since it may be two subjects whose border was missed.
     runs = levels.cut(np.flatnonzero(borders) + 1)
-    spread = np.sum(runs.centred().values ** 2, axis=0)
+    squares = np.add.reduceat(runs.centred().values ** 2, runs.starts)
+    spread = squares.sum(axis=0) - squares.max(axis=0)
     if (spread > 1.5 * np.sum(np.diff(levels.values, axis=0)[within] ** 2, axis=0) + 1e-9).any():
         return None
     return borders if _start_afresh(levels, distances, borders) else None
