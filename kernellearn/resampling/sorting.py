@@ -151,6 +151,9 @@ def running_totals(series: Series) -> NDArray[np.bool_]:
     firsts = series.values[series.starts][:, columns]
     lasts = series.values[series.starts + series.lengths - 1][:, columns]
     restarts = (np.ptp(firsts, axis=0) < 8 * step) & (np.ptp(lasts, axis=0) > 6 * step)
+    # Totals of one kind rise equally fast. If these do not, they differ however they are read.
+    paces = (lasts - firsts) / (series.lengths[:, None] - 1)
+    restarts &= np.ptp(paces, axis=0) < 5 * steps.std(axis=0) * math.sqrt(2 / series.lengths.min())
     goes_on = (np.abs(firsts[1:] - lasts[:-1]) < 8 * step).any(axis=0)
     totals[columns] = steady & (regular | unrelated | restarts | goes_on)
     return totals

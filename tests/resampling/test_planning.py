@@ -89,6 +89,11 @@ def test_a_walk_and_a_total_are_named_and_the_other_columns_tested(rng):
     assert result.auc < 0.85
 
 
+def test_sorted_uniform_samples_of_unlike_ranges_are_no_totals(rng):
+    x, y = np.sort(rng.uniform(0, [[1], [2]], (2, 300)))
+    assert kl.two_sample_test(x, y, **QUICK).pvalue <= 0.01
+
+
 def test_copies_are_not_the_better_model(rng):
     real, fresh, other = rng.normal(size=(3, 200, 5))
     result = kl.relative_test(real, np.r_[real[:140], fresh[:60]], other, rng=0)
