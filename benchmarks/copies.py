@@ -1,16 +1,18 @@
 """How well `find_copies` finds planted copies in real tables, and how it scales.
 
-    python -m benchmarks.copies --data DIR [--parts found fresh memory] [--tables NAME ...]
+    python -m benchmarks.copies --data DIR [--parts found fresh twins memory] [--tables NAME ...]
 
 DIR holds tables/NAME.csv.gz, each with 10,000 rows or more.
 """
 
 import argparse
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import kernellearn as kl
 from benchmarks.harness import in_fresh_process, print_table
@@ -56,11 +58,33 @@ def found(table, change, runs):
     ]
 
 
-def fresh(table, runs):
+def from_a_copula(real, rng):
+    """Rows of a Gaussian copula with the real columns' own values. It knows no whole row."""
+    ranks = real.rank(na_option="top")
+    correlations = np.corrcoef(stats.norm.ppf(ranks.T / (ROWS + 1)))
+    scores = rng.multivariate_normal(np.zeros(len(correlations)), correlations, ROWS)
+    places = zip(real, (ROWS * stats.norm.cdf(scores.T)).astype(int), strict=True)
+    return pd.DataFrame({n: real[n].array[ranks[n].to_numpy().argsort()[at]] for n, at in places})
+
+
+def false_alarms(draw, runs):
     rngs = (np.random.default_rng([run, 2]) for run in range(runs))
-    return (
-        f"{np.mean([kl.find_copies(*halves(table, r), n_resamples=199).found for r in rngs]):.1%}"
-    )
+    alarms = sum(kl.find_copies(*draw(rng), n_resamples=199, rng=rng).found for rng in rngs)
+    return f"{alarms} of {runs}"
+
+
+def fresh(table, runs):
+    def generated(rng):
+        real = next(halves(table, rng))
+        return real, from_a_copula(real, rng)
+
+    return false_alarms(lambda rng: halves(table, rng), runs), false_alarms(generated, runs // 10)
+
+
+def with_twins(count, rng):
+    """Two halves of a small table in which so many rows stand twice."""
+    rows = rng.normal(size=(300 - count, 4))
+    return rng.permutation(np.r_[rows, rows[:count]]).reshape(2, 150, 4)
 
 
 def large(rows):
@@ -78,22 +102,31 @@ def large(rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of data sets")
-    parser.add_argument("--parts", nargs="+", default=["found", "fresh", "memory"])
+    parser.add_argument("--parts", nargs="+", default=["found", "fresh", "twins", "memory"])
     parser.add_argument(
         "--tables", nargs="+", default=["credit_card_default", "protein_casp", "bike_sharing"]
     )
-    parser.add_argument("--runs", type=int, default=134, help="for each table; a tenth for copies")
+    parser.add_argument("--runs", type=int, default=134, help="of fresh rows, for each table")
     options = parser.parse_args()
     tables = {n: pd.read_csv(options.data / "tables" / f"{n}.csv.gz") for n in options.tables}
     if "found" in options.parts:
         cases = ((n, change) for n in tables for change in (with_noise, with_a_new_cell))
         print_table(
             ["Table", "Copies", "Runs that alarm", "Pairs right", "Copies listed"],
-            ([n, c.__name__, *found(tables[n], c, max(options.runs // 10, 1))] for n, c in cases),
+            (
+                [n, c.__name__, *found(tables[n], c, max(options.runs * 3 // 10, 1))]
+                for n, c in cases
+            ),
         )
     if "fresh" in options.parts:
         print_table(
-            ["Table", "False alarms"], ([n, fresh(t, options.runs)] for n, t in tables.items())
+            ["Table", "Alarms on fresh rows", "On a copula's rows"],
+            ([n, *fresh(t, options.runs)] for n, t in tables.items()),
+        )
+    if "twins" in options.parts:
+        print_table(
+            ["Natural twins", "False alarms"],
+            ([n, false_alarms(partial(with_twins, n), 3 * options.runs)] for n in (2, 5, 7, 12)),
         )
     if "memory" in options.parts:
         result, peak = in_fresh_process(large, 200_000)

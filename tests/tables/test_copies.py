@@ -11,7 +11,9 @@ import kernellearn as kl
 from kernellearn.cli import main
 from kernellearn.pairs import nearest
 from kernellearn.runtime.runner import Runner
-from kernellearn.tables.copying.excess import cells_of, inside, region_sums
+from kernellearn.samples import Sample
+from kernellearn.tables.copying.excess import cells_of, region_sums
+from kernellearn.tables.copying.twins import Twins
 
 
 def people(rng, rows=400):
@@ -35,8 +37,14 @@ def test_the_nearest_rows_are_those_of_a_full_search(rng, monkeypatch):
 
 def test_sums_over_regions_count_the_rows_inside(rng):
     cells = cells_of(rng.poisson(3, (2, 200)) ** 3.0, rng.random((2, 200)), np.arange(200))
-    sums = region_sums(cells, 1.0)
-    assert all(sums[at] == inside(cells, at).sum() for at in rng.integers(len(sums), size=50))
+    levels, bands = np.divmod(cells % (16 * 11), 11)
+    expected = [
+        np.sum((own >= 0) & (level >= low) & (level <= high) & (band <= bound))
+        for own, level, band in zip(cells, levels, bands, strict=True)
+        for low, high in zip(*np.triu_indices(16), strict=True)
+        for bound in range(11)
+    ]
+    assert region_sums(cells, 1.0).tolist() == expected
 
 
 @pytest.mark.parametrize("has_holdout", [False, True])
@@ -85,10 +93,42 @@ def test_one_whole_row_in_common_is_listed_though_no_test_can_judge_it(rng):
     assert (result.found, result.pairs) == (False, [{"real": 7, "synthetic": 300, "distance": 0}])
 
 
-def test_ten_exact_copies_leave_no_doubt(rng):
-    real = rng.normal(size=(150, 3))
-    result = kl.find_copies(real, np.r_[rng.normal(size=(150, 3)), real[:10]])
-    assert (result.pvalue, len(result.pairs)) == (0.001, 10)
+@pytest.mark.parametrize("has_holdout", [False, True])
+def test_each_exact_copy_halves_the_pvalue(has_holdout, rng):
+    real, made, holdout = rng.normal(size=(3, 150, 3))
+    for count in (3, 7, 12):
+        made[:count] = real[:count]
+        result = kl.find_copies(real, made, holdout=holdout if has_holdout else None)
+        assert 0.4 * 0.5**count < result.pvalue <= max(3 * 0.5**count, 0.002)
+        assert len(result.pairs) == count
+
+
+def test_twins_within_either_table_speak_for_chance(rng):
+    rows = rng.normal(size=(30, 3))[[*range(30), 0, 1, 2, 29]]
+    rows[3] = rows[4]
+    assert Twins.within(Sample(rows), 10) == (3, 5, 10 * 24 / (34 * 33 / 2))
+
+
+def test_a_cell_that_moves_a_copy_far_away_does_not_hide_it(rng):
+    real, made = rng.normal(size=(2, 1000, 4))
+    made[:30] = np.c_[real[:30, :3], -real[:30, 3]]
+    assert sum(pair.real == pair.synthetic for pair in find(real, made).pairs) >= 27
+
+
+def test_noisy_copies_are_told_from_natural_twins_by_their_direction(rng):
+    mix = rng.normal(size=(3, 6))
+    places = rng.normal(size=(1000, 3))
+    places[:300] = places[300:600] + rng.normal(0, 0.01, (300, 3))
+    real, made = rng.permutation(places @ mix).reshape(2, 500, 6)
+    made[:30] = real[:30] + rng.normal(0, 0.01, (30, 6)) * real.std(axis=0)
+    pairs = find(real, made).pairs
+    assert sum(pair.real == pair.synthetic for pair in pairs) >= max(20, 0.85 * len(pairs))
+
+
+def test_a_generator_that_does_not_round_has_copied_nothing(rng):
+    real, made = rng.normal(size=(2, 1000, 3))
+    real[:, 0], made[:, 0] = real[:, 0].round(), made[:, 0].round() + rng.normal(0, 0.001, 1000)
+    assert not find(real, made).found
 
 
 def test_hopeless_tables_are_refused(rng):

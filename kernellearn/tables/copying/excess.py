@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.special import xlogy
 
-from kernellearn.arrays import Mask
 from kernellearn.inference.driver import Evaluation, Pooled, Statistic
+from kernellearn.inference.fused import surprisal
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.design import Design
 from kernellearn.samples import Floats, Indices
+from kernellearn.tables.copying.twins import Twins
 
 _RATIOS = np.array([0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8])
 # A ratio above a half marks a copy only in wide tables, where hardly any fresh row has one.
@@ -51,29 +52,25 @@ def _by_region(by_cell: Any) -> Floats:
     return np.asarray(grid[:, _HIGHS + 1] - grid[:, _LOWS]).reshape(-1, *by_cell.shape[1:])
 
 
-def inside(cells: Indices, region: int) -> Mask:
-    """Which rows lie in a region."""
-    measure, span, band = np.unravel_index(region, (len(cells), len(_LOWS), len(_RATIOS)))
-    levels, bands = np.divmod(cells[measure] % _CELLS, len(_RATIOS))
-    within = (levels >= _LOWS[span]) & (levels <= _HIGHS[span]) & (bands <= band)
-    return np.asarray(within & (cells[measure] >= 0))
-
-
-@dataclass(frozen=True, kw_only=True)
-class ExcessEvaluation(Evaluation):
-    """The statistic in every split, and the `region` that gave its observed value."""
-
-    region: int = 0
-
-
 @dataclass(frozen=True)
-class Excess(Statistic[Labellings, ExcessEvaluation]):
-    """The largest log likelihood ratio of a region that holds more than its share of x's rows."""
+class Excess(Statistic[Labellings, Evaluation]):
+    """The largest log likelihood ratio of a region that holds more than its share of x's rows.
+
+    A handful of exact twins would drown among so many regions, and have a say of their own.
+    """
 
     cells: Indices
     design: Design
+    twins: Twins
 
-    def evaluate(self, pooled: Pooled, resamples: Labellings) -> ExcessEvaluation:
+    def evaluate(self, pooled: Pooled, resamples: Labellings) -> Evaluation:
+        regions = surprisal(self._likelihood_ratios(resamples)[None], 1e-6)[0]
+        # The regions count the twins too. Drawing them apart from each other errs on the safe side.
+        return Evaluation(
+            np.maximum(regions, self.twins.surprisals(len(regions), pooled.rng)), 1e-4
+        )
+
+    def _likelihood_ratios(self, resamples: Labellings) -> Floats:
         cells, strata, in_x = self.cells, self.design.strata, self.design.in_x
         shares = (np.bincount(strata, in_x) / np.bincount(strata))[strata]
         totals, expected = region_sums(cells, 1.0), region_sums(cells, shares)
@@ -89,6 +86,4 @@ class Excess(Statistic[Labellings, ExcessEvaluation]):
         total, mean = totals[regions, None], expected[regions, None]
         ratios = xlogy(found, found / (mean + 1e-9))
         ratios += xlogy(total - found, (total - found) / (total - mean + 1e-9).clip(1e-9))
-        ratios *= found > mean + 1e-6
-        best = int(regions[ratios[:, 0].argmax()])
-        return ExcessEvaluation(ratios.max(axis=0), 1e-6, region=best)
+        return np.asarray((ratios * (found > mean + 1e-6)).max(axis=0))

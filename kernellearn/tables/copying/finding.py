@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import gammainc
 
 from kernellearn import arguments
 from kernellearn.arrays import Mask
@@ -17,19 +16,19 @@ from kernellearn.pairs.nearest import MOST_EXACT_ROWS
 from kernellearn.ranks import mid_ranks
 from kernellearn.resampling.design import Design, least_pvalue
 from kernellearn.resampling.permutations import Permutations
-from kernellearn.samples import Floats, Indices, Sample
-from kernellearn.tables.copying.excess import Excess, cells_of, inside, region_sums
+from kernellearn.samples import Indices, Sample
+from kernellearn.tables.copying.excess import Excess, cells_of
+from kernellearn.tables.copying.listing import clear_and_suspect
 from kernellearn.tables.copying.nearness import Nearness
 from kernellearn.tables.copying.result import Copies
+from kernellearn.tables.copying.twins import Twins
 from kernellearn.tables.preparation import PreparedTables, prepare
 from kernellearn.tables.result import Record
 from kernellearn.tables.settings import ComparisonSettings
 
 _ROWS_A_STRATUM, _MOST_STRATA = 100, 5
-# Fresh rows that show no twin might have shown this many on average, but for luck.
-_UNSEEN_TWINS = 2.0
-# A region is clear if it holds this many times the rows that chance would put there.
-_CLEAR, _LEAST_GAIN, _MOST_REGIONS = 6.0, 5, 4
+# Two samples of one law stay within this Kolmogorov distance, scaled, in all but 1 of 8,000 cases.
+_ALIKE = 2.2
 
 
 def find_copies(
@@ -78,6 +77,10 @@ def find_copies(
     near = Nearness.of(given, m, options.rng, options.runner)
     made, fresh = np.arange(m, m + n), np.arange(m) if holdout is None else np.arange(m + n, rows)
     cells = cells_of(near.gaps, near.ratios, fresh)
+    if by_traits := _have_like_traits(near, (cells < 0).all(axis=0), made, fresh):
+        # Levels are on a log scale, on which these powers spread each trait over a dozen or more.
+        gaps = np.array([*near.gaps, 2 ** (10 * near.traits[0]), near.traits[1] ** 3])
+        cells = cells_of(gaps, near.ratios[[0, 1, 2, 0, 0]], fresh)
     # Rows are compared where real ones are about equally dense. A generator that merely favours
     # dense places, where all gaps are small, has copied nothing.
     count = np.clip(len(fresh) // _ROWS_A_STRATUM, 1, _MOST_STRATA)
@@ -86,21 +89,27 @@ def find_copies(
     tested = np.r_[made, _one_of_each_pair(near) if holdout is None else fresh]
     design = Design.of(n, len(tested) - n, strata=strata[tested])
     require_reach(least_pvalue(1 * design.in_x, design.strata), alpha)
-    statistic = Excess(cells[:, tested], design)
+    is_twin = near.ratios[0] == 0
+    twins = (
+        Twins.within(given.points, m)
+        if holdout is None
+        else Twins(is_twin[made].sum(), is_twin[m:].sum(), n / (rows - m))
+    )
+    statistic = Excess(cells[:, tested], design, twins)
     outcome = run_test(Sample(near.room[tested, None]), Permutations(design), statistic, options)
 
-    # Each fresh row stands for so many synthetic ones of its stratum.
-    made_in, fresh_in = (np.bincount(strata[own], minlength=count) for own in (made, fresh))
-    is_made, chance = np.zeros((2, rows))
-    is_made[made], chance[fresh] = 1, (made_in / np.maximum(fresh_in, 1))[strata[fresh]]
-    # Whole rows in common are telling by themselves if no fresh row has such a twin.
-    clear = suspect = (near.ratios[0] == 0) & (near.ratios[0, fresh] > 0).all()
-    twins = float(gammainc(clear.sum(), _UNSEEN_TWINS * n / len(fresh))) if clear.any() else 1.0
-    pvalue = min(outcome.pvalue, max(twins, 1 / (options.n_resamples + 1)))
-    if outcome.pvalue <= alpha:
-        strongest = inside(cells, outcome.evaluation.region)
-        clear = _clear_rows(cells, is_made, chance, clear)
-        clear, suspect = clear if clear.any() else strongest, clear | strongest
+    # Each fresh row that was tested stands for so many synthetic ones of its stratum.
+    made_in, fresh_in = (np.bincount(strata[own], minlength=count) for own in np.split(tested, [n]))
+    pvalue, (is_made, chance) = outcome.pvalue, np.zeros((2, rows))
+    is_made[made] = 1
+    chance[tested[n:]] = (made_in.clip(1) / fresh_in.clip(1))[strata[tested[n:]]]
+    # Whole rows in common are worth a look, whatever the test says, if no fresh row has a twin.
+    clear, suspect = np.tile(is_twin & ~is_twin[fresh].any(), (2, 1))
+    if pvalue <= alpha:
+        close = tested[(cells[:, tested] >= 0).any(axis=0) & ~clear[tested]]
+        surely, maybe = clear_and_suspect(near, close, chance, by_traits, options.rng)
+        if len(surely) or not clear.any():
+            clear[surely if len(surely) else maybe] = suspect[maybe] = True
     share = (is_made - chance)[suspect].sum() / max(n - chance[suspect].sum(), 1)
 
     pairs, notes = _pairs(given, near, made[clear[made]]), [*given.notes, *options.notes]
@@ -146,12 +155,15 @@ def _one_of_each_pair(near: Nearness) -> Indices:
     return np.argsort(keys, kind="stable")[::2]
 
 
-def _clear_rows(cells: Indices, made: Floats, chance: Floats, clear: Mask) -> Mask:
-    """The rows that are `clear`, and a few regions that hold far more than `chance` explains."""
-    for _ in range(_MOST_REGIONS):
-        gains = region_sums(cells, (made - _CLEAR * chance) * ~clear)
-        # Among many regions, some hold a few synthetic rows and no fresh one by luck.
-        if gains.max() < _LEAST_GAIN * (1 + clear.any()) * chance.max(initial=1):
-            break
-        clear = clear | inside(cells, int(gains.argmax()))
-    return clear
+def _have_like_traits(near: Nearness, is_far: Mask, made: Indices, fresh: Indices) -> bool:
+    """Whether the synthetic rows that are near no real one have the traits of fresh ones.
+
+    A generator that rounds differently, or misses a correlation, has odd traits in all its rows,
+    and so in those that are near by chance. Traits then say nothing of copying.
+    """
+    sides = [own[is_far[own]] for own in (made, fresh)]
+    if not all(map(len, sides)):
+        return False
+    limit = _ALIKE * np.sqrt(sum(1 / len(own) for own in sides))
+    below = [[np.sort(t[own]).searchsorted(t) / len(own) for t in near.traits] for own in sides]
+    return bool(np.abs(np.subtract(*below)).max() <= limit)

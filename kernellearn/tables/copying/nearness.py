@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from kernellearn.arrays import Mask
+from kernellearn.columns.column import Column
 from kernellearn.errors import InputError
 from kernellearn.inference.inputs import Inputs
 from kernellearn.pairs.nearest import nearest_rows
@@ -19,8 +21,9 @@ from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
 _CANDIDATES, _NEXT, _FEWEST_TO_TRIM = 8, 3, 6
+_ORDERS, _MOST_COLUMNS_FOR_DIRECTIONS = 8, 300
 # A record that chance would repeat this often is a common value, and no one's own.
-_COMMON = 0.3
+COMMON = 0.3
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -32,6 +35,9 @@ class Nearness(NamedTuple):
         gaps: The measure between the row and its partner.
         ratios: That gap over the mean gap to the next few real rows; 1 if chance explains it.
         distances: The distance to the partner, whichever measure chose it.
+        traits: In place of the measures, two traits of the step to the nearest row: the share of
+            cells that it changes, and how odd its direction is. Noise touches many cells and goes
+            any way, whereas a table's own twins differ in few, and along its correlations.
         room: For each row alone, the mean distance to the next few real rows.
         records: For each real row alone, the first one that it equals.
     """
@@ -40,6 +46,7 @@ class Nearness(NamedTuple):
     gaps: Floats
     ratios: Floats
     distances: Floats
+    traits: Floats
     room: Floats
     records: Indices
 
@@ -57,24 +64,29 @@ class Nearness(NamedTuple):
         alone = np.flatnonzero(counts[records] == 1)
         found[alone, :-1] = found[alone, 1:]
         found = found[:, :-1]
+        codes = [_codes(column) for column in given.columns.values()]
+        found = np.hstack([found, _alike(codes, firsts, counts[records] == 1, rng)])
 
         distances, trimmed = _distances(points, found, given.positions)
         is_common = np.zeros(real, bool)
-        is_common[firsts] = equal_by_chance(given.points, firsts, counts) >= _COMMON
-        by_chance, each = (distances[:, 0] == 0) & is_common[found[:, 0]], np.arange(len(found))
-
-        parts, (shares, changed) = [], _differing(given, found)
-        for measure in (distances, trimmed, shares):
-            best, ordered = measure.argmin(axis=1), np.sort(measure, axis=1)
+        is_common[firsts] = equal_by_chance(given.points, firsts, counts) >= COMMON
+        # So is one that stands far more often than most, such as a row of zeros.
+        is_common[firsts] |= counts > _NEXT * np.median(counts)
+        each = np.arange(len(found))
+        repeats = [(found[:, :at] == found[:, [at]]).any(axis=1) for at in range(found.shape[1])]
+        parts, is_void = [], np.transpose(repeats)
+        for measure in (distances, trimmed, _differing(codes, found)):
+            measure[is_void] = np.inf
+            best, ordered = measure.argmin(axis=1), np.sort(measure, axis=1)[:, :count]
             gaps, room = ordered[:, 0], ordered[:, 1 : 1 + _NEXT].mean(axis=1)
-            ratios = np.divide(gaps, room, out=np.ones(len(gaps)), where=(room > 0) & ~by_chance)
+            is_telling = (room > 0) & ~is_common[found[each, best]] & ~is_common[found[:, 0]]
+            ratios = np.divide(gaps, room, out=np.ones(len(gaps)), where=is_telling)
             parts.append((found[each, best], gaps, ratios, distances[each, best]))
-        # Noise touches many cells, where a table's own twins differ in few. So the first measure
-        # is used again, with a gap that doubles for every tenth of the cells that changed.
-        parts.append((parts[0][0], 2 ** (10 * changed), *parts[0][2:]))
-        room = distances[:, 1 : 1 + _NEXT].mean(axis=1)
-        partners, gaps, ratios, distances = map(np.array, zip(*parts, strict=True))
-        return cls(partners, gaps, ratios, distances, room, firsts[records])
+        partners, gaps, ratios, apart = map(np.array, zip(*parts, strict=True))
+        changed = np.mean([own != own[partners[0]] for own in codes], axis=0)
+        traits = np.array([changed, _oddness(points, partners[0], found[:, 1])])
+        room = distances[:, 1 : min(1 + _NEXT, count)].mean(axis=1)
+        return cls(partners, gaps, ratios, apart, traits, room, firsts[records])
 
 
 def _coordinates(given: Inputs, real: int) -> NDArray[Any]:
@@ -110,18 +122,62 @@ def _distances(points: NDArray[Any], found: Indices, positions: list[Indices]) -
     return np.sqrt(squares)
 
 
-def _differing(given: Inputs, found: Indices) -> tuple[Floats, Floats]:
-    """The share of cells in which each row differs from those `found`, and from the first alone.
+def _codes(column: Column) -> Indices:
+    """A number for each cell, which equal cells share."""
+    cells = column.values.reshape(len(column.values), -1)[:, 0]
+    return np.asarray(pd.factorize(cells, use_na_sentinel=False)[0])
 
-    In the former, rare values weigh more.
+
+def _alike(
+    codes: list[Indices], firsts: Indices, is_alone: Mask, rng: np.random.Generator
+) -> Indices:
+    """For each row, some of the real rows `firsts` that share many of its cells.
+
+    A replaced cell may move a copy far from its original. But sorted by the columns in a random
+    order, the two mostly stand side by side (Bawa, Condie and Ganesan, "LSH Forest").
     """
-    (differing, total), changed = np.zeros((2, *found.shape)), np.zeros(len(found))
-    for column in given.columns.values():
-        cells = column.values.reshape(len(found), -1)[:, 0]
-        codes = pd.factorize(cells, use_na_sentinel=False)[0]
-        surprisals = np.log(len(codes) / np.bincount(codes))[codes]
+    found = np.empty((len(codes[0]), _ORDERS), np.intp)
+    widths, each = [int(own.max()).bit_length() for own in codes], np.arange(len(found))
+    for own in found.T:
+        keys, free = np.zeros(len(found), np.int64), 62
+        for at in rng.permutation(len(codes)):
+            if widths[at] <= free:
+                keys, free = keys << widths[at] | codes[at], free - widths[at]
+        ordered = firsts[np.argsort(keys[firsts])]
+        places = keys[ordered].searchsorted(keys)
+        around = ordered[np.clip(places + np.c_[[-1, 0, 1]], 0, len(ordered) - 1)]
+        unlike = keys[around] ^ keys
+        unlike[:, : len(is_alone)][(around == each)[:, : len(is_alone)] & is_alone] = 1 << 62
+        own[:] = around[unlike.argmin(axis=0), each]
+    return found
+
+
+def _differing(codes: list[Indices], found: Indices) -> Floats:
+    """The share of cells in which each row differs from those `found`. Rare values weigh more."""
+    differing, total = np.zeros((2, *found.shape))
+    for own in codes:
+        surprisals = np.log(len(own) / np.bincount(own))[own]
         weights = surprisals[found] + surprisals[:, None]
-        differing += weights * (codes[found] != codes[:, None])
+        differing += weights * (own[found] != own[:, None])
         total += weights
-        changed += codes[found[:, 0]] != codes
-    return differing / np.maximum(total, 1e-300), changed / len(given.columns)
+    return differing / np.maximum(total, 1e-300)
+
+
+def _oddness(points: NDArray[Any], partners: Indices, seconds: Indices) -> Floats:
+    """How unusual the direction from each row to its partner is, by Mahalanobis's distance.
+
+    The directions to the second nearest rows show what is usual.
+    """
+
+    def directions(rows: slice, others: Indices) -> NDArray[Any]:
+        steps = points[others[rows]] - points[rows]
+        return np.asarray(steps / (np.linalg.norm(steps, axis=1, keepdims=True) + 1e-30))
+
+    rows, width = points.shape
+    if width > min(_MOST_COLUMNS_FOR_DIRECTIONS, rows):
+        return np.ones(rows)
+    usual = directions(slice(None, None, 1 + rows * width // _CELLS_AT_ONCE), seconds).astype(float)
+    precision = np.linalg.inv(width * usual.T @ usual / len(usual) + 1e-3 * np.eye(width))
+    step = 1 + _CELLS_AT_ONCE // width
+    own = (directions(slice(start, start + step), partners) for start in range(0, rows, step))
+    return np.sqrt(np.concatenate([((some @ precision) * some).sum(axis=1) for some in own]))
