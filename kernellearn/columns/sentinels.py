@@ -1,4 +1,4 @@
-"""Numbers that probably stand for a missing value, such as -999. They are noted, never removed."""
+"""Numbers that probably stand for a missing value, such as -999. A test keeps them as values."""
 
 import re
 
@@ -11,6 +11,7 @@ from kernellearn.messages import counted, quoted
 _CUSTOMARY = re.compile(
     r"-9|-?(9+[789]|888+|777+)(\.9+)?|-?3276[78]|65535|-?214748364[78]|4294967295|-?[\d.]+e\+[23]\d"
 )
+_FAR = 3
 
 
 def sentinel_notes(name: str, values: Floats) -> list[str]:
@@ -31,6 +32,27 @@ def sentinel_notes(name: str, values: Floats) -> list[str]:
                 "missing=)."
             )
     return notes
+
+
+def without_codes(values: Floats) -> tuple[Floats, str]:
+    """The values with NaN for those that are codes beyond reasonable doubt; and these, in words.
+
+    Such a code is customary. It lies several times the other values' range away from them, or
+    far below zero where they are never negative.
+    """
+    finite = values[np.isfinite(values)]
+    if not len(finite) or not (is_customary(finite.min()) or is_customary(finite.max())):
+        return values, ""
+    distinct = np.unique(finite)
+    ends = np.unique(np.r_[distinct[:3], distinct[-3:]])
+    rest = np.setdiff1d(distinct, [value for value in ends if is_customary(value)])
+    if len(rest) < 3:
+        return values, ""
+    low, high = rest[0], rest[-1]
+    is_far = np.maximum(low - ends, ends - high) > _FAR * (high - low)
+    codes = ends[is_far | ((ends <= -99) & (low >= 0))]
+    words = " and ".join(f"{code:.15g}" for code in codes)
+    return np.where(np.isin(values, codes), np.nan, values), words
 
 
 def is_customary(value: float) -> bool:

@@ -6,6 +6,7 @@ import pandas as pd
 from kernellearn.columns.column import Column
 from kernellearn.columns.dates import DAY
 from kernellearn.columns.for_tests import places
+from kernellearn.columns.sentinels import without_codes
 from kernellearn.inference.by_column.effects import mean_differences
 from kernellearn.inference.by_column.pvalues import qvalues
 from kernellearn.inference.subsets import Subset
@@ -90,8 +91,11 @@ def effects(
 
 def _measured(column: Column) -> tuple[str, Floats]:
     """What has a mean in a column, in words and in numbers. If nothing has, they are all NaN."""
-    if column.kind in ("number", "boolean"):
-        return "mean" if column.kind == "number" else "share of True", column.values
+    if column.kind == "number":
+        values, codes = without_codes(column.values)
+        return f"mean, without {codes}" if codes else "mean", values
+    if column.kind == "boolean":
+        return "share of True", column.values
     if column.kind == "date":
         return "mean, in days", column.values / DAY
     if column.kind == "category" and len(pd.unique(column.values[~column.missing])) == 2:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kernellearn.columns.column import Column
+from kernellearn.columns.sentinels import without_codes
 from kernellearn.inference.wording import apart, beyond, exactly
 from kernellearn.messages import listed, quoted
 from kernellearn.samples import Floats
@@ -46,7 +47,7 @@ def describe(column: Column, balance: Balance) -> tuple[str, float]:
 
 def describe_centre(column: Column, balance: Balance) -> tuple[str, float]:
     """As `describe`, but of a column of finite numbers only the means, which takes no search."""
-    if column.kind != "number" or not np.isfinite(column.values).all():
+    if column.kind != "number" or not np.isfinite(without_codes(column.values)[0]).all():
         return describe(column, balance)
     return "mean {} → {}".format(*apart(*balance.means(column.values))), 0.0
 

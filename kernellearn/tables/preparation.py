@@ -10,11 +10,12 @@ from kernellearn.arrays import Mask
 from kernellearn.columns.for_tests import encoding_for_tests
 from kernellearn.columns.schema import TablePool
 from kernellearn.columns.selection import ColumnSelection
+from kernellearn.columns.sentinels import without_codes
 from kernellearn.columns.table import Table
 from kernellearn.errors import InputError
 from kernellearn.inference.adjustment.covariates import Covariates
 from kernellearn.inference.inputs import Inputs
-from kernellearn.messages import option
+from kernellearn.messages import option, quoted
 from kernellearn.samples import Sample
 from kernellearn.tables.settings import ComparisonSettings
 
@@ -96,6 +97,7 @@ def prepare(
         pool, [*design.values()], settings.ignore, settings.only, covariates=held
     )
     chosen.notes += pool.notes_on(held)
+    covariates = _covariates(pool, held, chosen.notes) if held else None
     # A report calls every column by its tidy name.
     schema = replace(pool.schema(chosen.columns), keys=tuple(chosen.columns))
     called = "xy" if len(sources) == 2 else map(str, range(len(sources)))
@@ -108,15 +110,20 @@ def prepare(
         left_out=chosen.left_out,
         changes=chosen.changes,
         present=chosen.present,
-        covariates=_covariates(pool, held) if held else None,
+        covariates=covariates,
     )
 
 
-def _covariates(pool: TablePool, names: list[str]) -> Covariates:
+def _covariates(pool: TablePool, names: list[str], notes: list[str]) -> Covariates:
     pool.require_one_type(names)
     # Codes under a name such as "site_id" are categories, though they may be spelled as numbers.
     kinds = {name: "category" if pool.guess(name).field.is_id else None for name in names}
     columns = {name: pool.column(name, kind).checked() for name, kind in kinds.items()}
+    for name in (name for name in names if columns[name].kind == "number"):
+        values, codes = without_codes(columns[name].values)
+        if codes:
+            columns[name] = replace(columns[name], values=values)
+            notes.append(f"In the covariate {quoted(name)}, {codes} was read as missing.")
     encoding = encoding_for_tests(replace(pool.schema(columns), keys=(*columns,)), columns, [])
     points = Sample.of(encoding.of_matrix(encoding.matrix(columns)))
     return Covariates.of(Inputs(points, {}, encoding=encoding, columns=columns))

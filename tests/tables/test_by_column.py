@@ -120,3 +120,16 @@ def test_the_table_has_every_kind_of_column(rng, tmp_path):
     written = pd.read_csv(tmp_path / "t.csv")
     assert written.loc[0, ["x", "y", "name"]].tolist() == ["arm = a", "arm = b", "'=dose"]
     assert written.loc[0, "effect"] == pytest.approx(frame.loc["=dose", "effect"])
+
+
+def test_a_code_for_missing_stays_out_of_effects_and_covariates(rng):
+    x, y = (pd.DataFrame(rng.normal(50, 9, (40, 3)), columns=["v", "w", "age"]) for _ in "xy")
+    y.loc[:2, "v"], y.loc[3:4, "age"], x.loc[0, "w"] = -999, 999, 99
+    columns = kl.compare(x, y, n_resamples=99).to_frame().set_index("name")
+    assert columns["measure"][["v", "w"]].tolist() == ["mean, without -999", "mean"]
+    assert columns["effect"]["v"] == pytest.approx(y["v"][3:].mean() - x["v"].mean())
+    coded, blank = (
+        kl.compare(x, own, covariates="age", n_resamples=99) for own in (y, y.replace(999, np.nan))
+    )
+    assert coded.columns == blank.columns
+    assert "In the covariate 'age', 999 was read as missing." in coded.notes
