@@ -9,10 +9,12 @@ statsmodels' mixed model and causal-learn's KCI test. Levels and powers use 199 
 import argparse
 import time
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from joblib import Memory
 from scipy import signal, stats
 
 import kernellearn as kl
@@ -50,24 +52,36 @@ def wide(case, rng):
 def column_pvalues(x, y, run):
     """The raw p-values of `compare`, without the time that it takes to judge the columns' kinds."""
     study = plan(Sample(x, y), {"x": len(x), "y": len(y)})
-    options = Options.of(len(study.rows), n_resamples=199, rng=run)
+    seed = np.random.default_rng(run).integers(2**63, size=2)[0]
+    options = Options.of(len(study.rows), n_resamples=199, rng=int(seed))
     outcome = run_test(study.points, Permutations(study.design), Default(), options)
     return raw_pvalues(testing.pooled_evidence(study, outcome, options))
 
 
+def check_the_shortcut():
+    x, y, _ = wide("shift, correlated", np.random.default_rng(0))
+    # `compare` takes the columns in the order of their names.
+    frames = (pd.DataFrame(own[:, :500]).rename(columns="{:03}".format) for own in (x, y))
+    table = kl.compare(*frames, n_resamples=199, rng=1).to_frame().sort_values("name")
+    np.testing.assert_allclose(qvalues(column_pvalues(x[:, :500], y[:, :500], 1)), table["qvalue"])
+
+
 def discoveries(options):
+    check_the_shortcut()
+
     def row(case):
         found = []
-        for run in range(max(options.runs // 50, 1)):
+        # The share of false discoveries varies most among correlated columns.
+        for run in range(max(options.runs // (4 if "correlated" in case else 20), 2)):
             x, y, changed = wide(case, np.random.default_rng([run, 7]))
             ours, welch = column_pvalues(x, y, run), stats.ttest_ind(x, y, equal_var=False)
             ours, welch = (qvalues(pvalues) <= 0.05 for pvalues in (ours, welch.pvalue))
             right = ours[changed].sum()
             found.append([right, welch[changed].sum(), 1 - right / ours.sum() if ours.any() else 0])
-        return [case, len(found), *np.mean(found, axis=0).round(3)]
+        return [case, len(found), *np.mean(found, axis=0).round(3), stats.sem(found)[2].round(3)]
 
-    cases = ["shift", "shift, unlike units", "shift, correlated", "shift, heavy tails"]
-    header = ["Change", "Runs", "Found", "By Welch", "False discovery rate"]
+    cases = ["shift, correlated", "shift", "shift, unlike units", "shift, heavy tails"]
+    header = ["Change", "Runs", "Found", "By Welch", "False discovery rate", "Its standard error"]
     print_table(header, map(row, [*cases, "spread", "shape"]))
 
 
@@ -138,61 +152,102 @@ def kci_pvalue(x, y, z, _):
 
 
 def confounded(options):
-    """Runs go through 1 to 5 covariates, six curves and four kinds of noise."""
+    """Every second run is one of the further cases. A row is printed as soon as it is known."""
 
-    def pvalue(test, run):
+    def pvalue(test, width, run):
+        case = {"run": 10_000 + run // 2, "rows": options.rows, "width": width, "further": run % 2}
         if test == "given":
-            variables = confounded_cases.variables(1000 + run, options.rows, 1 + run % 5)
-            return conditional_pvalue(*variables, 1000 + run)
-        x, y, names = confounded_cases.tables(6000 + run, options.rows, 1 + run % 5)
+            return conditional_pvalue(*confounded_cases.variables(**case), run)
+        x, y, names = confounded_cases.tables(**case)
         pair = prepare([x, y], settings := ComparisonSettings(n_resamples=199, covariates=names))
         return testing.run(pair, settings, np.random.default_rng(run)).test.pvalue
 
-    def row(test):
-        alarms = np.array([pvalue(test, run) <= 0.05 for run in range(options.runs)])
-        return test, *(f"{own.mean():.1%}" for own in (*(alarms[at::5] for at in range(5)), alarms))
+    def row(test, width):
+        alarms = np.array([pvalue(test, width, run) <= 0.05 for run in range(options.runs)])
+        return test, width, *(f"{own.mean():.1%}" for own in (alarms, alarms[::2], alarms[1::2]))
 
-    print_table(["False alarms, by covariates", *"12345", "All"], map(row, ["compare", "given"]))
+    header = ["Test", "Covariates", "False alarms", "In the first cases", "In the further ones"]
+    print_table(header, (row(test, n) for test in ("given", "compare") for n in range(1, 6)))
 
 
 def against_kci(options):
+    kci = Memory(options.cache, verbose=0).cache(kci_pvalue)
+
     def row(link, strength):
-        runs = range(3000, 3000 + max(options.runs // 10, 1))
-        cases = [(*confounded_cases.variables(r, 200, 1 + r % 5, link, strength), r) for r in runs]
-        tests = conditional_pvalue, kci_pvalue
+        runs = range(3000, 3000 + max(options.runs // 5, 1))
+        draw = confounded_cases.variables
+        cases = [(*draw(r // 2, 200, 1 + r % 5, link, strength, r % 2), r) for r in runs]
+        tests = conditional_pvalue, kci
         return link, *(f"{np.mean([test(*c) <= 0.05 for c in cases]):.2f}" for test in tests)
 
     links = {"none": 0, "line": 0.3, "parabola": 0.3, "spread": 0.5, "changing sign": 0.25}
     print_table(["Dependence", "Rejections", "By KCI"], (row(*link) for link in links.items()))
 
 
-def sizes(options):
-    def shifted(rows, rng, width, shift=0.0, scale=1.0, columns=1):
-        x, y = rng.normal(size=(2, rows, width))
-        y[:, :columns] = scale * y[:, :columns] + shift
-        return x, y
+def shifted(rows, rng, width, shift=0.0, scale=1.0, columns=1):
+    x, y = rng.normal(size=(2, rows, width))
+    y[:, :columns] = scale * y[:, :columns] + shift
+    return x, y
 
-    def row(name, rows, *case):
-        rng, answers = np.random.default_rng([rows, 10]), []
-        while len(answers) < max(options.runs // 25, 1):
-            answer = kl.sample_size(*shifted(rows, rng, *case), rng=rng)
-            answers += [answer.rows] * (not answer.is_lower_bound)
-        # The power grows with the rows, so that at the median answer is the median power.
-        median, runs = int(np.median(answers)), max(options.runs // 4, 1)
+
+def correlated(rows, rng):
+    x, y = rng.normal(size=(2, rows, 4))
+    y[:, 1] = 0.7 * y[:, 0] + 0.51**0.5 * y[:, 1]
+    return x, y
+
+
+def contaminated(rows, rng):
+    x, y = rng.lognormal(0, 0.5, size=(2, rows, 2))
+    y[:, 0] += 5 * (rng.random(rows) < 0.15)
+    return x, y
+
+
+def categories(rows, rng):
+    shares = [0.5, 0.3, 0.2], [0.25, 0.35, 0.4]
+    return [{"kind": rng.choice([*"abc"], rows, p=own), "v": rng.random(rows)} for own in shares]
+
+
+# Each difference has its pilot's rows, and roughly the rows that it needs.
+PILOTS = {
+    "A shift in one column": (partial(shifted, width=1, shift=0.8), 80, 32),
+    "A shift in one of ten": (partial(shifted, width=10, shift=0.7), 100, 65),
+    "A small shift in all ten": (partial(shifted, width=10, shift=0.3, columns=10), 60, 45),
+    "A spread in one of three": (partial(shifted, width=3, scale=1.7), 150, 70),
+    "A correlation in two of four": (correlated, 150, 80),
+    "Outliers in a skewed column": (contaminated, 200, 80),
+    "Shares of categories": (categories, 200, 90),
+}
+
+
+def power_curve(draw, around, runs):
+    """The default test's power as a function of the rows, from its probits at three sizes."""
+    rng, grid = np.random.default_rng(around), np.round(around * np.array([0.7, 1, 1.4]))
+
+    def power(rows):
         tests = (
-            kl.two_sample_test(*shifted(median, rng, *case), n_resamples=199, rng=rng)
-            for _ in range(runs)
+            kl.two_sample_test(*draw(rows, rng), n_resamples=499, rng=rng) for _ in range(runs)
         )
-        return name, rows, median, f"{np.mean([test.pvalue <= 0.05 for test in tests]):.2f}"
+        return (sum(test.pvalue <= 0.05 for test in tests) + 0.5) / (runs + 1)
 
-    cases = [
-        ("A shift in one column", 80, 1, 0.8),
-        ("A shift in one of ten", 100, 10, 0.7),
-        ("A small shift in all ten", 60, 10, 0.3, 1, 10),
-        ("A spread in one of three", 150, 3, 0, 1.7),
-    ]
-    header = ["Difference", "Pilot's rows", "Median answer", "Power there"]
-    print_table(header, (row(*case) for case in cases))
+    probits = stats.norm.ppf([power(int(rows)) for rows in grid])
+    line = np.polyfit(np.sqrt(grid), probits, 1, w=np.exp(-0.18 * probits**2))
+    return lambda rows: stats.norm.cdf(np.polyval(line, np.sqrt(rows)))
+
+
+def sizes(options):
+    def row(name):
+        (draw, rows, around), answers = PILOTS[name], []
+        power, rng = power_curve(draw, around, options.runs // 4), np.random.default_rng([rows, 11])
+        while len(answers) < max(options.runs // 10, 1):
+            answer = kl.sample_size(*draw(rows, rng), rng=rng)
+            answers += [(answer.rows, *answer.interval)] * (not answer.is_lower_bound)
+        powers, lows, highs = power(np.transpose(answers))
+        quartiles = (f"{value:.2f}" for value in np.quantile(powers, [0.5, 0.25, 0.75]))
+        covered = np.mean((lows <= 0.8) & (highs >= 0.8))
+        return name, rows, int(np.median(answers, axis=0)[0]), *quartiles, f"{covered:.0%}"
+
+    header = ["Difference", "Pilot's rows", "Median answer", "Median power", "Lower quartile"]
+    print_table([*header, "Upper", "Intervals that cover"], map(row, PILOTS))
 
 
 def times(_):
@@ -227,6 +282,7 @@ def main():
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
     parser.add_argument("--runs", type=int, default=400, help="for a level; others take fewer")
     parser.add_argument("--rows", type=int, default=300, help="of the confounded tables")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps KCI's p-values")
     options = parser.parse_args()
     for part in options.parts:
         PARTS[part](options)

@@ -1,9 +1,11 @@
 """Variables on which covariates act through curves. Each case gives a function of the covariates.
 
-A case is a pair of such functions, one for either variable, and a way of adding noise.
+A case is such a function for either variable, and a way of adding noise. The further cases have
+other curves, covariates and errors, and did not serve for tuning.
 """
 
 import numpy as np
+from scipy import stats
 
 
 def index(z):
@@ -17,6 +19,15 @@ CURVES = {
     "step": lambda z: 2.0 * (z[:, 0] > 0.3) - 0.8 + 0.5 * z[:, -1],
     "product": lambda z: np.tanh(2 * z[:, 0]) * z[:, -1] * 1.3,
     "radius": lambda z: 3 * np.exp(-(z**2).mean(axis=1)) - 1.4,
+}
+FURTHER_CURVES = {
+    "exponential": lambda z: np.exp(0.6 * index(z)),
+    "kinks": lambda z: np.abs(z - 0.4).sum(axis=1),
+    "saturation": lambda z: np.tanh(2.5 * index(z)),
+    "largest": lambda z: z.max(axis=1),
+    "peak": lambda z: 1 / (1 + 4 * (z[:, 0] - 0.5) ** 2) + 0.15 * z[:, -1],
+    "cubic": lambda z: np.clip(z**3 - 2 * z, -6, 6).sum(axis=1),
+    "wave in a product": lambda z: np.cos(z[:, 0] * z[:, -1]),
 }
 NOISES = {
     "added": lambda f, z, e: f + 0.5 * e,
@@ -33,25 +44,35 @@ LINKS = {
 }
 
 
-def draw_case(run):
-    """The curve and the noise of a run. Any 24 runs in a row go through all their pairs."""
-    return list(CURVES.values())[run % 6], list(NOISES.values())[run // 6 % 4]
-
-
-def variables(run, rows, width, link="none", strength=0.0):
-    """x, y and z, of which x and y share nothing but z unless there is a `link`."""
-    rng, (curve, noise) = np.random.default_rng([run, rows, width]), draw_case(run)
-    z, (first, second) = rng.normal(size=(rows, width)), rng.normal(size=(2, rows))
-    second += strength * (LINKS[link](first, second, z) - second)
-    return noise(curve(z), z, first), noise(curve(z), z, second), z
-
-
-def tables(run, rows, width, shift=0.0):
-    """Two tables of four columns and the covariates, on which a row's table depends as well."""
-    rng, (curve, _) = np.random.default_rng([run, rows, width, 1]), draw_case(run)
+def draw_case(run, rows, width, rng, further):
+    """The covariates, their effects on two variables, and a function that draws errors."""
     z = rng.normal(size=(rows, width))
-    in_y = rng.random(rows) < 1 / (1 + np.exp(-1.2 * curve(z)))
-    columns = {name: f(curve(z), z, rng.normal(size=rows)) for name, f in NOISES.items()}
+    if not further:
+        return z, [list(CURVES.values())[run % 6](z)] * 2, rng.normal
+    # In turn, the covariates are correlated, uniform and skewed.
+    shared, skewed = rng.normal(size=(rows, 1)), rng.gamma(4, 0.5, z.shape) - 2
+    z = [0.8 * z + 0.6 * shared, rng.uniform(-2, 2, z.shape), skewed][run % 3]
+    curves = list(FURTHER_CURVES.values())
+    first, second = curves[run % 7](z), curves[run // 7 % 7](z)
+    first, second = stats.zscore(first), stats.zscore(second)
+    return z, [first, 0.8 * first + 0.6 * second], lambda size: 0.8 * rng.standard_t(5, size)
+
+
+def variables(run, rows, width, link="none", strength=0.0, further=False):
+    """x, y and z, of which x and y share nothing but z unless there is a `link`."""
+    rng, noise = np.random.default_rng([run, rows, width]), list(NOISES.values())[run // 6 % 4]
+    z, (on_x, on_y), errors = draw_case(run, rows, width, rng, further)
+    first, second = errors(size=(2, rows))
+    second += strength * (LINKS[link](first, second, z) - second)
+    return noise(on_x, z, first), noise(on_y, z, second), z
+
+
+def tables(run, rows, width, shift=0.0, further=False):
+    """Two tables of four columns and the covariates, on which a row's table depends as well."""
+    rng = np.random.default_rng([run, rows, width, 1])
+    z, (on_table, on_columns), errors = draw_case(run, rows, width, rng, further)
+    in_y = rng.random(rows) < 1 / (1 + np.exp(-1.2 * on_table))
+    columns = {name: f(on_columns, z, errors(size=rows)) for name, f in NOISES.items()}
     columns["added"] += shift * in_y
     columns |= {f"z{at}": own for at, own in enumerate(z.T)}
     x, y = ({name: own[side] for name, own in columns.items()} for side in (~in_y, in_y))
