@@ -21,3 +21,10 @@ def test_normal_scores_of_a_table_are_scipys(rows, rng):
     expected = stats.norm.ppf((stats.rankdata(table, axis=0) - 0.5) / rows)
     assert normal_scores(mid_ranks(table)) == pytest.approx(expected)
     assert normal_scores(mid_ranks(table[:, 0])) == pytest.approx(expected[:, 0])
+
+
+def test_the_columns_of_a_table_are_ranked_as_each_is_alone(rng):
+    table, strata, weights = rng.normal(size=(30, 80)).round(1), np.arange(30) % 3, rng.random(30)
+    table[rng.random(table.shape) < 0.1] = np.nan
+    expected = np.column_stack([mid_ranks(column, strata, weights) for column in table.T])
+    assert mid_ranks(table, strata, weights) == pytest.approx(expected)

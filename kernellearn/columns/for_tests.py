@@ -83,7 +83,8 @@ def _filling(values: Floats) -> list[float]:
         return [1, 0, -1, 1]
     size = np.abs(finite).max()
     scale = size if size and not SMALLEST_RANGE**0.5 < size < LARGEST_VALUE**0.5 else 1
-    low, median, high = np.quantile(finite / scale, [0, 0.5, 1])
+    ordered, half = np.sort(finite) / scale, len(finite) // 2
+    low, median, high = ordered[0], (ordered[half] + ordered[~half]) / 2, ordered[-1]
     step = high - low or size / scale or 1.0
     return [scale, median, low - step, high + step]
 

@@ -62,11 +62,11 @@ def omission(field: Field, column: Column, rows: Sequence[Indices]) -> Omission 
         return Omission("empty", tentative=True)
     if column.kind in ("nested", "embedding"):
         return NESTED if column.kind == "nested" else None
-    distinct = pd.unique(column.values[~absent])
-    is_label = distinct.dtype == object or bool((distinct == distinct.round()).all())
+    cells = column.values[~absent]
+    is_label = cells.dtype == object or bool((cells == cells.round()).all())
     if is_index(name) and (is_label or name.startswith("__")):
         return INDEX
-    if len(distinct) == 1:
+    if (cells == cells[0]).all():
         return None if absent.any() or column.flaw else Omission("constant", tentative=True)
     may_name_rows = is_label and not field.unit and column.kind != "date"
     return _naming_rows(field, column, rows) if may_name_rows else None

@@ -53,7 +53,8 @@ def rounded(values: Floats, digits: int) -> Floats:
 
 
 def _is_near(a: Floats, b: Floats) -> NDArray[np.bool_]:
-    return np.isclose(a, b, rtol=_LAST_DIGITS, atol=0)
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.abs(a - b) <= _LAST_DIGITS * np.abs(b))
 
 
 def _without_rounding_errors(values: Floats) -> Floats:
@@ -64,9 +65,9 @@ def _without_rounding_errors(values: Floats) -> Floats:
         return values
     # Halves cannot overflow. A column that varies only in its late digits keeps those.
     halves, whole = distinct / 2, distinct == distinct.round()
-    size = np.abs(halves)
-    slack = np.maximum(_LAST_DIGITS * size, np.minimum(_ACCUMULATED * size, 1e-9 * np.ptp(halves)))
-    joined = (np.diff(halves) <= slack[1:]) & ~(whole[1:] & whole[:-1])
+    size, span = np.abs(halves), halves[-1] - halves[0]
+    slack = np.maximum(_LAST_DIGITS * size, np.minimum(_ACCUMULATED * size, 1e-9 * span))
+    joined = (halves[1:] - halves[:-1] <= slack[1:]) & ~(whole[1:] & whole[:-1])
     if not joined.any():
         return values
     lowest = np.maximum.accumulate(np.where(np.r_[False, joined], 0, np.arange(len(distinct))))

@@ -135,7 +135,8 @@ def _as_arrow(column: Any) -> tuple[Any, bool]:
         indices = pa.array(codes, mask=codes < 0)
         return pa.DictionaryArray.from_arrays(indices, labels, ordered=kind.ordered), has_points
     if isinstance(kind, np.dtype) and kind.kind in "biufcmM":
-        values = np.asarray(column, np.float64 if kind == np.longdouble else None)
+        cells = column.to_numpy() if isinstance(column, pd.Series) else column
+        values = np.asarray(cells, np.float64 if kind == np.longdouble else None)
         return pa.array(values, from_pandas=True), False
     if isinstance(kind, np.dtype | pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype):
         return _from_objects(np.fromiter(column, object))

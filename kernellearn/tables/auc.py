@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kernellearn.inference.balance import signed_weights
+from kernellearn.inference.linear_model import sums_by
 from kernellearn.ranks import mid_ranks, normal_scores
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.holdout import Halves, hold_out
@@ -66,18 +67,23 @@ class Half:
         return np.asarray(np.lexsort((firsts, piles)).argsort()[blocks] % count)
 
     def stratum_means(self, values: Floats) -> Floats:
-        """For each row, the weighted mean of `values` in its stratum."""
+        """For each row, the weighted mean of `values` in its stratum. Rows are the last axis."""
         mass, strata = np.abs(self.signed), self.strata
-        return np.asarray((np.bincount(strata, mass * values) / np.bincount(strata, mass))[strata])
+        means = sums_by(strata, (mass * values).T).T / np.bincount(strata, mass)
+        return np.asarray(means[..., strata])
 
-    def separation(self, scores: Floats) -> float:
+    def separation(self, scores: Floats) -> Floats:
         """By how many standard errors x's mean score lies above y's, within strata."""
         terms = self.signed * (scores - self.stratum_means(scores))
-        return float(terms.sum() / (np.linalg.norm(terms) + 1e-12))
+        return np.asarray(terms.sum(axis=-1) / (np.linalg.norm(terms, axis=-1) + 1e-12))
 
     def auc(self, scores: Floats) -> float:
         """The chance that a row of x scores above a row of y from its stratum."""
-        return float(np.clip(np.abs(self.signed) @ self._placements(scores) / 2, 0, 1).round(12))
+        return float(self.aucs(scores))
+
+    def aucs(self, scores: Floats) -> Floats:
+        """The same for several lists of scores."""
+        return np.asarray((self._placements(scores) @ np.abs(self.signed) / 2).clip(0, 1).round(12))
 
     def auc_interval(self, scores: Floats) -> tuple[float, float]:
         """A confidence interval for the `auc`.
@@ -102,8 +108,8 @@ class Half:
 
     def _placements(self, scores: Floats) -> Floats:
         """For each row, the share of the other side's rows in its stratum with which x wins."""
-        x, y = (mid_ranks(scores, self.strata, (sign * self.signed).clip(0)) for sign in (1, -1))
-        return np.where(self.from_x, y, 1 - x)
+        x, y = (mid_ranks(scores.T, self.strata, (sign * self.signed).clip(0)) for sign in (1, -1))
+        return np.where(self.from_x, y.T, 1 - x.T)
 
 
 def split(

@@ -10,7 +10,7 @@ from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 from kernellearn.tables.auc import Half, split
-from kernellearn.tables.parzen import ParzenWindows, Scored
+from kernellearn.tables.parzen import ParzenWindows
 
 # The most rows a side in each half.
 MOST_ROWS = 4000
@@ -92,15 +92,15 @@ def _one_fold(
 ) -> Effect:
     rows, known = np.r_[training.positions, held_out.positions], len(training)
     points, windows = study.points[rows].numbers, ParzenWindows(training, len(held_out))
-    fitted: list[Scored] = []
-    alone: dict[str, Floats] = {}
+    alone, single, slow = {}, {}, set(study.slow)
     for (name, column), positions in zip(given.columns.items(), given.positions, strict=True):
         # A column that wanders would tell any two tables apart. The points hold it constant.
-        if column.kind in ("embedding", "text") or np.isin(positions, study.slow).any():
+        if column.kind in ("embedding", "text") or not slow.isdisjoint(positions):
             alone[name] = windows.on_many(points[:, positions], runner).round(12)
         else:
-            fitted.append(windows.on_column(column.take(study.rows[rows])))
-            alone[name] = fitted[-1].scores[known:]
+            single[name] = column.take(study.rows[rows])
+    fitted = list(windows.on_columns([*single.values()]))
+    alone |= {name: own.scores[known:] for name, own in zip(single, fitted, strict=True)}
 
     clear = [marginal for marginal in fitted if marginal.evidence >= _CLEAR]
     points = np.column_stack([points, *(m.scores for m in clear if m.by_value)])
@@ -113,7 +113,7 @@ def _one_fold(
     if learn and known >= _FEWEST_TO_LEARN:
         candidates.insert(0, _learned(points, training))
     witness = _validated(candidates, held_out)
-    aucs = {name: held_out.auc(scores) for name, scores in alone.items()}
+    aucs = dict(zip(alone, held_out.aucs(np.array([*alone.values()])).tolist(), strict=True))
     return Effect(
         held_out.auc(witness), held_out.auc_interval(witness), held_out.positions, witness, aucs
     )

@@ -5,7 +5,7 @@ Embeddings of Probability Distributions"). On one or two columns it slides over 
 quick enough to be done for every column, and is divided by the rows' density.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,7 @@ _PRIOR_ROWS = 3.0
 # A more detailed rule has to gain this many standard errors, or noise would choose it.
 _GAIN = 0.5
 _ROWS_FOR_CHOOSING, _MOST_COLUMNS_FOR_LINKS, _BINS = 300, 1000, 6
+_CELLS_AT_ONCE = 1 << 14
 _BANDWIDTH_FACTORS = (2, 1, 1 / 2, 1 / 4, 1 / 8, 1 / 16)
 
 
@@ -62,11 +63,16 @@ class ParzenWindows:
         weights = np.r_[training.signed, np.zeros(held_out)]
         self.weights, self.signs = np.abs(weights) * len(training) / 2, np.sign(weights)
 
-    def on_column(self, column: Column) -> Scored:
-        """The simplest of a few rules that no other clearly beats on the training rows."""
-        values = places(column) if column.kind == "category" else column.values
+    def on_columns(self, columns: Sequence[Column]) -> Iterator[Scored]:
+        """For each column, the simplest of a few rules that no other clearly beats in training."""
+        step = max(_CELLS_AT_ONCE // len(self.folds), 1)
+        for some in (columns[start : start + step] for start in range(0, len(columns), step)):
+            values = np.array([places(c) if c.kind == "category" else c.values for c in some])
+            yield from map(self._by_value, some, values, self._best(self._smooth(values), _GAIN))
+
+    def _by_value(self, column: Column, values: Floats, best: Scored) -> Scored:
+        """A rule on the exact `values`, if it clearly beats the `best` smooth one."""
         distinct, codes = np.unique(values, return_inverse=True)
-        best = self._best(self._smooth_rules(values), _GAIN)
         if len(distinct) == len(values):
             return best
         groupings = [codes]
@@ -78,14 +84,16 @@ class ParzenWindows:
         bases = [best.scores, np.zeros(len(values))]
         rules = [self._refined(base, groups) for groups in groupings for base in bases]
         # Where some values occur in one table alone, purity says more than the size of a majority.
-        exact = self._best([*rules, self._refined(bases[1], codes, prior_rows=0.3) ** 5])
+        rules.append(self._refined(bases[1], codes, prior_rows=0.3) ** 5)
+        (exact,) = self._best(np.array(rules)[:, None])
         return exact._replace(by_value=True) if exact.evidence > best.evidence + _GAIN else best
 
     def on_pair(self, points: Floats) -> Scored:
         """The best window on two columns, among the pairs whose joint histograms differ most."""
         ranks = mid_ranks(points)
         pairs = _promising_pairs(ranks[: len(self.training)], self.training.signed)
-        return self._best([rule for pair in pairs for rule in self._windows(ranks[:, pair])])
+        rules = [rule for pair in pairs for rule in self._windows(ranks.T[pair, None])]
+        return self._best(np.array(rules))[0]
 
     def on_many(self, points: Floats, runner: Runner) -> Floats:
         """The held-out rows' witness, on the columns and at the bandwidth that separate best."""
@@ -98,27 +106,36 @@ class ParzenWindows:
         kernel = _choose_kernel(known, self.training)
         return gram_product(kernel, Sample(new), Sample(known), self.training.signed, runner)
 
-    def _smooth_rules(self, values: Floats) -> list[Floats]:
-        """A straight trend in the ranks, then ever narrower windows. Missing is a value apart."""
-        present = ~np.isnan(values)
-        ranks = np.where(present, mid_ranks(values) / (present.mean() or 1), 0.5)
-        slope = self._ratio(0 * self.folds, self.signs * (ranks - 0.5), (ranks - 0.5) ** 2, 1)
+    def _smooth(self, values: Floats) -> Floats:
+        """A straight trend in the ranks, then ever narrower windows. Missing is a value apart.
+
+        `values` has a row for each column, and the result has one such table for each rule.
+        """
+        present, each = ~np.isnan(values), np.arange(len(values))[:, None]
+        shares = np.maximum(present.mean(axis=1, keepdims=True), 1e-300)
+        ranks = np.where(present, mid_ranks(values.T).T / shares, 0.5)
+        slope = self._ratio(each, self.signs * (ranks - 0.5), (ranks - 0.5) ** 2, 1)
         trend = slope * (ranks - 0.5)
         # A trace of the trend orders the rows within a level.
-        rules = [trend, *(rule + 1e-3 * trend for rule in self._windows(ranks[:, None], present))]
+        windows = (rule + 1e-3 * trend for rule in self._windows(ranks[None], present))
+        rules = np.array([trend, *windows])
         if present.all():
             return rules
-        return [self._refined(rule * present, present.astype(np.intp)) for rule in rules]
+        apart = [self._refined(rule * present, 2 * each + present) for rule in rules]
+        return np.where(shares < 1, apart, rules)
 
     def _windows(self, ranks: Floats, counted: Floats | int = 1) -> Iterator[Floats]:
-        """For each width, the mean label of the `counted` rows near each row's one or two ranks."""
-        shape = (_LEVELS,) * ranks.shape[1]
-        cells = np.ravel_multi_index(tuple((ranks.T * _LEVELS).astype(np.intp)), shape)
-        sums = [self._sums(cells, t * counted, _LEVELS ** len(shape)) for t in (self.signs, 1)]
-        for width in _WIDTHS[len(shape)]:
+        """For each width, the mean label of the `counted` rows near each row's one or two ranks.
+
+        `ranks` has the shape (one or two, problems, rows).
+        """
+        shape, each = (ranks.shape[1], *[_LEVELS] * len(ranks)), np.arange(ranks.shape[1])[:, None]
+        cells = np.ravel_multi_index((each, *(ranks * _LEVELS).astype(np.intp)), shape)
+        sums = [self._sums(cells, t * counted, int(np.prod(shape))) for t in (self.signs, 1)]
+        for width in _WIDTHS[len(ranks)]:
             window = np.exp(-0.5 * (_STEPS / width) ** 2)
             smooth = np.reshape(sums, (2, _FOLDS + 1, *shape)) @ window
-            labels, rows = window @ smooth if len(shape) == 2 else smooth
+            labels, rows = window @ smooth if len(ranks) == 2 else smooth
             yield (labels / (rows + _PRIOR_ROWS)).reshape(_FOLDS + 1, -1)[self.folds, cells]
 
     def _refined(self, scores: Floats, groups: Indices, prior_rows: float = _PRIOR_ROWS) -> Floats:
@@ -132,15 +149,16 @@ class ParzenWindows:
 
     def _sums(self, groups: Indices, terms: Floats | int, count: int) -> Floats:
         """For each fold and group, the weighted sum of `terms` over the other folds."""
-        own = np.bincount(self.folds * count + groups, self.weights * terms, (_FOLDS + 1) * count)
+        cells, terms = np.broadcast_arrays(self.folds * count + groups, self.weights * terms)
+        own = np.bincount(cells.ravel(), terms.ravel(), (_FOLDS + 1) * count)
         own = own.reshape(_FOLDS + 1, count)
         return np.asarray(own.sum(axis=0) - own)
 
-    def _best(self, rules: list[Floats], gain: float = 0) -> Scored:
-        """The first rule that comes within `gain` standard errors of the best."""
-        evidence = np.array([self.training.separation(r[: len(self.training)]) for r in rules])
-        first = int(np.argmax(evidence >= evidence.max() - gain))
-        return Scored(rules[first].round(12), float(evidence[first]))
+    def _best(self, rules: Floats, gain: float = 0) -> list[Scored]:
+        """For each problem, the first rule that comes within `gain` standard errors of the best."""
+        evidence = self.training.separation(rules[..., : len(self.training)])
+        firsts = np.argmax(evidence >= evidence.max(axis=0) - gain, axis=0), range(rules.shape[1])
+        return list(map(Scored, rules[firsts].round(12), evidence[firsts].tolist()))
 
 
 def _promising_pairs(ranks: Floats, weights: Floats) -> Indices:
@@ -173,7 +191,7 @@ def _choose_kernel(points: Floats, training: Half) -> Kernel:
         witness = (
             sums[:, 1] - (means - means @ mass) * (apart @ weights) - apart @ (means * weights)
         )
-        return rows.separation(witness) if witness.std() > 1e-9 else -np.inf
+        return float(rows.separation(witness)) if witness.std() > 1e-9 else -np.inf
 
     return kernels[np.argmax([merit(gram) for gram in grams(kernels, sample, sample)])]
 

@@ -14,6 +14,7 @@ from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 from kernellearn.tables import effect
 from kernellearn.tables.auc import split
+from kernellearn.tables.parzen import ParzenWindows
 
 
 def held_out_effect(matrix, rng, groups=None, learn=False):
@@ -100,3 +101,16 @@ def test_large_tables_are_sampled_across_all_groups(monkeypatch, rng):
     found = held_out_effect(rng.normal(size=(4000, 2)), rng, groups)
     assert len(set(groups[found.positions])) == 40
     assert "100 training rows and 100 held-out rows, of 4,000" in found.notes[0]
+
+
+def test_columns_are_scored_together_as_each_is_alone(rng):
+    table = rng.normal(size=(80, 6)) * np.repeat([1, 3], 40)[:, None]
+    table[:, 1], table[:25, 2] = table[:, 1].round(), np.nan
+    training, held_out = split(table, [[0]], Design.of(40, 40, strata=np.arange(80) % 2), rng)
+    columns = [Column("number", own) for own in table[[*training.positions, *held_out.positions]].T]
+    windows = ParzenWindows(training, len(held_out))
+    together = np.array([own.scores for own in windows.on_columns(columns)])
+    alone = [next(windows.on_columns([column])).scores for column in columns]
+    assert together == pytest.approx(np.array(alone), abs=1e-9)
+    scores = together[:, len(training) :]
+    assert held_out.aucs(scores) == pytest.approx([slow_auc(own, held_out) for own in scores])
