@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from kernellearn import arguments
-from kernellearn.arrays import Mask
 from kernellearn.columns.hints import Missing, Types
 from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
@@ -77,7 +76,7 @@ def find_copies(
     near = Nearness.of(given, m, options.rng, options.runner)
     made, fresh = np.arange(m, m + n), np.arange(m) if holdout is None else np.arange(m + n, rows)
     cells = cells_of(near.gaps, near.ratios, fresh)
-    if by_traits := _have_like_traits(near, (cells < 0).all(axis=0), made, fresh):
+    if by_traits := _have_like_traits(near, cells, made, fresh):
         # Levels are on a log scale, on which these powers spread each trait over a dozen or more.
         gaps = np.array([*near.gaps, 2 ** (10 * near.traits[0]), near.traits[1] ** 3])
         cells = cells_of(gaps, near.ratios[[0, 1, 2, 0, 0]], fresh)
@@ -155,15 +154,15 @@ def _one_of_each_pair(near: Nearness) -> Indices:
     return np.argsort(keys, kind="stable")[::2]
 
 
-def _have_like_traits(near: Nearness, is_far: Mask, made: Indices, fresh: Indices) -> bool:
+def _have_like_traits(near: Nearness, cells: Indices, made: Indices, fresh: Indices) -> bool:
     """Whether the synthetic rows that are near no real one have the traits of fresh ones.
 
     A generator that rounds differently, or misses a correlation, has odd traits in all its rows,
     and so in those that are near by chance. Traits then say nothing of copying.
     """
-    sides = [own[is_far[own]] for own in (made, fresh)]
+    sides = [own[(cells[:, own] < 0).all(axis=0)] for own in (made, fresh)]
     if not all(map(len, sides)):
         return False
     limit = _ALIKE * np.sqrt(sum(1 / len(own) for own in sides))
     below = [[np.sort(t[own]).searchsorted(t) / len(own) for t in near.traits] for own in sides]
-    return bool(np.abs(np.subtract(*below)).max() <= limit)
+    return bool(np.ptp(below, axis=0).max() <= limit)

@@ -180,4 +180,5 @@ def _oddness(points: NDArray[Any], partners: Indices, seconds: Indices) -> Float
     precision = np.linalg.inv(width * usual.T @ usual / len(usual) + 1e-3 * np.eye(width))
     step = 1 + _CELLS_AT_ONCE // width
     own = (directions(slice(start, start + step), partners) for start in range(0, rows, step))
-    return np.sqrt(np.concatenate([((some @ precision) * some).sum(axis=1) for some in own]))
+    squares: Floats = np.concatenate([((some @ precision) * some).sum(axis=1) for some in own])
+    return np.sqrt(squares)
