@@ -12,11 +12,12 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.resampling.near_copies import number_near_records
 from kernellearn.samples import Floats, Indices, Sample
 
 # Records are looked at in tiers, by how many equal rows chance would give them.
 _TIERS = (0.3, 0.03, 0.001)
-_NEIGHBOURS = 4
+_NEIGHBOURS, _COLUMNS_AT_ONCE = 4, 8
 # A record that stands this often is never stuck, nor a common value of several samples.
 _FEW = 4
 _MANY = 10
@@ -24,6 +25,10 @@ _MANY = 10
 
 def number_records(points: Sample) -> Indices | None:
     """A number for each row, which equal rows share; None if no two are equal."""
+    # One column without equal values settles it, at a fraction of the cost.
+    first = np.sort(points.take(slice(None), np.zeros(1, np.intp)), axis=None)
+    if (first[1:] != first[:-1]).all():
+        return None
     hashes = np.concatenate([_hashes(block) for _, block in points.blocks()])
     ordered = np.sort(hashes)
     if (ordered[1:] != ordered[:-1]).all():
@@ -46,8 +51,7 @@ def copies_within(points: Sample, sides: Indices) -> Indices | None:
     """For each row of several samples, the first row of its sample that it is a copy of."""
     if (records := number_records(points)) is None:
         return None
-    counts = np.zeros((sides.max() + 1, records.max() + 1), np.intp)
-    np.add.at(counts, (sides, records), 1)
+    counts = _by_sample(records, sides)
     totals, shared = counts.sum(axis=0), (counts > 0).sum(axis=0) > 1
     # Where many rows have their like in another sample, the table has few records to draw from.
     if counts.max() < 2 or 3 * totals[shared].sum() > len(sides) or _cross_freely(counts):
@@ -61,6 +65,23 @@ def copies_within(points: Sample, sides: Indices) -> Indices | None:
     copied = _beyond_chance(counts, chances)
     copied &= ~_stuck(counts * copied)
     return _originals(records * len(counts) + sides, copied[sides, records])
+
+
+def near_copies_within(values: Floats, sides: Indices) -> Indices | None:
+    """For each row of one or more samples, the first row of its sample that it nearly copies."""
+    if (records := number_near_records(values)) is None:
+        return None
+    counts = _by_sample(records, sides)
+    if len(counts) > 1 and _cross_freely(counts):
+        return None
+    copied = (counts > 1) & ~_stuck(counts * (counts > 1))
+    return _originals(records * len(counts) + sides, copied[sides, records])
+
+
+def _by_sample(records: Indices, sides: Indices) -> Indices:
+    """How often each record stands in each sample."""
+    shape = sides.max() + 1, records.max() + 1
+    return np.bincount(sides * shape[1] + records, minlength=math.prod(shape)).reshape(shape)
 
 
 def copies_in_one(variables: Sequence[Sample]) -> Indices | None:
@@ -113,9 +134,14 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
     expected = np.full(len(firsts), float(rows))
     # The indicators of one category are far from independent, so only the rarest of them counts.
     sources = getattr(points.reader, "sources", range(points.width))
+    cells = (
+        column
+        for start in range(0, points.width, _COLUMNS_AT_ONCE)
+        for column in points.take(firsts, np.arange(points.width)[start:][:_COLUMNS_AT_ONCE]).T
+    )
     for _, columns in groupby(range(points.width), sources.__getitem__):
-        each = (points.take(firsts, np.array([column])).ravel() for column in columns)
-        expected *= np.min([_equal_in(cells, counts) for cells in each], axis=0) / rows
+        each = (next(cells) for _ in columns)
+        expected *= np.min([_equal_in(column, counts) for column in each], axis=0) / rows
         if expected.max() < 1e-6:
             break
     return expected
@@ -123,7 +149,9 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
 
 def _equal_in(cells: Floats, counts: Indices) -> Floats:
     """For each record, the rows that chance would give its value in one column."""
-    values, codes = np.unique(cells, return_inverse=True)
+    ordered = np.sort(cells)
+    values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    codes = values.searchsorted(cells)
     frequencies = np.bincount(codes, counts).astype(np.float64)
     others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
     return np.asarray(np.minimum(others, frequencies[codes]))

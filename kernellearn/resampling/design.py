@@ -88,10 +88,10 @@ def check_labels(
 ) -> tuple[Indices, Indices, Indices]:
     """Each row's unit, and each unit's stratum and sample. `sizes` has each sample's rows."""
     sides = np.repeat(np.arange(len(sizes)), list(sizes.values()))
-    units, names = (
-        (np.arange(len(sides)), []) if groups is None else _number("groups", groups, sizes)
-    )
     row_strata = np.zeros_like(sides) if strata is None else _number("strata", strata, sizes)[0]
+    if groups is None:
+        return np.arange(len(sides)), row_strata, sides
+    units, names = _number("groups", groups, sizes)
 
     def of_units(values: NDArray[Any], fault: str) -> NDArray[Any]:
         per_unit = np.zeros(units.max() + 1, values.dtype)

@@ -8,6 +8,7 @@ import numpy as np
 from kernellearn.errors import InputError
 from kernellearn.messages import counted, listed, quoted
 from kernellearn.resampling.blocks import Blocks, choose_length, cut_blocks
+from kernellearn.resampling.sizes import thinned
 from kernellearn.resampling.study import IF_INDEPENDENT, Study
 from kernellearn.resampling.timeline import Memory, Timeline, Track
 from kernellearn.samples import Indices
@@ -17,6 +18,7 @@ _REMEDY = "Test the differences between neighbouring rows, or use more rows."
 _MOST_ROWS_CHECKED = 10_000
 # Ten pairs allow 1,024 splits, about as many as six blocks a side do.
 _PAIRS_OF_BLOCKS = 10
+_LONGEST_STEP = 8
 
 
 def in_order(study: Study, variables: Sequence[Track], blocks: Blocks, least: int) -> Study:
@@ -56,7 +58,7 @@ class _Line(NamedTuple):
 def _side_by_side(line: _Line) -> _Line | None:
     """Samples that run in parallel, as pairs of rows at equal shares of their lengths."""
     study, counts = line.study, np.bincount(line.study.sides)
-    is_plain = len(counts) > 1 and len(study.sides) == len(study.rows) and not study.strata.any()
+    is_plain = len(counts) > 1 and study.has_single_rows and not study.strata.any()
     if not (is_plain and line.timeline.runs_in_parallel()):
         return None
     places, strata = np.arange(counts.min()), np.full(len(study.sides), -1)
@@ -75,10 +77,11 @@ def _allowing_for_memory(line: _Line, least: int) -> Study:
     study, timeline, units, memory = line
     if memory.runs is not None:
         runs = np.searchsorted(memory.runs, np.arange(len(timeline.rows)), "right")
-        return _merged(line, runs).noting(
+        study = _merged(line, runs).noting(
             f"Rows come in {len(memory.runs):,} runs of similar rows, as if from one subject each. "
             "The rows of a run move together, and the p-value is approximate."
         )
+        return _without_shared_runs(study, timeline, len(study.rows))
     if memory.slow.any():
         study = _without_slow_columns(study, timeline.variables, memory)
     piece = int(np.median(np.unique(timeline.pieces, return_counts=True)[1]))
@@ -86,7 +89,18 @@ def _allowing_for_memory(line: _Line, least: int) -> Study:
     if (length := choose_length(memory.gap, np.bincount(study.sides), piece, least)) == 1:
         return study
     subject = "Neighbouring rows resemble each other (autocorrelation), so they"
-    return _in_blocks(line._replace(study=study), length, subject)
+    study = _in_blocks(line._replace(study=study), length, subject)
+    return _without_shared_runs(study, timeline, min(2 * (memory.gap or 0) + 2, _LONGEST_STEP))
+
+
+def _without_shared_runs(study: Study, timeline: Timeline, step: int) -> Study:
+    """`study` with rows `step` apart in each unit, if two variables share runs.
+
+    Two rows of one run are alike in both variables. Within a unit that holds several runs, as a
+    block does, or a run whose border was missed, that would look like a link.
+    """
+    reason = "Both variables jump between the same rows, and keeping rows apart"
+    return thinned(study, step, reason) if timeline.shares_runs() else study
 
 
 def _without_slow_columns(study: Study, variables: Sequence[Track], memory: Memory) -> Study:
@@ -128,7 +142,7 @@ def _in_blocks(line: _Line, length: int, subject: str) -> Study:
     study, timeline, _, memory = line
     gap = length // 3 if memory.gap is None and memory.slow.all() else memory.gap or 0
     cut = _merged(line, cut_blocks(timeline.pieces, length, min(gap, length // 3)))
-    size = f"{length:,}" + " subjects" * (len(study.sides) < len(study.rows))
+    size = f"{length:,}" + " subjects" * (not study.has_single_rows)
     note = f"{subject} were resampled in blocks of {size}, and the p-value is approximate."
     if lost := len(study.rows) - len(cut.rows):
         note += f" Gaps that keep the blocks apart leave out {counted(lost, 'row')}."

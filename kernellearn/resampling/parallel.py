@@ -33,7 +33,9 @@ def run_in_parallel(series: Series) -> bool:
 def _moves(values: Floats, count: int) -> Floats:
     """From each of `count` batches to the next. Unlike levels, these seldom agree by chance."""
     batches = Series(values, np.arange(count) * len(values) // count)
-    return np.diff(batches.means(values), axis=0)
+    moves = np.diff(batches.means(values), axis=0)
+    # Two walks that drift the same way share nothing but that.
+    return np.asarray(moves - moves.mean(axis=0))
 
 
 def _score(first: Floats, second: Floats) -> float:

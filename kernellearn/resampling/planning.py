@@ -1,8 +1,8 @@
 """From the caller's design, and from what the rows show, to the study that a test is given.
 
 Users cannot know that their rows depend on each other, so every test looks for it: for copies,
-then for an ID that repeats, and then at the order of the rows. Where it finds none of these, it is
-the exact test.
+then for an ID that repeats, then at the order of the rows, and last for near copies. Where it finds
+none of these, it is the exact test.
 """
 
 from collections.abc import Mapping, Sequence
@@ -18,8 +18,14 @@ from kernellearn.families.single import as_family
 from kernellearn.kernels.base import Kernel
 from kernellearn.messages import counted, quoted
 from kernellearn.resampling.blocks import Blocks
-from kernellearn.resampling.copies import copies_in_one, copies_of, copies_within
+from kernellearn.resampling.copies import (
+    copies_in_one,
+    copies_of,
+    copies_within,
+    near_copies_within,
+)
 from kernellearn.resampling.design import check_labels
+from kernellearn.resampling.near_copies import may_have_near_copies
 from kernellearn.resampling.neighbours import in_order
 from kernellearn.resampling.sizes import in_common_sizes, sizes_differ, with_even_sides
 from kernellearn.resampling.study import Clock, Study
@@ -33,6 +39,8 @@ _FEW_ROWS = 40
 # Fewer subjects than this would be too few to cut into blocks.
 _SUBJECTS_IN_TIME = 100
 _FEWEST_NEW_ROWS = 20
+# The search for near copies takes a time that grows with the square of the rows.
+_MOST_ROWS_FOR_NEAR_COPIES = 50_000
 
 
 def plan(
@@ -130,7 +138,9 @@ class _Planner:
             ids = {name: np.asarray(own, object)[study.rows] for name, own in self.ids.items()}
             if subjects := find_subjects(ids, self._in_use(study), study.sides):
                 return self._by_subject(study, subjects)
-        return in_order(study, self.variables, blocks, self.least)
+        timed = in_order(study, self.variables, blocks, self.least)
+        # Neighbours in time are near each other too, and blocks have allowed for that.
+        return self._without_near_copies(study) if timed is study else timed
 
     def _in_use(self, study: Study) -> Sequence[Track]:
         if len(study.rows) == len(self.variables[0].points):
@@ -140,16 +150,19 @@ class _Planner:
     def _without_copies(self, study: Study) -> Study:
         tables = [variable.coded() for variable in self._in_use(study)]
         found = copies_in_one(tables) if len(tables) > 1 else copies_within(tables[0], study.sides)
-        if found is None:
+        return _each_once(study, found, "Rows repeat more often than chance explains")
+
+    def _without_near_copies(self, study: Study) -> Study:
+        if len(study.rows) > _MOST_ROWS_FOR_NEAR_COPIES:
             return study
-        # Equal rows of two strata are compared with different rows, and each stratum needs its own.
-        kept = np.unique(_combined(found, study.strata), return_index=True)[1]
-        if not (copies := len(found) - len(kept)):
+        tables = [v.coded() for v in self._in_use(study) if v.has_columns]
+        if len(tables) < len(self.variables):
             return study
-        return study.only(kept).noting(
-            "Rows repeat more often than chance explains, so each counts once. That sets aside "
-            f"{counted(copies, 'copied row')} of {len(found):,}."
-        )
+        points = tables[0] if len(tables) == 1 else Sample(np.hstack([t.numbers for t in tables]))
+        if not may_have_near_copies(points, study.sides):
+            return study
+        found = near_copies_within(points.numbers, study.sides)
+        return _each_once(study, found, "Some rows nearly copy others")
 
     def _by_subject(self, study: Study, subjects: Subjects) -> Study:
         """Subjects in several samples swap within themselves, and the others move whole."""
@@ -188,6 +201,20 @@ class _Planner:
         if all(Timeline(self.variables, study.rows[p], codes[p]).is_dependent(0.1) for p in parts):
             return paired
         return study.regrouped(np.where(singly, len(cells) + np.arange(len(cells)), cells), strata)
+
+
+def _each_once(study: Study, originals: Indices | None, finding: str) -> Study:
+    """`study` with one row for each of the `originals`."""
+    if originals is None:
+        return study
+    # Equal rows of two strata are compared with different rows, and each stratum needs its own.
+    kept = np.unique(_combined(originals, study.strata), return_index=True)[1]
+    if not (copies := len(originals) - len(kept)):
+        return study
+    return study.only(kept).noting(
+        f"{finding}, so each counts once. That sets aside {counted(copies, 'copied row')} of "
+        f"{len(originals):,}."
+    )
 
 
 def _combined(first: Indices, second: Indices) -> Indices:

@@ -15,6 +15,12 @@ from kernellearn.samples import Floats, Indices
 _LEAST_RUNS, _LONGEST_RUN = 4, 200
 # Where rows of one run are further apart than this, a jump may be mere noise.
 _MOST_NOISE = 0.3
+# Of the squared jumps, the share that the runs' means may miss.
+_ABRUPT = 0.35
+# The spread within runs, as a share of the squared moves within them. White noise has a half.
+_MOST_SPREAD = 0.78
+# Rows must jump, and runs' means differ, by so many widths of the noise's lower half.
+_JUMP, _CLEAR = 2.2, 4.5
 # Across a border, rows may keep this share of the resemblance that they have within a run.
 _LEFT_AT_BORDERS, _ALTERNATING = 0.4, -0.85
 
@@ -62,22 +68,43 @@ def _at_jumps(levels: Series, distances: Floats) -> NDArray[np.bool_] | None:
     # The cube root of a sum of squares is nearly normal. Its lower half holds few borders.
     roots = np.cbrt(distances)
     low, middle = np.quantile(roots[levels.joined], [0.12, 0.4])
-    borders = levels.joined & (roots > middle + 3.2 * (middle - low) + 1e-9)
+    jump, clear = (middle + width * (middle - low) + 1e-9 for width in (_JUMP, _CLEAR))
+    borders = _confirmed(levels, levels.joined & (roots > jump), clear**3)
     within = levels.joined & ~borders
     if np.add.reduceat(np.append(borders, True), levels.starts).min() < _LEAST_RUNS:
         return None
-    # Noise passes the threshold about once in a hundred rows, and then not by much.
-    noise = distances[within].mean()
-    if noise > _MOST_NOISE or (borders.mean() < 0.025 and distances[borders].mean() < 20 * noise):
+    if distances[within].mean() > _MOST_NOISE:
+        return None
+    # At a true border the rows jump as far as the means of their runs do, and the same way.
+    runs, moves = levels.cut(np.flatnonzero(borders) + 1), np.diff(levels.values, axis=0)
+    shifts = np.diff(runs.means(levels.values), axis=0)[borders[runs.starts[1:] - 1]]
+    if np.sum((moves[borders] - shifts) ** 2) > _ABRUPT * np.sum(moves[borders] ** 2):
         return None
     # In a series that moves on between its jumps, neighbours are more alike than a run's rows are.
     # The widest run is passed over, since it may be two subjects whose border was missed.
-    runs = levels.cut(np.flatnonzero(borders) + 1)
     squares = np.add.reduceat(runs.centred().values ** 2, runs.starts)
     spread = squares.sum(axis=0) - squares.max(axis=0)
-    if (spread > 1.5 * np.sum(np.diff(levels.values, axis=0)[within] ** 2, axis=0) + 1e-9).any():
+    if spread.sum() > _MOST_SPREAD * np.sum(moves[within] ** 2) + 1e-9:
         return None
     return borders if _start_afresh(levels, distances, borders) else None
+
+
+def _confirmed(levels: Series, borders: NDArray[np.bool_], least: float) -> NDArray[np.bool_]:
+    """The `borders` across which the runs' means differ too. A false one would split a subject.
+
+    The means' distance is scaled to be as noisy as that of two rows, and must pass `least`.
+    """
+    while True:
+        runs = levels.cut(np.flatnonzero(borders) + 1)
+        places, lengths = runs.starts[1:] - 1, runs.lengths
+        apart = np.mean(np.diff(runs.means(levels.values), axis=0) ** 2, axis=1)
+        apart = np.where(borders[places], apart / (1 / lengths[1:] + 1 / lengths[:-1]), np.inf)
+        # The weakest go first, which gives the borders beside them longer runs to be judged by.
+        around = np.concatenate([[np.inf], apart, [np.inf]])
+        weakest = (apart < least) & (apart <= around[:-2]) & (apart <= around[2:])
+        if not weakest.any():
+            return borders
+        borders[places[weakest]] = False
 
 
 def _start_afresh(levels: Series, distances: Floats, borders: NDArray[np.bool_]) -> bool:

@@ -28,7 +28,7 @@ def with_even_sides(study: Study) -> Study:
 
     Otherwise their sizes alone would tell the samples apart, whatever their rows hold.
     """
-    if np.bincount(study.sides).min() < 2 or not sizes_differ(study):
+    if study.has_single_rows or np.bincount(study.sides).min() < 2 or not sizes_differ(study):
         return study
     sizes = np.bincount(study.units)
     order = np.lexsort((sizes, study.strata))
@@ -62,6 +62,11 @@ def within_budget(study: Study, max_pairs: int | None) -> Study:
     share, sizes = 2 * max_pairs // _GROUPS_MET, np.bincount(study.units)
     most = max(share // len(study.rows), math.isqrt(share // len(sizes)), 1)
     return _trimmed(study, np.minimum(sizes, most), "Thinning the groups to the budget of pairs")
+
+
+def thinned(study: Study, step: int, reason: str) -> Study:
+    """`study` with rows that lie at least `step` apart in their unit, and at least one of each."""
+    return _trimmed(study, np.maximum(np.bincount(study.units) // step, 1), reason)
 
 
 def _trimmed(study: Study, targets: Indices, reason: str) -> Study:

@@ -66,6 +66,11 @@ class Study(NamedTuple):
         """The first sample against the rest."""
         return Design(self.units, self.strata, self.sides == 0)
 
+    @property
+    def has_single_rows(self) -> bool:
+        """Whether every unit is one row."""
+        return len(self.sides) == len(self.rows)
+
     def noting(self, *notes: str) -> "Study":
         """This study with further notes."""
         return self._replace(notes=(*self.notes, *notes))
@@ -128,7 +133,8 @@ class Study(NamedTuple):
 
         Each sample's part of a stratum is a piece. A paired design is one piece of pairs.
         """
-        rows = self.rows[np.unique(self.units, return_index=True)[1]]
+        rows = np.empty_like(self.sides)
+        rows[self.units[::-1]] = self.rows[::-1]
         times = rows if self.clock is None else self.clock.ranks[rows]
         if (matched := self.matched()) is not None:
             matched = matched[:, np.argsort(times[matched[0]])]

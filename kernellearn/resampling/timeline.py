@@ -8,17 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.families.base import Family
-from kernellearn.resampling.memory import needed_gap, wandering, without_trends
+from kernellearn.resampling.memory import needed_gap
+from kernellearn.resampling.moves import jump_together, move_together
 from kernellearn.resampling.parallel import run_in_parallel
 from kernellearn.resampling.runs import find_runs
 from kernellearn.resampling.series import Series
-from kernellearn.resampling.sorting import Sorting, find_sorting, running_totals
+from kernellearn.resampling.sorting import Sorting, find_sorting
 from kernellearn.resampling.steps import cut_at_steps
+from kernellearn.resampling.totals import running_totals
+from kernellearn.resampling.wandering import wandering
 from kernellearn.samples import Floats, Indices, Sample
 
 LEVEL = 0.01
 """The chance that independent rows are taken for dependent ones."""
 
+# In fewer rows, a memory that is strong enough to matter leaves weaker evidence. So the level rises
+# in proportion, up to a limit. A mistake costs little, as weak evidence buys only short blocks.
+_AMPLE_ROWS = 600
 # Where the caller has said that the rows are in time order, a hint of dependence is enough.
 _HINT_LEVEL = 0.25
 # Of two variables both must seem dependent, so either needs less evidence.
@@ -29,8 +35,9 @@ _KERNELS, _LANDMARKS = 4, 4
 _MOST_SORTED_PIECES = 200
 # From this many pieces a sample on, each can be a block by itself, however it wanders.
 _MANY_PIECES = 6
-# Any fit takes up some of a walk's wandering, so what it leaves must be this much steadier.
-_AFTER_A_FIT = 1.5
+# Before anything is seen, the chance that a column with a memory wanders. It is higher for two
+# variables, since a mistake does no harm unless it is made in both.
+_CHANCES_OF_A_WALK = 0.2, 0.3
 _ENDLESS = 2**31
 
 
@@ -62,6 +69,8 @@ class Track(NamedTuple):
 
     def numbers(self, rows: Indices) -> Floats:
         """The columns; under a family, some of its kernels between each row and a few others."""
+        if self.family is None and self.points.is_numeric and 2 * len(rows) > len(self.points):
+            return self.coded().numbers.take(rows, axis=0)
         points = self.points[rows]
         if self.family is None:
             return Track(points).coded().numbers
@@ -127,7 +136,9 @@ class Timeline:
 
     def memory(self, *, in_time_order: bool = False) -> Memory:
         """The rows' dependence. Unless they are said to be `in_time_order`, they may be sorted."""
-        level = _HINT_LEVEL if in_time_order else LEVEL
+        level = (
+            _HINT_LEVEL if in_time_order else LEVEL * min(max(_AMPLE_ROWS / len(self.rows), 1), 8)
+        )
         if not self.is_dependent(level):
             return Memory()
         # Columns are examined as they are, so that they can be named. But a single one may hold
@@ -151,6 +162,14 @@ class Timeline:
         (_, view), *_ = self._views(_CELLS_IN_DEPTH)
         return run_in_parallel(view._series(self.variables[0]))
 
+    def shares_runs(self) -> bool:
+        """Whether there are two variables, and they jump between the same rows without a link."""
+        if len(self.variables) == 1:
+            return False
+        _, view = self._views(_CELLS_IN_DEPTH)[-1]
+        each = [view._series(variable) for variable in self.variables]
+        return jump_together(*each) and not move_together(*each)
+
     def _examine(self, level: float, in_time_order: bool) -> Memory:
         """Try the explanations in turn, from the one that costs the test least."""
         each = [self._series(variable) for variable in self.variables]
@@ -158,15 +177,17 @@ class Timeline:
         totals = running_totals(series)
         sorting = Sorting(np.zeros((len(series.starts), len(totals)), bool))
         if not in_time_order and len(series.starts) <= _MOST_SORTED_PIECES:
-            sorting = find_sorting(series, totals, LEVEL / 4)
+            sorting = find_sorting(series, totals, min(level, 2 * LEVEL) / 4)
         if sorting.explains:
             return Memory()
         series = _without(series, sorting.keys)
         if not (in_time_order or totals.any()) and (runs := find_runs(series)) is not None:
             return Memory(runs=runs)
         found, ends = [], np.cumsum([one.values.shape[1] for one in each])
+        is_linked = len(each) > 1 and move_together(*each)
         for at, own in enumerate(np.split(np.arange(len(totals)), ends[:-1])):
-            gap, slow = self._memory_of(series.holding(series.values[:, own]), sorting, level)
+            columns = series.holding(series.values[:, own])
+            gap, slow = self._memory_of(columns, sorting, level, may_wander=not is_linked)
             if len(each) > 1 and sorting.keys[:, own].any():
                 # Against a series, a sorted column is its time, and time never forgets.
                 gap = _ENDLESS
@@ -175,20 +196,21 @@ class Timeline:
         return min(usable, key=lambda m: (m.slow.all(), m.slow.any(), m.gap is not None, m.gap))
 
     def _memory_of(
-        self, series: Series, sorting: Sorting, level: float
+        self, series: Series, sorting: Sorting, level: float, *, may_wander: bool
     ) -> tuple[int | None, NDArray[np.bool_]]:
         """The gap that most columns need, and the others, which wander."""
-        slow, drifts = wandering(series)
-        slow &= len(series.starts) < _MANY_PIECES * self.samples
-        stepped = cut_at_steps(_without(series, drifts), level)
-        # A real change is no memory. But between two variables, a trend would feign a link.
-        changes = [stepped, *([without_trends(series)] if self.samples > 1 else [])]
-        # A column that is steady beside its changes, or within each category, does not wander.
-        for rest in (*changes, series.cut(sorting.categories)):
-            if slow.any():
-                slow &= wandering(series.holding(rest.centred().values), _AFTER_A_FIT)[0]
-        gaps = [needed_gap(rest.holding(rest.values * ~slow).features(), level) for rest in changes]
-        return min(gaps, key=lambda gap: -1 if gap is None else gap), slow
+        slow = np.zeros(series.values.shape[1], bool)
+        if len(series.starts) < _MANY_PIECES * self.samples:
+            # A real change is no memory.
+            stepped = cut_at_steps(series, level)
+            if may_wander:
+                chance = _CHANCES_OF_A_WALK[len(self.variables) - 1]
+                slow, rest = wandering(
+                    series, [stepped.starts, sorting.categories], self.samples, chance
+                )
+                stepped = stepped.holding(rest)
+            series = stepped
+        return needed_gap(series.features(), level), slow
 
     def _views(self, cells: int) -> list[tuple[int, "Timeline"]]:
         """All rows; or of too many, every so many and then a few stretches. Each with its step."""
@@ -209,7 +231,8 @@ class Timeline:
         values = variable.numbers(rows)
         if self.partners is not None:
             values = np.subtract(*np.split(values, 2))
-        return Series(values, np.flatnonzero(np.diff(self.pieces, prepend=-1)))
+        (changes,) = (self.pieces[1:] != self.pieces[:-1]).nonzero()
+        return Series(values, np.concatenate([[0], changes + 1]))
 
 
 def memory_of(values: Floats, *, in_time_order: bool = False) -> Memory:
@@ -221,4 +244,4 @@ def memory_of(values: Floats, *, in_time_order: bool = False) -> Memory:
 
 def _without(series: Series, cells: NDArray[np.bool_]) -> Series:
     """`series` with 0 in some `cells`, which are given by piece and column."""
-    return series.holding(np.where(np.repeat(cells, series.lengths, axis=0), 0, series.values))
+    return series.holding(np.where(series.spread_out(cells), 0, series.values))

@@ -94,6 +94,61 @@ def test_sorted_uniform_samples_of_unlike_ranges_are_no_totals(rng):
     assert kl.two_sample_test(x, y, **QUICK).pvalue <= 0.01
 
 
+def test_sorted_uniform_samples_that_start_far_from_zero_are_no_totals(rng):
+    assert not study_of(*np.sort(rng.uniform(2, [[3], [3.1]], (2, 300)))).notes
+
+
+@pytest.mark.parametrize(("columns", "noise"), [(1, 3), (8, 3), (8, 0)])
+def test_noise_does_not_hide_a_walk(columns, noise, rng):
+    def walks():
+        return series(rng, 1, 300, columns) + noise * rng.normal(size=(300, columns))
+
+    assert sum("own memory" in str(planned_or_refused([walks(), walks()])) for _ in range(10)) >= 9
+
+
+def test_a_clock_does_not_explain_a_series(rng):
+    x, y = (np.c_[np.arange(100), series(rng, 0.7, 100)] for _ in "xy")
+    assert study_of(x, y).block_length > 5
+
+
+def test_faint_swings_cost_no_column_where_the_samples_surely_differ(rng):
+    x, y = rng.normal(size=(2, 2000, 2)) + [0.02, 0] * series(rng, 1, 2000, 2).T[:, :, None]
+    assert study_of(x, y).slow == (0,)
+    assert not study_of(x, y + np.array([0, 1])).slow
+
+
+def test_near_copies_count_once_but_a_tight_cluster_is_a_difference(rng):
+    x, y = (rng.permutation(rng.normal(size=(200, 5))[np.r_[:200, :15]]) for _ in "xy")
+    jitter = 1e-3 * rng.normal(size=(2, 215, 5))
+    assert "30 copied rows" in study_of(x + jitter[0], y + jitter[1]).notes[0]
+    x, y = rng.normal(size=(2, 215, 5))
+    y[rng.permutation(215)[:25]] = y[0]
+    assert len(study_of(x, y + jitter[1]).rows) == 430
+
+
+def test_shared_runs_feign_no_link_and_a_true_link_keeps_its_rows(rng):
+    subject = np.repeat(np.arange(40), rng.integers(2, 11, 40))
+    x, y = rng.normal(size=(2, 40, 3))[:, subject] + 0.7 * rng.normal(size=(2, len(subject), 3))
+    shared, linked = (
+        plan_independence([(Sample(x), None), (Sample(other), None)], None, None, None)[0]
+        for other in (y, x + y)
+    )
+    assert np.diff(shared.rows).min() > 2
+    assert len(linked.rows) > len(x) / 2
+
+
+def test_walks_that_move_together_are_linked(rng):
+    x, own = series(rng, 1, 300, 2).T
+    assert kl.independence_test(x, 3 * x + own, **QUICK).pvalue <= 0.05
+
+
+def test_noise_does_not_split_a_long_run(rng):
+    subject = np.repeat(np.arange(30), rng.integers(20, 60, 30))
+    rows = rng.normal(size=(30, 4))[subject] + 0.2 * rng.normal(size=(len(subject), 4))
+    study = study_of(rows[subject < 15], rows[subject >= 15])
+    assert len(set(zip(subject[study.rows], study.units, strict=True))) == 30
+
+
 def test_copies_are_not_the_better_model(rng):
     real, fresh, other = rng.normal(size=(3, 200, 5))
     result = kl.relative_test(real, np.r_[real[:140], fresh[:60]], other, rng=0)
@@ -125,6 +180,9 @@ INDEPENDENT = {
     "sorted downwards": lambda rng: sorted_by(mixed(rng, 200), 2)[::-1],
     "sorted by two columns": lambda rng: sorted_by(mixed(rng, 200), 3, 0),
     "a table of frequencies": lambda rng: sorted_by(rng.random((300, 4)) < 0.4, 0, 1, 2, 3),
+    "sorted clusters": lambda rng: sorted_by(
+        rng.integers(3, size=(360, 2)) + rng.normal(0, 0.2, (360, 2)), 0
+    ),
     "one sorted column": lambda rng: np.sort(rng.normal(size=200)),
 }
 
