@@ -4,6 +4,7 @@ FEW_PAIRS = 100_000
 """Up to this many pairs, NumPy on one thread is done before compiled code has even been loaded."""
 
 _FEW_CELLS = 2000
+_VALUES_PER_TWO_SIZES = 100_000
 
 MANY_PASSES = 12
 """A search that passes over the pairs again and again counts them this many times."""
@@ -38,11 +39,14 @@ def _can_compile() -> bool:
     return jit.ENABLED
 
 
-def sweeps(pairs: int, kernels: int) -> bool:
+def sweeps(pairs: int, kernels: int, sizes: int = 1) -> bool:
     """Whether radial kernels go through the sweep for many resamples, and not the dense path.
 
     The dense path rounds no distance to a bin, so it is kept unless the sweep is clearly quicker.
+    Groups of so many different `sizes` make it slow, as every two sizes have bins of their own.
     """
+    if sizes > 1 and pairs * kernels < _VALUES_PER_TWO_SIZES * sizes**2:
+        return False
     return pairs * kernels > 500_000 or (pairs > 5000 and kernels > 4)
 
 

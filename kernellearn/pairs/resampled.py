@@ -95,7 +95,7 @@ class ResampledFunctional:
         offset, first = np.zeros(len(terms)), self.diagonal[self.labellings.labelling(0) * 1]
         for geometry, places in by_geometry(terms).items():
             alike = [terms[at] for at in places]
-            if geometry and backend.sweeps(self.tiling.pair_count, len(alike)):
+            if geometry and backend.sweeps(self.tiling.pair_count, len(alike), self.tiling.sizes):
                 deviations[places], sizes[places] = self._sweep(alike, geometry)
             else:
                 deviations[places], sizes[places] = self._dense(
@@ -168,10 +168,16 @@ def _tile_sums(
 ) -> tuple[Floats, Floats]:
     (points, tiling, labellings, (none, one, two), kernels), (tile, some) = shared, job
     values = np.array(list(grams(kernels[some], *(points[tiling.rows[run]] for run in tile))))
-    values *= np.outer(tiling.weights[tile.left], tiling.weights[tile.right])
     tiling.leave_out(values, tile)
+    units = [tiling.units[run] for run in tile]
+    if tiling.weights[tile.left].min() < 1 or tiling.weights[tile.right].min() < 1:
+        # The rows of a unit are adjacent and share their marks, so they are added up first.
+        for axis, run in (2, tile.right), (1, tile.left):
+            starts = np.flatnonzero(np.diff(tiling.units[run], prepend=-1))
+            weights, units[axis - 1] = tiling.weights[run][starts], tiling.units[run][starts]
+            values = np.add.reduceat(values, starts, axis) * weights.reshape(-1, *[1] * (2 - axis))
 
-    left, right = (labellings.marks(tiling.units[run], np.float64) for run in tile)
+    left, right = (labellings.marks(own, np.float64) for own in units)
     towards_marked = (values.reshape(-1, len(right)) @ right).reshape(len(values), *left.shape)
     both = np.einsum("kib,ib->kb", towards_marked, left)
     marked_ends = values.sum(axis=2) @ left + values.sum(axis=1) @ right

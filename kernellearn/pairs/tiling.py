@@ -99,6 +99,11 @@ class Tiling:
         """Whether some unit has several rows."""
         return bool(self.weights.min() < 1)
 
+    @property
+    def sizes(self) -> int:
+        """How many different sizes the units have."""
+        return len(np.unique(self.weights)) if self.grouped else 1
+
     def with_first(self, positions: Indices) -> "Tiling":
         """This complete tiling with some positions moved to the front."""
         order = np.concatenate([positions, np.delete(np.arange(len(self.rows)), positions)])
