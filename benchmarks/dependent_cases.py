@@ -4,7 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
+from scipy.signal import fftconvolve, lfilter
 
 WARM_UP = 500
 
@@ -24,24 +24,38 @@ def series(*coefficients, **options):
     return each(lambda rng: arma(rng, *coefficients, **options))
 
 
-def doubled(share, rows=300, columns=6):
+def walks(noise=0.0, rows=300):
+    return each(
+        lambda rng: rng.normal(size=(rows, 1)).cumsum(axis=0) + rng.normal(0, noise, (rows, 1))
+    )
+
+
+def long_memory(rng, order, rows=500):
+    """Fractionally integrated noise."""
+    lags = np.arange(1, 4 * WARM_UP + rows)
+    weights = np.cumprod(np.r_[1, (lags - 1 + order) / lags])
+    return fftconvolve(rng.normal(size=len(weights)), weights)[4 * WARM_UP :][:rows, None]
+
+
+def doubled(share, rows=300, columns=6, jitter=0.0, times=1):
     """In a test of independence the same rows are doubled in both variables."""
 
     def draw(rng, count):
-        order = rng.permutation(np.r_[:rows, : round(share * rows)])
-        return list(rng.normal(size=(count, rows, columns))[:, order])
+        order = rng.permutation(np.r_[:rows, np.tile(np.arange(round(share * rows)), times)])
+        samples = rng.normal(size=(count, rows, columns))[:, order]
+        return list(rng.normal(samples, jitter))
 
     return draw
 
 
-def subjects(named, count=30, columns=3, noise=0.3, spacing=1000):
+def subjects(named, count=30, columns=3, noise=0.3, spacing=1000, sizes=(2, 11)):
     """Subjects with 2 to 10 rows each: in runs, or shuffled and with an ID."""
 
     def draw(rng, samples, same=False):
         tables = []
         for at in range(samples):
             if not (same and at):
-                codes = np.repeat(np.arange(count), rng.integers(2, 11, count))
+                codes = np.repeat(np.arange(count), rng.integers(*sizes, count))
                 codes = rng.permutation(codes) if named else codes
             values = rng.normal(size=(count, columns))[codes]
             table = pd.DataFrame(values + noise * rng.normal(size=values.shape)).add_prefix("v")
@@ -95,7 +109,7 @@ def required_cases(data):
         "20% of rows doubled": doubled(0.2),
         "subjects in runs": subjects(named=False),
         "subjects shuffled, with an ID": subjects(named=True),
-        "random walks": each(lambda rng: rng.normal(size=(300, 1)).cumsum(axis=0)),
+        "random walks": walks(),
     }
     if data is not None:
         cases |= {"mice": mice(data, named=True), "mice, numbers only": mice(data, named=False)}
@@ -134,5 +148,17 @@ def further_cases():
         "12 subjects in runs, one column": subjects(named=False, count=12, columns=1),
         "other subjects under the same IDs": subjects(named=True, spacing=0),
         "noisy subjects in runs": subjects(named=False, noise=1.0),
+        "8 subjects in runs of 20 to 60": subjects(named=False, count=8, sizes=(20, 61)),
         "20% doubled, one column": doubled(0.2, columns=1),
+        "10% tripled": doubled(0.1, times=2),
+        "20% nearly doubled": doubled(0.2, jitter=1e-3),
+        "walks under noise of 3 steps": walks(3),
+        "walks under noise of 10 steps": walks(10),
+        "long memory, of order 0.3": each(lambda rng: long_memory(rng, 0.3)),
+        "AR(1) at 0.6 in 3 of 20 columns": each(
+            lambda rng: np.c_[arma(rng, 0.6, rows=150, columns=3), rng.normal(size=(150, 17))]
+        ),
+        "AR(1) at 0.5 beside its time": each(
+            lambda rng: np.c_[np.arange(100) / 4, arma(rng, 0.5, rows=100)]
+        ),
     }

@@ -9,8 +9,10 @@ import argparse
 import re
 import time
 from collections import Counter
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -19,8 +21,14 @@ from benchmarks.dependent_cases import arma, further_cases, required_cases
 from benchmarks.harness import print_table
 from benchmarks.needle_cases import needle_cases
 from benchmarks.power_cases import FURTHER_CASES, standard_cases
+from kernellearn.inference import k_sample
+from kernellearn.inference.default.statistic import Default
+from kernellearn.inference.driver import run_test
+from kernellearn.inference.hsic.statistic import HSIC
+from kernellearn.inference.several import AgainstRest
 from kernellearn.resampling.planning import plan
 from kernellearn.samples import pool
+from kernellearn.tables import testing
 
 LEVEL = 0.05
 
@@ -37,20 +45,44 @@ TESTS = {
 }
 
 
+class Verdict(Exception):
+    """Carries a test's p-value out, past the work on its pairs or its explanation."""
+
+
+@contextmanager
+def verdicts_only(resamples):
+    """Tests that stop at their overall p-value, and draw no more resamples than they count."""
+
+    def stop(*arguments):
+        raise Verdict(run_test(*arguments).pvalue)
+
+    with ExitStack() as stack:
+        for module in k_sample, testing:
+            stack.enter_context(patch.object(module, "run_test", stop))
+        for statistic in Default, AgainstRest, HSIC:
+            stack.enter_context(patch.object(statistic, "least_resamples", resamples))
+        yield
+
+
 def rejections(test, case, options):
     """The share of runs that reject; in brackets, that are refused, or whose AUC is sure of it."""
     counts = Counter()
     for run in range(options.runs):
-        call = TESTS[test](case, np.random.default_rng(run))
+        # Each test has data of its own.
+        seed = [options.seed, list(TESTS).index(test), run]
+        call = TESTS[test](case, np.random.default_rng(seed))
         try:
-            result = call(rng=10**6 + run, n_resamples=options.resamples)
+            with verdicts_only(options.resamples) if options.quick else nullcontext():
+                result = call(rng=10**6 + run, n_resamples=options.resamples, n_jobs=1)
         except kl.InputError:
             counts["refused"] += 1
+        except Verdict as verdict:
+            counts[""] += verdict.args[0] <= LEVEL
         else:
             counts[""] += result.pvalue <= LEVEL
             counts["AUC"] += test == "compare" and result.auc_interval[0] > 0.5
-    rejected = f"{counts.pop('', 0) / options.runs:.3f}"
-    return rejected + "".join(f" ({name} {n / options.runs:.3f})" for name, n in (+counts).items())
+    rejected = f"{counts.pop('', 0) / options.runs:.4f}"
+    return rejected + "".join(f" ({name} {n / options.runs:.4f})" for name, n in (+counts).items())
 
 
 def rejection_table(cases, options):
@@ -107,7 +139,7 @@ def cost(options):
     print_table(header, ([name, *(f"{v:.3f}" for v in row)] for name, row in table.items()))
 
 
-def seconds(function, repeats=5):
+def seconds(function, repeats=9):
     function()
     times = []
     for _ in range(repeats):
@@ -123,10 +155,13 @@ def timing(_):
         x, y = rng.normal(size=(2, *shape))
         test = seconds(partial(kl.two_sample_test, x, y, blocks=1, rng=0))
         by_size = np.argsort(np.array([x, y])[:, :, 0])
-        kinds = (x, y), (x.round(), y.round()), (x[by_size[0]], y[by_size[1]])
-        shares = (f"{seconds(partial(planned, *kind)) / test:.1%}" for kind in kinds)
+        series = (arma(rng, 0.5, rows=shape[0], columns=shape[1]) for _ in "xy")
+        kinds = (x, y), (x.round(), y.round()), (x[by_size[0]], y[by_size[1]]), series
+        sizes, pooled = dict.fromkeys("xy", shape[0]), (pool(*kind)[0] for kind in kinds)
+        shares = (f"{seconds(partial(plan, points, sizes)) / test:.1%}" for points in pooled)
         rows.append(["{:,} × {:,}".format(*shape), f"{1000 * test:.0f}", *shares])
-    print_table(["Each sample", "Test, CPU ms", "Checks", "Whole numbers", "Sorted"], rows)
+    header = ["Each sample", "Test, CPU ms", "Checks", "Whole numbers", "Sorted", "AR(1) at 0.5"]
+    print_table(header, rows)
 
 
 PARTS = {
@@ -146,6 +181,8 @@ def main():
     parser.add_argument("--cases", default="", help="a regular expression for the cases' names")
     parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--resamples", type=int, default=999)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--quick", action="store_true", help=verdicts_only.__doc__)
     options = parser.parse_args()
     if "cost" in options.parts and options.data is None:
         parser.error("the part cost needs --data")

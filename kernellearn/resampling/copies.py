@@ -26,7 +26,9 @@ _MANY = 10
 def number_records(points: Sample) -> Indices | None:
     """A number for each row, which equal rows share; None if no two are equal."""
     # One column without equal values settles it, at a fraction of the cost.
-    first = np.sort(points.take(slice(None), np.zeros(1, np.intp)), axis=None)
+    first = np.sort(
+        np.vstack([points.take(rows, np.zeros(1, np.intp)) for rows in points.runs()]), None
+    )
     if (first[1:] != first[:-1]).all():
         return None
     hashes = np.concatenate([_hashes(block) for _, block in points.blocks()])

@@ -16,7 +16,7 @@ def needed_gap(features: Series, level: float) -> int | None:
     None means that the rows show no sign of dependence.
     """
     gaps = []
-    for step, series, columns in features.evidence(level):
+    for step, series, columns in features.evidence(level, of_features=True):
         if not len(columns):
             gaps.append(step // 2)
             continue

@@ -40,8 +40,8 @@ def may_have_near_copies(points: Sample, sides: Indices) -> bool:
     """
     if points.width < 2 or len(sides) < 2 * _LEAST_GROUPS:
         return False
-    step = -(-points.width // _COLUMNS_AT_A_GLANCE)
-    values = points.take(slice(None), np.arange(0, points.width, step))
+    columns = np.arange(0, points.width, -(-points.width // _COLUMNS_AT_A_GLANCE))
+    values = np.concatenate([points.take(rows, columns) for rows in points.runs()])
     some = values[:: 1 + len(values) // 64]
     spreads = np.abs(some - some[0]).sum(axis=0)
     scales = np.divide(1, spreads, out=np.zeros(len(spreads)), where=spreads > 0)

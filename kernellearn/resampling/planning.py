@@ -39,8 +39,8 @@ _FEW_ROWS = 40
 # Fewer subjects than this would be too few to cut into blocks.
 _SUBJECTS_IN_TIME = 100
 _FEWEST_NEW_ROWS = 20
-# The search for near copies takes a time that grows with the square of the rows.
-_MOST_ROWS_FOR_NEAR_COPIES = 50_000
+# The search for near copies holds the table, and its time grows with the square of the rows.
+_MOST_NEAR_ROWS, _MOST_NEAR_CELLS = 50_000, 10_000_000
 
 
 def plan(
@@ -153,7 +153,7 @@ class _Planner:
         return _each_once(study, found, "Rows repeat more often than chance explains")
 
     def _without_near_copies(self, study: Study) -> Study:
-        if len(study.rows) > _MOST_ROWS_FOR_NEAR_COPIES:
+        if len(study.rows) > min(_MOST_NEAR_ROWS, _MOST_NEAR_CELLS // study.points.width):
             return study
         tables = [v.coded() for v in self._in_use(study) if v.has_columns]
         if len(tables) < len(self.variables):

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from kernellearn.samples import Floats, Indices
 
 _BATCH, _LEAST_BATCHES = 4, 24
+# A memory in the level is commoner than one in the spread alone, and does more harm.
+_SHARES = 0.8, 0.2
 _TINY = np.finfo(np.float64).tiny
 
 
@@ -134,26 +136,33 @@ class Series:
         together = float(sums.sum()) / (float(by_row @ by_row) + 1) ** 0.5
         return sums / np.sqrt(_dot(products, products) + 1), together
 
-    def resemblance(self, level: float) -> tuple[bool, Indices]:
+    def resemblance(self, level: float, *, of_features: bool = False) -> tuple[bool, Indices]:
         """Whether neighbours are alike at this `level`, and in which columns, strongest first."""
         each, together = self.scores()
-        (columns,) = (each > critical(level / 2 / len(each))).nonzero()
+        bars = [
+            critical(level * share / len(each)) for share in (_SHARES if of_features else [0.5])
+        ]
+        (columns,) = (each > np.array(bars).repeat(len(each) // len(bars))).nonzero()
         found = len(columns) > 0 or together > critical(level / 2)
         return found, columns[(-each[columns]).argsort()]
 
-    def evidence(self, level: float) -> Iterator[tuple[int, "Series", Indices]]:
+    def evidence(
+        self, level: float, *, of_features: bool = False
+    ) -> Iterator[tuple[int, "Series", Indices]]:
         """The `scales` at which neighbours are alike, each with the columns in which they are.
 
         Independent rows have any such scale with a chance of about `level`.
         """
         for step, series in self.scales():
-            found, columns = series.resemblance(level * (0.7 if step == 1 else 0.1))
+            found, columns = series.resemblance(
+                level * (0.7 if step == 1 else 0.1), of_features=of_features
+            )
             if found:
                 yield step, series, columns
 
     def is_dependent(self, level: float) -> bool:
         """Whether the `features` of neighbours are alike at any scale."""
-        return next(self.features().evidence(level), None) is not None
+        return next(self.features().evidence(level, of_features=True), None) is not None
 
 
 @lru_cache(maxsize=256)

@@ -68,7 +68,9 @@ def find_sorting(series: Series, totals: NDArray[np.bool_], level: float) -> Sor
     spreads = rest.holding(np.abs(rest.values)).detrended(key)
     smooth = rest.holding(np.hstack([rest.values * is_free, spreads.values * is_free]))
     rests = chain([smooth], _beside_shared_values(series, np.asarray(keys.all(axis=0))))
-    explains = any(next(one.standardized().evidence(level), None) is None for one in rests)
+    explains = any(
+        next(one.standardized().evidence(level, of_features=True), None) is None for one in rests
+    )
     return Sorting(keys, starts, explains)
 
 

@@ -25,7 +25,11 @@ def cut_at_steps(series: Series, level: float) -> Series:
     price = _PRICE + math.log(len(series.starts) * series.values.shape[1]) / 2
     accepted = features
     for _ in range(min(2 * len(features.starts), _MOST_STRETCHES)):
-        leaders = (columns[0] for _, _, columns in features.evidence(level) if len(columns))
+        leaders = (
+            columns[0]
+            for _, _, columns in features.evidence(level, of_features=True)
+            if len(columns)
+        )
         if (leader := next(leaders, None)) is None:
             break
         features = features.cut(_clearest_stretch(features, leader)).standardized()

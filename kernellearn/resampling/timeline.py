@@ -24,7 +24,7 @@ LEVEL = 0.01
 
 # In fewer rows, a memory that is strong enough to matter leaves weaker evidence. So the level rises
 # in proportion, up to a limit. A mistake costs little, as weak evidence buys only short blocks.
-_AMPLE_ROWS = 600
+_AMPLE_ROWS, _MOST_LENIENT = 450, 8
 # Where the caller has said that the rows are in time order, a hint of dependence is enough.
 _HINT_LEVEL = 0.25
 # Of two variables both must seem dependent, so either needs less evidence.
@@ -137,7 +137,9 @@ class Timeline:
     def memory(self, *, in_time_order: bool = False) -> Memory:
         """The rows' dependence. Unless they are said to be `in_time_order`, they may be sorted."""
         level = (
-            _HINT_LEVEL if in_time_order else LEVEL * min(max(_AMPLE_ROWS / len(self.rows), 1), 8)
+            _HINT_LEVEL
+            if in_time_order
+            else LEVEL * min(max(_AMPLE_ROWS / len(self.rows), 1), _MOST_LENIENT)
         )
         if not self.is_dependent(level):
             return Memory()
