@@ -54,7 +54,7 @@ def add_to(commands: Any) -> argparse.ArgumentParser:
         help="new and filled columns fail too; with --no-strict, not even lost ones do",
     )
     add("--resamples", type=int, default=999, metavar="N", help="permutations (default: 999)")
-    add("--max-pairs", type=_budget, default="auto", metavar="N", help="N, all, or auto (2e9)")
+    add("--max-pairs", type=_budget, default="auto", metavar="N", help="N, all, or auto")
 
     flags.add_column_flags(command)
     flags.add_file_flags(command)

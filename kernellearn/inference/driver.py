@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.resampling.base import Resampler, Resamples
+from kernellearn.resampling.sizes import automatic_pairs
+from kernellearn.resampling.study import Study
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Sample
 
@@ -26,6 +28,15 @@ _MOST_RESAMPLES = 1_000_000
 _MOST_LABEL_BITS = 2**36
 SMALLEST_PVALUE = 1e-16
 """An approximate law says nothing reliable about rarer events, so p-values stop here."""
+Budget: TypeAlias = int | Literal["auto"] | None
+
+
+def budget_of(max_pairs: Budget, study: Study, is_default: bool) -> int | None:
+    """A caller's `max_pairs`. Only the default test has stand-ins for the pairs that it skips."""
+    if not isinstance(max_pairs, str):
+        return max_pairs
+    arguments.one_of("max_pairs, if not a number or None,", max_pairs, ["auto"])
+    return automatic_pairs(study) if is_default else None
 
 
 class Options(NamedTuple):

@@ -16,11 +16,13 @@ from kernellearn.families.single import as_family
 from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import (
+    Budget,
     Evaluation,
     MMDEvaluation,
     Options,
     Pooled,
     Statistic,
+    budget_of,
     run_test,
 )
 from kernellearn.inference.hsic.variable import Variable
@@ -130,7 +132,7 @@ def k_sample_test(
     dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
-    max_pairs: int | None = None,
+    max_pairs: Budget = "auto",
     executor: Any = None,
     progress: bool | None = None,
 ) -> KSampleResult:
@@ -170,6 +172,7 @@ def k_sample_test(
     given = read_samples(called, family, Hints.of(types, missing, dayfirst), groups, strata)
     study = given.study(blocks, family)
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
+    max_pairs = budget_of(max_pairs, study, isinstance(statistic, Default))
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=alpha,

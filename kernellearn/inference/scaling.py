@@ -1,5 +1,6 @@
 """Columns on one footing, and Gaussians that suit them, without regard to the rows' labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,8 @@ from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
 
 _MOST_REFERENCE_ROWS, _ROWS_FOR_GAUSSIANS = 4096, 2048
 _COLUMNS_PER_JOB = 32
+CLIP = 6.0
+"""Values beyond this many spreads from the centre count as if they lay there."""
 
 
 @dataclass(frozen=True)
@@ -61,21 +64,40 @@ class Scaling:
         return Gaussian(lengths.tolist())
 
     def distances(self, *quantiles: float) -> Floats:
-        """Some quantiles of the distances between standardised rows."""
+        """Some rising quantiles of the distances between standardised rows."""
         form = self.gaussian(1).radial_form()
         assert form is not None
         distances = subsample_distances(self.points, form.geometry) / form.length
-        return np.asarray(distances[(np.array(quantiles) * len(distances)).astype(int)])
+        # Values that differ only by rounding set no scale.
+        found = distances[(np.array(quantiles) * len(distances)).astype(int)]
+        return np.asarray(np.maximum(found, 1e-3 * distances[len(distances) // 2]))
 
-    def formula(self, columns: Indices, terms: Indices) -> Formula:
-        """The plain sum of some `terms` in some of the varying `columns`."""
+    def formula(
+        self, columns: Indices, products: Sequence[tuple[int, int]] = (), on_ranks: bool = False
+    ) -> Formula:
+        """The plain sum of some of the varying `columns`, and of the `products` of some of those.
+
+        A score is the standardised value, clipped, or if asked `on_ranks`, about the rank.
+        """
         labels = tuple(map(self.points.column_label, self.columns[columns].tolist()))
-        centre, spread = self.centre[columns], self.spread[columns]
-        return Formula(labels, centre, spread, terms, np.ones(len(terms)))
+        ends = np.array([-CLIP, CLIP])
+        knots = [(self.centre[at] + self.spread[at] * ends, ends) for at in columns]
+        if on_ranks:
+            ordered = np.sort(self.points.take(self.reference, self.columns[columns]).T)
+            knots = [_rank_knots(column) for column in ordered]
+        terms = np.reshape([*((at, -1) for at in range(len(columns))), *products], (-1, 2))
+        return Formula(labels, knots, terms.astype(np.intp), np.ones(len(terms)))
 
     def standardize(self, rows: Indices) -> Floats:
         """Some rows of the varying `columns`, centred and scaled."""
         return (self.points.take(rows, self.columns) - self.centre) / self.spread
+
+
+def _rank_knots(ordered: Floats) -> tuple[Floats, Floats]:
+    """Some quantiles of a sorted column, and their mean ranks, centred and of about variance 1."""
+    values = np.unique(ordered[np.arange(33) * (len(ordered) - 1) // 32])
+    ranks = np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")
+    return values, (ranks / len(ordered) - 1) * 3**0.5
 
 
 def _require_comparable(ranges: Floats, points: Sample) -> None:

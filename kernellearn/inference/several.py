@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 
 from kernellearn.errors import InputError
-from kernellearn.inference.default.columns import relative
 from kernellearn.inference.driver import Evaluation, MMDEvaluation, Pooled, Statistic
 from kernellearn.inference.fused import (
     LEAST_RESAMPLES,
@@ -22,7 +21,7 @@ from kernellearn.inference.hsic.features import Features
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.scaling import gaussians_for
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.marginals import feature_sums
+from kernellearn.pairs.marginals import feature_sums, relative
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 

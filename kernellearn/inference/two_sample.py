@@ -17,12 +17,14 @@ from kernellearn.inference.balance import signed_weights
 from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import (
+    Budget,
     Evaluation,
     MMDEvaluation,
     Options,
     Outcome,
     Statistic,
     adjusted_pvalues,
+    budget_of,
     run_test,
 )
 from kernellearn.inference.fused import TOLERANCE, Fused
@@ -33,6 +35,7 @@ from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.supremum import Supremum
 from kernellearn.kernels.base import Kernel
 from kernellearn.kernels.classic import Gaussian
+from kernellearn.messages import option
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.design import least_pvalue
@@ -60,7 +63,7 @@ def two_sample_test(
     dayfirst: bool | None = None,
     rng: arguments.Seed = None,
     n_jobs: int | None = None,
-    max_pairs: int | None = None,
+    max_pairs: Budget = "auto",
     executor: Any = None,
     progress: bool | None = None,
 ) -> TwoSampleResult:
@@ -94,8 +97,8 @@ def two_sample_test(
         dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: The number of threads; by default one for each available core.
-        max_pairs: Visit at most this many pairs of rows, which makes the cost linear in the rows.
-            The p-value stays exact.
+        max_pairs: A budget of pairs of rows, which makes the cost linear in the rows, or None for
+            all. The p-value stays exact. "auto" sets one for the default test on over 3,000 rows.
         executor: A `concurrent.futures.Executor` or a Dask client to scan the pairs on.
         progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
     """
@@ -108,6 +111,7 @@ def two_sample_test(
     )
     study = given.study(blocks, family)
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
+    max_pairs = budget_of(max_pairs, study, isinstance(statistic, Default))
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=None if is_asymptotic else alpha,
@@ -156,6 +160,11 @@ def two_sample_result(
     found, fraction, weights = outcome.evaluation, outcome.fraction_of_pairs, signed_weights(design)
     subsets, on_subsets = found.subsets(outcome.counted, outcome.pvalue, alpha, weights)
     cautions = design.starved(fraction)
+    if fraction < 1:
+        cautions.append(
+            f"To bound the time, the test had a budget of {100 * fraction:.3g}% of the pairs of "
+            f"rows. The p-value stays exact; {option('max_pairs')} sets the budget."
+        )
     result = TwoSampleResult(
         statistic=found.observed,
         pvalue=outcome.pvalue,

@@ -102,14 +102,15 @@ def region_words(
         source_of: Gives the user's column behind it.
     """
     sources = {label: source_of(label) for label in labels}
-    names = list(dict.fromkeys(map(str, sources.values())))
-    if formula := conditions[0].formula:
-        return _of_formula(kind, names, conditions[0], float(np.median(formula(read))))
-    parts = []
-    for column in {source.name: source for source in sources.values()}.values():
-        own = [each for each in conditions if sources[each.column].name == column.name]
+    plain, parts = [each for each in conditions if not each.formula], []
+    for column in {sources[each.column].name: sources[each.column] for each in plain}.values():
+        own = [each for each in plain if sources[each.column].name == column.name]
         inside = np.all([each.holds(read) for each in own], axis=0)
         parts.append(f"{column} {_of_marked(column, inside, own[0].step)}")
+    if formula := conditions[0].formula:
+        names = list(dict.fromkeys(str(sources[label]) for label in formula.main_columns()))
+        words = _of_formula(kind, names, conditions[0], float(np.median(formula(read))))
+        return ", and ".join([words, *parts])
     return "a changed dependence, clearest with " * (kind == "dependence") + " and ".join(parts)
 
 

@@ -37,7 +37,7 @@ class DistanceBins:
     top: int = _INFINITY
 
     @classmethod
-    def fit(cls, separations: Floats, power: int) -> "DistanceBins":
+    def fit(cls, separations: Floats, power: int, widening: int = 1) -> "DistanceBins":
         """Bins that resolve a subsample's square matrix of distances to the `power`."""
         apart = separations > 0
         # An odd factor keeps round numbers away from the edges, where rounding would part ties.
@@ -55,7 +55,7 @@ class DistanceBins:
         residuals = bits - bits.mean(axis=0) - bits.mean(axis=1, keepdims=True) + bits.mean()
         spread = 1.48 * np.median(np.abs(residuals))
         widest = power * _OCTAVE / _CORE_BINS_PER_OCTAVE
-        wanted = int(math.log2(min(1 + _WIDTH_PER_SPREAD * spread, widest)))
+        wanted = int(math.log2(widening * min(1 + _WIDTH_PER_SPREAD * spread, widest)))
         affordable = math.ceil(math.log2((stop - start) / _MOST_CORE_BINS))
         return cls(scale, start, stop, max(wanted, affordable))
 

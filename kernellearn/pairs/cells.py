@@ -1,63 +1,27 @@
-"""Counts of marked rows in the cells of a grid on a few columns, for every labelling.
-
-Three statistics come from the counts. The chi-square over the cells is a normalised MMD² under the
-kernel "same cell". A box is a range of levels in each column, and its z is the normalised MMD under
-the kernel "both inside". A contrast weighs the cells by a product of scores of their levels.
-"""
+"""Filters on the counts of marked rows in the cells of a grid, for every labelling."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.pairs.boxes import (
-    LEAST_DISPERSION,
-    LEAST_VARIANCE,
-    Boxes,
-    Singles,
-    boxes_of,
-    slopes,
-)
+from kernellearn.pairs.filters import Filters, Singles
 from kernellearn.pairs.labellings import LANES, Labellings, aligned_words
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.samples import Floats, Indices
 
-# Arrays of this size stay in the processor's cache.
-_VALUES_AT_ONCE = 100_000
 
-
-class Grid(NamedTuple):
-    """Columns cut into levels, and what to look for in them.
+class Responses(NamedTuple):
+    """What banks of filters find, with the shape (banks, subsets, labellings).
 
     Attributes:
-        levels: Shape (columns, rows), each below `radix`.
-        ends: Whether the sides of boxes include the ranges that reach to either end of a column.
-        singles: Whether they include the single levels.
-        scores: Shape (columns, scores, radix). A contrast takes one score from each column.
-        window: Cubes with sides of up to so many levels are boxes too, wherever they lie.
+        peaks: The largest z² of a bank's filters.
+        energies: The sum of their z², over its mean for independent rows.
     """
 
-    levels: NDArray[np.uint8]
-    radix: int
-    ends: bool = False
-    singles: bool = False
-    scores: Floats | None = None
-    window: int = 0
-
-    def boxes(self, order: int) -> Boxes:
-        """The boxes to search in so many columns."""
-        return boxes_of(self.radix, order, ends=self.ends, singles=self.singles, window=self.window)
-
-    def contrasts(self, subsets: Indices) -> Singles:
-        """The weights of the cells, with shape (subsets, contrasts, cells)."""
-        if self.scores is None:
-            return np.empty((len(subsets), 0, self.radix ** subsets.shape[1]), np.float32)
-        weights = np.ones((len(subsets), 1, 1))
-        for columns in subsets.T:
-            both = weights[:, :, None, :, None] * self.scores[columns][:, None, :, None, :]
-            weights = both.reshape(len(subsets), -1, weights.shape[2] * self.radix)
-        return weights.astype(np.float32)
+    peaks: Singles
+    energies: Singles
 
 
 @dataclass(frozen=True)
@@ -83,81 +47,58 @@ class Tally:
         marks = None if compiled else labellings.marks(units, np.float32)
         return cls(labellings, units, labellings.rates()[units], marks)
 
-    def level_counts(self, grid: Grid) -> Floats:
-        """The marked rows in each level, with shape (columns, levels, labellings)."""
-        counts = np.empty((len(grid.levels), grid.radix, len(self.labellings)))
-        if self.marks is not None:
-            counts[:] = (grid.levels[:, None] == np.arange(grid.radix)[:, None]) @ self.marks
-            return counts
-        from kernellearn.pairs import cell_loops
+    def scan(self, levels: NDArray[np.uint8], subsets: Indices, filters: Filters) -> Responses:
+        """Apply `filters` to the grid of each of `subsets`, which are rows of columns of `levels`.
 
-        rows, table = self._prepare(grid, grid.radix, grid.radix)
-        for column, own in enumerate(counts):
-            cell_loops.count(rows, np.array([column]), table)
-            own[:] = table.counts[:, : own.shape[1]]
-        return counts
-
-    def scan(self, grid: Grid, subsets: Indices) -> Singles:
-        """The statistics of each of `subsets`, which are rows of one to three columns.
-
-        The shape is (statistics, subsets, labellings). The chi-square comes first, then the
-        largest z of any box, and then the contrasts. Counts are centred on their means over the
-        labellings. Their dispersion, by which groups raise their variance and pairs lower it, is
-        measured over the labellings too.
+        `levels` has the shape (columns, rows). Counts are centred on their means over the
+        labellings.
         """
-        boxes = grid.boxes(subsets.shape[1])
-        weights, cells = grid.contrasts(subsets), grid.radix ** subsets.shape[1]
-        found = _room(2 + weights.shape[1], len(subsets), 64 * self.labellings.words.shape[1])
-        if self.marks is None:
-            from kernellearn.pairs import cell_loops
+        scan = self._scan_compiled if self.marks is None else self._scan_with_numpy
+        (peaks, energies), mean_squares = scan(levels, subsets, filters)
+        expected = np.add.reduceat(mean_squares, filters.program.banks[:-1], axis=1)
+        energies /= expected.T[:, :, None].clip(1e-9)
+        return Responses(peaks, energies)
 
-            rows, table = self._prepare(grid, cells, cells + len(boxes.sums))
-            subsets = np.ascontiguousarray(subsets)
-            cell_loops.scan(rows, subsets, boxes.sums, boxes.wanted, weights, table, found)
-        else:
-            step = max(1, _VALUES_AT_ONCE // (cells * max(self.marks.shape)))
-            for some in (slice(at, at + step) for at in range(0, len(subsets), step)):
-                levels = tuple(grid.levels[subsets[some].T])
-                of_rows = np.ravel_multi_index(levels, [grid.radix] * len(levels))
-                own = _scan_with_numpy(self.marks, of_rows, boxes, weights[some])
-                found[:, some, : own.shape[2]] = own
-        return found[:, :, : len(self.labellings)]
-
-    def _prepare(self, grid: Grid, cells: int, regions: int) -> tuple[Any, Any]:
-        from kernellearn.pairs.cell_loops import CellCounts, MarkedRows
+    def _scan_compiled(
+        self, levels: NDArray[np.uint8], subsets: Indices, filters: Filters
+    ) -> tuple[Singles, Singles]:
+        from kernellearn.pairs import cell_loops
         from kernellearn.pairs.vectors import WIDTH
 
-        words, levels = self.labellings.words, np.ascontiguousarray(grid.levels)
-        rows = MarkedRows(words, self.units, self.rates, levels, grid.radix, len(self.labellings))
+        cells, program, splits = len(filters.weights), filters.program, len(self.labellings)
+        grids = cell_loops.Grids(*map(np.ascontiguousarray, (levels, subsets)), filters.radix)
+        sizes, means = np.zeros((2, len(subsets), cells))
+        cell_loops.add_up(grids, self.rates, sizes, means)
+        ups, downs, mean_squares = filters.slopes(sizes, means)
+
+        lanes = LANES * -(-splits // LANES)
         # Rows whose length is a power of two would all compete for the same places in the cache.
-        counts = _room(cells, LANES * -(-len(self.labellings) // LANES) + WIDTH)
-        return rows, CellCounts(counts, np.empty(regions), np.empty(regions), _room(regions, WIDTH))
+        room = _room(cells, lanes + WIDTH), _room(cells + len(program.stops), WIDTH)
+        found = _room(2, len(program.banks) - 1, len(subsets), lanes)
+        marked = cell_loops.MarkedRows(self.labellings.words, self.units, splits)
+        cell_loops.scan(grids, marked, program, (means.astype(np.float32), ups, downs), room, found)
+        return found[..., :splits], mean_squares
+
+    def _scan_with_numpy(
+        self, levels: NDArray[np.uint8], subsets: Indices, filters: Filters
+    ) -> tuple[Singles, Singles]:
+        assert self.marks is not None
+        cells, banks = len(filters.weights), filters.program.banks
+        of_rows = np.ravel_multi_index(tuple(levels[subsets.T]), [filters.radix] * subsets.shape[1])
+        sizes, means = (
+            np.array([np.bincount(own, terms, cells) for own in of_rows])
+            for terms in (None, self.rates)
+        )
+        ups, downs, mean_squares = filters.slopes(sizes, means)
+        found = np.empty((2, len(banks) - 1, len(subsets), len(self.labellings)), np.float32)
+        for at, own in enumerate(of_rows):
+            counts = (own == np.arange(cells)[:, None]) @ self.marks
+            sums = filters.weights.T @ (counts - means[at, :, None].astype(np.float32))
+            squares = np.maximum(sums * ups[at, :, None], sums * downs[at, :, None]) ** 2
+            for bank, some in enumerate(np.split(squares, banks[1:-1])):
+                found[:, bank, at] = some.max(axis=0), some.sum(axis=0)
+        return found, mean_squares
 
 
 def _room(*shape: int) -> Singles:
     return aligned_words(*shape[:-1], shape[-1] // 2).view(np.float32)
-
-
-def _scan_with_numpy(marks: Singles, cells: Indices, boxes: Boxes, weights: Singles) -> Singles:
-    """The statistics of some subsets, from the rows' `marks` and their `cells` in each subset."""
-    members = (cells[:, None] == np.arange(boxes.members.shape[1])[:, None]).astype(np.float32)
-    sizes, (rows, splits) = members.sum(axis=2, dtype=np.float64), marks.shape
-    excess = (members.reshape(-1, rows) @ marks).reshape(*sizes.shape, splits)
-    means = excess.mean(axis=2, dtype=np.float64)
-    excess -= means[:, :, None].astype(np.float32)
-    expected = (means * (1 - means / sizes.clip(1)) * (1 - sizes / rows)).sum(axis=1)
-    variance = np.einsum("scb,scb->s", excess, excess) / splits
-    dispersion = np.maximum(variance / expected.clip(LEAST_VARIANCE), LEAST_DISPERSION)[:, None]
-
-    def z_of(excess: Singles, sizes: Floats, means: Floats) -> Singles:
-        """`excess` is overwritten."""
-        up, down = slopes(sizes, means, rows, dispersion).astype(np.float32)[..., None]
-        high = excess * up
-        excess *= -down
-        return np.asarray(np.maximum(high, excess, out=excess))
-
-    contrasts = (weights @ excess).swapaxes(0, 1)
-    by_box = z_of(boxes.members @ excess, sizes @ boxes.members.T, means @ boxes.members.T)
-    by_cell = z_of(excess, sizes, means)
-    squares = np.einsum("scb,scb->sb", by_cell, by_cell)
-    return np.concatenate([[squares, by_box.max(axis=1, initial=0)], contrasts])

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.pairs.cells import Grid, Tally
 from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.runtime.runner import Runner
@@ -58,19 +57,8 @@ def _in_row_order(tiling: Tiling, width: int) -> list[Indices]:
     return np.array_split(positions, max(-(-len(positions) // _ROWS_PER_JOB), least))
 
 
-def level_sums(
-    resampled: ResampledFunctional, tally: Tally, levels: NDArray[np.uint8], table: Floats
-) -> Floats:
-    """`feature_sums` of `table[levels]`, for `levels` of shape (columns, rows).
-
-    The result has the shape (columns, features, labellings).
-    """
-    if resampled.tiling.grouped:
-
-        def features(rows: Indices) -> Floats:
-            return table[levels[:, rows].T].reshape(len(rows), -1)
-
-        sums = feature_sums(resampled, features, Runner(1, False))
-        return sums.reshape(len(levels), table.shape[1], -1)
-    sums = table.T @ tally.level_counts(Grid(levels, len(table)))
-    return np.asarray(sums - sums.mean(axis=2, keepdims=True))
+def relative(squares: Floats, resampled: ResampledFunctional) -> Floats:
+    """Squared sums of features of size 1, over their mean; 0 if they are only rounding error."""
+    means = squares.mean(axis=-1, keepdims=True)
+    rounding = 1e-10 * resampled.labellings.labelling(0).sum()
+    return np.asarray(squares / np.where(means > rounding**2, means, np.inf))

@@ -60,6 +60,8 @@ class ResampledFunctional:
     Attributes:
         coefficients: Three rows: what each labelling gives a pair with 0, 1 and 2 marked ends.
         diagonal: The coefficients of k(z, z) for an unmarked and for a marked unit.
+        rough: Whether wide bins of distance will do. They change a kernel by a few percent, which
+            costs a test no power, and they save much of the time on some thousands of rows.
     """
 
     points: Sample
@@ -68,6 +70,7 @@ class ResampledFunctional:
     coefficients: Floats
     diagonal: Floats
     runner: Runner
+    rough: bool = False
 
     def __len__(self) -> int:
         return len(self.labellings)
@@ -136,7 +139,7 @@ class ResampledFunctional:
         return sums, sizes[:, 0]
 
     def _sweep(self, kernels: list[Kernel], geometry: Geometry) -> tuple[Floats, Floats]:
-        sweep = Sweep.prepare(self.points, self.tiling, geometry)
+        sweep = Sweep.prepare(self.points, self.tiling, geometry, self.rough)
         forms = [form for kernel in kernels if (form := kernel.radial_form())]
         sums, sizes = self._dense(kernels, sweep.tiling, sweep.tiles()[1])
         for lanes, labellings in self.labellings.passes():

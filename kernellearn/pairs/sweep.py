@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs.bins import DistanceBins
 from kernellearn.pairs.labellings import Labellings
-from kernellearn.pairs.subsample import subsample_rows
+from kernellearn.pairs.subsample import SUBSAMPLE_SIZE, subsample_rows
 from kernellearn.pairs.tiles import fast_separations, pairs_per_job, rough_separations
 from kernellearn.pairs.tiling import Tile, Tiling, share_out, unpack
 from kernellearn.runtime.runner import Runner
@@ -24,6 +24,8 @@ from kernellearn.samples import Floats, Indices, Sample
 
 _MOST_OUTLIERS = 8
 _OUTLIER_RATIO = 2
+# The bins of a rough sweep are so many times as wide.
+_ROUGH = 8
 
 
 _Classes = Iterator[tuple[float, Iterator[Tile]]]
@@ -87,11 +89,17 @@ class Sweep:
     pairs_per_job: float
 
     @classmethod
-    def prepare(cls, points: Sample, tiling: Tiling, geometry: Geometry) -> "Sweep":
-        """Fit the bins, find outliers and choose the precision, all without the labels."""
-        subsample = points[subsample_rows(points, geometry)]
+    def prepare(
+        cls, points: Sample, tiling: Tiling, geometry: Geometry, rough: bool = False
+    ) -> "Sweep":
+        """Fit the bins, find outliers and choose the precision, all without the labels.
+
+        A `rough` sweep has wide bins, and does not set outliers apart.
+        """
+        subsample = points[subsample_rows(points, geometry, SUBSAMPLE_SIZE // (1 + 2 * rough))]
         separations = geometry.separations(subsample, subsample)
-        bins, pairs = DistanceBins.fit(separations, geometry.power), pairs_per_job(geometry, points)
+        bins = DistanceBins.fit(separations, geometry.power, _ROUGH if rough else 1)
+        pairs = pairs_per_job(geometry, points)
         if callable(geometry.metric):
             return cls(geometry, points, tiling, bins, 0, pairs)
 
@@ -106,7 +114,8 @@ class Sweep:
 
         bins = bins.up_to((2 * min(radii.max(), 1e30)) ** geometry.power)
         bulk = np.sort(radii)[max(-len(radii), -_MOST_OUTLIERS - 1)]
-        outliers = np.flatnonzero((radii > _OUTLIER_RATIO * bulk) & (bulk > 0) & tiling.complete)
+        is_careful = bulk > 0 and tiling.complete and not rough
+        outliers = np.flatnonzero((radii > _OUTLIER_RATIO * bulk) & is_careful)
         if len(outliers):
             tiling = tiling.with_first(outliers)
             coordinates = np.vstack([coordinates[outliers], np.delete(coordinates, outliers, 0)])

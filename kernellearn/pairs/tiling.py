@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kernellearn.errors import InputError
 from kernellearn.pairs import backend
 from kernellearn.samples import Floats, Indices
 
 TILE = 512
+_SMALLEST_LEAF = 64
 
 
 class Tile(NamedTuple):
@@ -68,15 +70,32 @@ class Tiling:
                 f"others. Allow at least {min(least, math.comb(len(units), 2))}."
             )
         order = rng.permutation(len(sizes))
-        rows_before = np.empty_like(sizes)
-        rows_before[order] = np.cumsum(sizes[order]) - sizes[order]
         count = len(units) ** 2 // (2 * max_pairs + len(units))
         while True:
-            blocks = rows_before * count // len(units)
+            blocks = _dealt(sizes, order, count)
             lengths = np.bincount(blocks[units])
             if (lengths * (lengths - 1) // 2).sum() <= max_pairs:
                 return cls.of(units, blocks)
             count += 1 + count // 100
+
+    @classmethod
+    def of_neighbours(
+        cls, units: Indices, count: int, places: NDArray[np.floating], rng: np.random.Generator
+    ) -> "Tiling":
+        """So many blocks of units that lie close together, as the leaves of a k-d tree do.
+
+        `places` has coordinates for each unit.
+        """
+        # The units are shuffled, since the order of those that tie could tell the samples apart.
+        order, waiting = rng.permutation(len(places)), [(0, len(places), count)]
+        while waiting:
+            start, stop, blocks = waiting.pop()
+            if blocks > 1 and stop - start > _SMALLEST_LEAF:
+                own, cut = places[order[start:stop]], (stop - start) * (blocks // 2) // blocks
+                widest = own[:, own.var(axis=0).argmax()]
+                order[start:stop] = order[start + np.argpartition(widest, cut)]
+                waiting += [(start, start + cut, blocks // 2), (start + cut, stop, -(-blocks // 2))]
+        return cls.of(units, _dealt(np.bincount(units), order, count))
 
     @property
     def pair_count(self) -> int:
@@ -139,6 +158,13 @@ class Tiling:
             values *= np.tri(len(left), k=-1, dtype=bool).T
         if self.weights[tile.left].min() < 1:
             values *= left[:, None] != right
+
+
+def _dealt(sizes: Indices, order: Indices, count: int) -> Indices:
+    """Each unit's block, when units of these `sizes` fill `count` equal blocks in this `order`."""
+    rows_before = np.empty_like(sizes)
+    rows_before[order] = np.cumsum(sizes[order]) - sizes[order]
+    return np.asarray(rows_before * count // sizes.sum())
 
 
 def _counting(counts: Indices) -> Indices:

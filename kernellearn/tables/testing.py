@@ -11,11 +11,11 @@ from kernellearn.inference.adjustment.statistic import AdjustedMMD
 from kernellearn.inference.by_column.evidence import column_evidence
 from kernellearn.inference.by_column.pvalues import by_source, raw_pvalues
 from kernellearn.inference.default.statistic import Default
-from kernellearn.inference.driver import MMDEvaluation, Options, Outcome, run_test
+from kernellearn.inference.driver import MMDEvaluation, Options, Outcome, budget_of, run_test
 from kernellearn.inference.linear_model import LinearModel
 from kernellearn.inference.result import TwoSampleResult
 from kernellearn.inference.two_sample import two_sample_result
-from kernellearn.messages import listed, option
+from kernellearn.messages import listed
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.resampling.permutations import Permutations
@@ -26,7 +26,6 @@ from kernellearn.tables.pictures import short_names
 from kernellearn.tables.preparation import PreparedTables
 from kernellearn.tables.settings import ComparisonSettings
 
-AUTOMATIC_PAIRS = 2_000_000_000
 # The columns pool their splits, so many columns need few. So do many rows, whose sums are normal.
 _POOLED_SPLITS, _MOST_MARKS, _FEWEST_SPLITS = 2_000_000, 200_000_000, 200
 _LEAST_INFORMATION = 0.04
@@ -50,7 +49,7 @@ def run(pair: PreparedTables, settings: ComparisonSettings, rng: np.random.Gener
     """The default test, or its counterpart under covariates, with all its caveats."""
     adjusted = planned(pair, settings.blocks, rng)
     study, model, is_plain = adjusted.study, adjusted.model_of_units(), adjusted.terms is None
-    budget = AUTOMATIC_PAIRS if isinstance(settings.max_pairs, str) else settings.max_pairs
+    budget = budget_of(settings.max_pairs, study, is_default=True)
     options = Options.of(
         len(study.points), n_resamples=settings.n_resamples, rng=rng, n_jobs=settings.n_jobs,
         max_pairs=budget if is_plain else None, executor=settings.executor,
@@ -66,12 +65,6 @@ def run(pair: PreparedTables, settings: ComparisonSettings, rng: np.random.Gener
     spread_out = pair.points.width > len(pair.columns)
     remark = " Each category's indicator, and each entry of a list, counts as a column here."
     notes = [note + remark * (spread_out and "of columns" in note) for note in test.notes]
-    if test.fraction_of_pairs < 1:
-        notes.append(
-            f"To bound the time, the test had a budget of {100 * test.fraction_of_pairs:.3g}% of "
-            "the pairs of rows. The p-value stays exact, but a small difference is easier to "
-            f"miss; {option('max_pairs')} sets the budget."
-        )
     sides = short_names([table.name for table in pair.tables])
     test = pair.explained(replace(test, notes=tuple(notes)), sides)
     return Tested(study, adjusted.terms, test, raw_pvalues(by_source(evidence, pair.positions)))

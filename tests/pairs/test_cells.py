@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from kernellearn.pairs.boxes import CRITICAL_Z, boxes_of, slopes
 from scipy.stats import hypergeom, norm
 
-from kernellearn.pairs.boxes import CRITICAL_Z, boxes_of, slopes
 from kernellearn.pairs.cells import Grid, Tally
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.tiling import Tiling

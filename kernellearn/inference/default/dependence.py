@@ -1,18 +1,16 @@
 """How much the columns depend on each other in the pooled rows, whatever their labels."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks
-from kernellearn.pairs.boxes import Singles
+from kernellearn.pairs.filters import Singles
 from kernellearn.samples import Indices
 
 # The time grows as the square of the columns.
-_MOST_COLUMNS, _MOST_VALUES = 1024, 1_500_000
-_SCORES = CODE_SCORES.clip(-2.5, 2.5).astype(np.float32)
+_MOST_COLUMNS = 1024
 
 
 class Dependence(NamedTuple):
@@ -34,44 +32,35 @@ class Dependence(NamedTuple):
         cls, ranks: ByteRanks, rows: Indices, sources: Indices, rng: np.random.Generator
     ) -> "Dependence":
         """Measure it in some `rows`; in wide data, in a random part of them."""
-        columns = np.sort(rng.permutation(len(ranks))[:_MOST_COLUMNS])
-        rows = rng.permutation(rows)[: _MOST_VALUES // len(columns)]
-        scores = _SCORES.take(ranks.codes[columns].take(rows, axis=1))
+        columns = np.sort(rng.permutation(len(sources))[:_MOST_COLUMNS])
+        codes = ranks.codes[columns].take(rng.permutation(rows)[: 1_500_000 // len(columns)], 1)
+        scores = CODE_SCORES.clip(-2.5, 2.5).astype(np.float32).take(codes)
         linear = _unit_rows(scores)
         square = _unit_rows(linear * linear)
         square -= linear * np.einsum("ij,ij->i", square, linear)[:, None]
-        mixed = np.abs(linear @ square.T)
-        sizes = np.max(
-            [np.abs(linear @ linear.T), np.abs(square @ square.T), mixed, mixed.T], axis=0
-        )
+        mixed = linear @ square.T
+        sizes = np.abs([linear @ linear.T, square @ square.T, mixed, mixed.T]).max(axis=0)
         apart = np.not_equal.outer(sources[columns], sources[columns])
         # Rounded, so that rounding errors do not decide between equal ones.
         return cls(columns, scores, apart, sizes.round(4) * apart)
 
-    def ranking(self) -> Indices:
-        """The places of the `columns`, from the one that depends most on some other down."""
-        return np.argsort(-self.sizes.max(axis=1), kind="stable")
+    def leading(self, count: int) -> Indices:
+        """The places of so many `columns`, from the one that depends most on some other down."""
+        return np.argsort(-self.sizes.max(axis=1), kind="stable")[:count]
 
-    def of_triples(self, places: Indices) -> tuple[Indices, Singles]:
-        """The triples among some rising `places`, and the size of their signs' mean product."""
-        rows = self.scores.shape[1]
+    def of_triples(self, places: Indices) -> Singles:
+        """For rising triples among some `places`, the size of their signs' mean product."""
         # Signs are softened, so that a product of the values themselves shows nearly as well.
-        signs = _unit_rows(np.tanh(3 * self.scores[places])) * math.sqrt(rows)
-        parts, products = [np.empty((0, 3), np.intp)], [np.empty(0, np.float32)]
-        for first in range(len(signs) - 2):
-            later = signs[first + 1 :]
-            second, third = np.triu_indices(len(later), 1)
-            products.append(((later * signs[first]) @ later.T)[second, third] / rows)
-            parts.append(first + np.column_stack([0 * second, 1 + second, 1 + third]))
-        triples = places[np.concatenate(parts)]
-        allowed = self.apart[triples, np.roll(triples, 1, axis=1)].all(axis=1)
-        return triples[allowed], np.abs(np.concatenate(products)[allowed]).round(4)
+        signs = _unit_rows(np.tanh(3 * self.scores[places]))
+        sizes = np.zeros((len(places),) * 3, np.float32)
+        for at, first in enumerate(signs):
+            sizes[at, at:, at:] = (signs[at:] * first) @ signs[at:].T
+        return np.asarray(np.abs(sizes).round(6))
 
 
 def _unit_rows(rows: Singles) -> Singles:
     """Each row centred, and of length 1 unless it is constant but for rounding."""
     centred = rows - rows.mean(axis=1, keepdims=True)
     lengths = np.sqrt(np.einsum("ij,ij->i", centred, centred))[:, None]
-    varies = lengths > 1e-4 * math.sqrt(rows.shape[1]) * np.abs(rows[:, :1])
-    centred /= np.where(varies, lengths, np.inf)
-    return np.asarray(centred)
+    varies = lengths > 1e-4 * rows.shape[1] ** 0.5 * np.abs(rows[:, :1])
+    return np.asarray(centred / np.where(varies, lengths, np.inf))

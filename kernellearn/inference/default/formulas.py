@@ -1,4 +1,4 @@
-"""The subtests of quantities that are computed from several columns, and then tested like one.
+"""The parts that compute variables from several columns, and then search them like columns.
 
 The formulas are fitted to the pooled rows, without their labels.
 """
@@ -8,175 +8,168 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernellearn.inference.default.columns import tail_evidence
-from kernellearn.inference.default.ranks import cuts_at
-from kernellearn.inference.default.search import Search, chi_square_evidence
+from kernellearn.inference.default.banks import in_subgroups, on_lines
+from kernellearn.inference.default.interactions import MOST_PAIRS
+from kernellearn.inference.default.ranks import ByteRanks, even_cuts
+from kernellearn.inference.default.search import Search, search
 from kernellearn.inference.default.view import PooledView
-from kernellearn.pairs.boxes import Singles
-from kernellearn.pairs.cells import Grid
+from kernellearn.inference.subsets import Formula
+from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.nystroem import whitening
 from kernellearn.samples import Floats, Indices
 
-_MOST_AXES, _MOST_COMBINED, _ROWS_PER_AXIS = 32, 128, 20
-_STARTS, _STEPS, _KEPT = 32, 12, 3
-_FREQUENCY = 2.0
-_CUTS = cuts_at(0.03, 0.12, 0.25, 0.4, 0.6, 0.75, 0.88, 0.97)
-_MOST_REGRESSED, _MOST_TERMS, _FIRST_PRODUCTS = 100, 160, 6
-_ROWS_PER_TERM = 8
-_REFITS = 2
-_RIDGE = 1e-4
+_MOST_AXES, _MOST_COLUMNS, _MOST_TERMS = 32, 100, 160
 # If the others explain less of a column's variance, its residual shows little that it does not.
 # A relation that is broken in half of the pooled rows explains at most a quarter.
 _LEAST_EXPLAINED = 0.12
 
 
 def directions(view: PooledView) -> list[Search]:
-    """A search of the few least normal directions, for a difference such as two modes.
+    """Searches of the few least normal directions, for a difference such as two modes.
 
     Almost every projection of many columns is nearly normal. One along which the samples differ in
     shape is not, because the pooled rows are a mixture of the two. Projection pursuit finds it.
     """
-    scaling = view.scaling
-    axes = min(_MOST_AXES, view.width, len(scaling.reference) // _ROWS_PER_AXIS)
+    axes = min(_MOST_AXES, view.width, len(view.scaling.reference) // 20)
     if axes < 2:
         return []
-    columns = np.sort(view.rng.permutation(view.width)[:_MOST_COMBINED])
+    columns = np.sort(view.rng.permutation(view.width)[:_MOST_COLUMNS])
     if axes < view.width:
-        among = f"{len(columns)} random columns" if len(columns) < view.width else "the columns"
-        view.notes.append(f"Directions were sought along the {axes} main axes of {among}.")
-    basis = scaling.formula(
-        columns, np.column_stack([np.arange(len(columns)), -np.ones_like(columns)])
-    )
-
-    some = view.rng.permutation(scaling.reference)[: max(2000, 200 * axes)]
-    centred = view.terms(basis, some)
+        view.notes.append(f"Directions were sought along {axes} axes of {len(columns)} columns.")
+    basis = view.scaling.formula(columns)
+    centred = _terms(view, basis, view.rng.permutation(view.scaling.reference)[: 200 * axes]).T
     centred -= centred.mean(axis=0)
     to_white = whitening(centred, 1e-6)[:, :axes]
     if to_white.shape[1] < 2:
         return []
     # Starts are drawn among the columns, since the signs of eigenvectors are arbitrary.
-    starts = view.rng.normal(size=(min(_STARTS, 2 * axes + 4), len(columns)))
+    starts = view.rng.normal(size=(min(_MOST_AXES, 2 * axes + 4), len(columns)))
     starts = starts @ to_white / np.linalg.norm(to_white, axis=0)
-    factors = to_white @ _pursue((centred @ to_white).astype(np.float32), starts).T
-
-    projections = view.derive(lambda rows: view.terms(basis, rows) @ factors)
-    grid = Grid(projections.levels(_CUTS), len(_CUTS) + 1)
-    evidence = chi_square_evidence(view.tally.scan(grid, np.arange(len(projections))[:, None])[0])
-    formulas = [replace(basis, factors=own) for own in factors.T]
-    named = [columns[formula.main_columns()].tolist() for formula in formulas]
-    return [Search.of(1, "direction", named, evidence, formulas=formulas)]
+    factors = _pursue((centred @ to_white).astype(np.float32), starts) @ to_white.T
+    formulas, ranks = _derived(view, basis, factors, centred.T)
+    return search(view, on_lines(tuple(view.cuts), "direction"), formulas, ranks.levels(view.cuts))
 
 
 def _pursue(white: Singles, starts: Floats) -> Singles:
-    """Distinct directions along which the `white` rows are least normal, as rows.
+    """Three distinct directions along which the `white` rows are least normal, as rows.
 
-    The index is the distance of a projection's characteristic function from the normal one, at one
-    frequency. The step is that of FastICA (Hyvärinen, "Fast and Robust Fixed-Point Algorithms for
-    Independent FusedComponent Analysis"). Each start keeps the best direction that it has passed.
+    The index is the distance of a projection's characteristic function from the normal one, at the
+    frequency 2. The step is that of FastICA (Hyvärinen, "Fast and Robust Fixed-Point Algorithms for
+    Independent Component Analysis"). Each start keeps the best direction that it has passed.
     """
-    directions, columns = starts.astype(np.float32), np.ascontiguousarray(white.T)
+    directions, columns = starts.astype(np.float32), np.ascontiguousarray(2 * white.T)
     best, indices = directions.copy(), np.zeros(len(directions), np.float32)
-    for _ in range(_STEPS):
+    for _ in range(12):
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-20)
-        angles = (_FREQUENCY * directions) @ columns
+        angles = directions @ columns
         cosines, sines = np.cos(angles), np.sin(angles)
         real, imaginary = cosines.mean(axis=1), sines.mean(axis=1)
-        excess = real - math.exp(-(_FREQUENCY**2) / 2)
-        index = excess**2 + imaginary**2
-        better = index > indices
+        excess = real - math.exp(-2)
+        better = (index := excess**2 + imaginary**2) > indices
         best[better], indices[better] = directions[better], index[better]
-        slopes = imaginary[:, None] * cosines - excess[:, None] * sines
-        curvatures = -_FREQUENCY * (excess * real + imaginary**2)
-        directions = slopes @ white / len(white) - curvatures[:, None] * directions
+        slopes = imaginary[:, None] * (cosines @ white) - excess[:, None] * (sines @ white)
+        directions = slopes / len(white) + 2 * (excess * real + imaginary**2)[:, None] * directions
 
     chosen: list[int] = []
     for at in np.argsort(-indices, kind="stable").tolist():
-        if len(chosen) < _KEPT and (np.abs(best[chosen] @ best[at]) < 0.8).all():
-            chosen.append(at)
-    return best[chosen]
+        chosen += [at] * bool((np.abs(best[chosen] @ best[at]) < 0.8).all())
+    return best[chosen[:3]]
 
 
 def relations(view: PooledView) -> list[Search]:
-    """A search for a column that no longer follows the others, as after a broken join.
+    """Searches of what a quadratic in the other columns leaves of each, as after a broken join."""
+    formulas, ranks, favour = _residuals(view, on_ranks=False)
+    dictionary = on_lines(tuple(view.cuts), "relation")
+    return search(view, dictionary, formulas, ranks.levels(view.cuts), favour=favour)
 
-    Each column is regressed on the others. Rows in which the relation is broken then lie in the
-    tails of its residuals.
-    """
-    most_terms = min(_MOST_TERMS, len(view.scaling.reference) // _ROWS_PER_TERM)
-    if min(view.width, most_terms) < 2:
-        return []
-    dependence = view.dependence()
-    ranked = dependence.columns[dependence.ranking()[: min(_MOST_REGRESSED, most_terms)]]
-    if len(ranked) < view.width:
-        view.notes.append(
-            f"Relations were fitted among the {len(ranked)} most dependent of the "
-            f"{view.width:,} columns."
-        )
-    columns = np.sort(ranked)
-    terms = _terms(np.searchsorted(columns, ranked).tolist(), most_terms)
-    basis = view.scaling.formula(columns, terms)
-    reference, sources = view.terms(basis, view.scaling.reference), view.sources[columns]
-    factors, unexplained = _regress(reference, np.ones(len(reference)), terms, sources)
-    targets = np.flatnonzero(unexplained < 1 - _LEAST_EXPLAINED).tolist()
-    if not targets:
-        return []
-    for _ in range(_REFITS):
-        weights = _inlier_weights(reference @ factors[:, targets])
-        factors, unexplained = _regress(reference, weights, terms, sources)
-    middle = np.median(reference @ factors[:, targets], axis=0)
 
-    def residuals_and_sizes(rows: Indices) -> Floats:
-        residuals = view.terms(basis, rows) @ factors[:, targets] - middle
-        return np.hstack([residuals, np.abs(residuals)])
-
-    ranks = view.derive(residuals_and_sizes)
-    evidence = tail_evidence(view, ranks[: len(targets)], ranks[len(targets) :])
-    formulas = [replace(basis, factors=factors[:, target]) for target in targets]
-    named = [
-        columns[[target, *formula.main_columns(without=target)[:3]]].tolist()
-        for formula, target in zip(formulas, targets, strict=True)
+def subgroups(view: PooledView) -> list[Search]:
+    """A search of what the others' ranks leave of each column's, within a range of any column."""
+    formulas, ranks, favour = _residuals(view, on_ranks=True)
+    cuts = even_cuts(view.radix)
+    levels = np.vstack([view.ranks.levels(cuts), ranks.levels(cuts)])
+    tightest = np.argsort(-favour, kind="stable")[: MOST_PAIRS // view.width].tolist()
+    subsets = [
+        (view.width + at, column)
+        for at in tightest
+        for target in formulas[at].main_columns()[:1]
+        for column, label in enumerate(view.labels)
+        if label != target
     ]
+    variables = [*range(view.width), *formulas]
+    return search(view, in_subgroups(view.radix), variables, levels, np.reshape(subsets, (-1, 2)))
+
+
+def _residuals(view: PooledView, on_ranks: bool) -> tuple[list[Formula], ByteRanks, Floats]:
+    """The residuals of the columns that the others explain; their ranks; how tight each one is."""
+    most_terms = min(_MOST_TERMS, len(view.scaling.reference) // 8)
+    ranked = view.dependence.columns[view.dependence.leading(min(_MOST_COLUMNS, most_terms))]
+    if 1 < len(ranked) < view.width and on_ranks:
+        view.notes.append(f"Relations were fitted among the {len(ranked)} most dependent columns.")
+    columns = np.sort(ranked)
+    # The products of the few most dependent columns come before the squares of all.
+    places = np.searchsorted(columns, ranked).tolist()
+    curved = [(one, other) for at, one in enumerate(places[:6]) for other in places[:at]]
+    curved += zip(places, places, strict=True)
+    basis = view.scaling.formula(
+        columns, curved[: (most_terms - len(columns)) * (not on_ranks)], on_ranks
+    )
+    terms, sources = _terms(view, basis, view.scaling.reference), view.sources[columns]
+    of_terms = np.append(sources, -1)[basis.terms]
+    own = (of_terms == sources[:, None, None]).any(axis=2)
+
+    factors, unexplained = _regress(terms, np.ones(terms.shape[1]), own)
+    targets = np.flatnonzero(unexplained < 1 - _LEAST_EXPLAINED)
+    if len(targets) and not on_ranks:
+        # Rows that break some relation would blur it for all others, so they are weighed down.
+        for _ in range(2):
+            residuals = factors[targets] @ terms
+            sizes = np.abs(residuals - np.median(residuals, axis=1, keepdims=True))
+            largest = (sizes / sizes.mean(axis=1, keepdims=True).clip(1e-3)).max(axis=0)
+            weights = 1 / (1 + (largest / max(2 * np.median(largest), 1e-3)) ** 2)
+            factors, unexplained = _regress(terms, weights, own)
+    formulas, ranks = _derived(view, basis, factors[targets], terms)
+    formulas = [replace(one, target=at) for one, at in zip(formulas, targets.tolist(), strict=True)]
     # The tighter a relation is, the more clearly a break shows in it.
-    priors = -np.log(unexplained[targets].clip(0.02)) / 2
-    priors -= np.logaddexp.reduce(priors)
-    return [Search.of(1, "relation", named, evidence, priors, formulas)]
+    return formulas, ranks, unexplained[targets].clip(0.02) ** -0.5
 
 
-def _terms(ranked: list[int], most: int) -> Indices:
-    """The columns, and then as many squares and products as fit, the most dependent first."""
-    linear = [(column, -1) for column in range(len(ranked))]
-    squares = [(column, column) for column in ranked]
-    products = [(one, other) for at, one in enumerate(ranked) for other in ranked[:at]]
-    # The products of a few columns come before the squares of all.
-    first = math.comb(_FIRST_PRODUCTS, 2)
-    return np.array([*linear, *products[:first], *squares, *products[first:]][:most])
-
-
-def _inlier_weights(residuals: Floats) -> Floats:
-    """Small weights for the rows that break some relation, which would blur it for all others."""
-    sizes = np.abs(residuals - np.median(residuals, axis=0))
-    largest = (sizes / sizes.mean(axis=0).clip(1e-3)).max(axis=1)
-    return np.asarray(1 / (1 + (largest / max(2 * np.median(largest), 1e-3)) ** 2))
-
-
-def _regress(
-    features: Floats, weights: Floats, terms: Indices, sources: Indices
-) -> tuple[Floats, Floats]:
-    """Regress each column on the terms without it, or any other column from its source.
+def _regress(terms: Floats, weights: Floats, own: Indices) -> tuple[Floats, Floats]:
+    """Regress each column on the terms that are not its `own`, or those of its source.
 
     Returns the factors of the terms in each residual, and the share of each column's variance that
     is left. One inverse serves all the regressions: a block of it is the inverse covariance of
     that block's residuals.
     """
-    width, of_terms = len(sources), np.append(sources, -1)[terms]
-    centred = (features - weights @ features / weights.sum()) * np.sqrt(weights)[:, None]
-    covariance = centred.T @ centred / weights.sum()
-    precision = np.linalg.inv(covariance + _RIDGE * np.eye(len(terms)))
-    factors = np.empty((len(terms), width))
-    for column in range(width):
-        own = np.flatnonzero((of_terms == sources[column]).any(axis=1))
-        factors[:, column] = precision[:, own] @ np.linalg.solve(
-            precision[np.ix_(own, own)], own == column
+    weights, ridge = weights / weights.sum(), 1e-4
+    centred = (terms - (terms @ weights)[:, None]) * np.sqrt(weights)
+    covariance = centred @ centred.T
+    precision, factors = np.linalg.inv(covariance + ridge * np.eye(len(terms))), np.empty(own.shape)
+    for column, some in enumerate(map(np.flatnonzero, own)):
+        factors[column] = (
+            np.linalg.solve(precision[some][:, some], some == column) @ precision[some]
         )
-    left = (factors * (covariance @ factors)).sum(axis=0) / (1 - len(terms) / len(centred))
-    return factors, (left + _RIDGE) / (covariance.diagonal()[:width] + _RIDGE)
+    left = (factors * (factors @ covariance)).sum(axis=1) / (1 - len(terms) / len(weights))
+    return factors, (left + ridge) / (covariance.diagonal()[: len(own)] + ridge)
+
+
+def _terms(view: PooledView, basis: Formula, rows: Indices) -> Floats:
+    """The terms of a formula in some rows, with shape (terms, rows)."""
+    positions = view.scaling.columns[[view.labels.index(label) for label in basis.columns]]
+    return basis.features(view.mmd.points.take(rows, positions).T)
+
+
+def _derived(
+    view: PooledView, basis: Formula, factors: Floats, terms: Floats
+) -> tuple[list[Formula], ByteRanks]:
+    """A formula for each row of `factors`, and the ranks of their values.
+
+    Terms that add next to nothing in the given rows are dropped. Rows that tie in the main terms
+    would be ranked by those alone, and a formula be blamed for a change in a column beside it.
+    """
+    spreads = (factors @ terms).std(axis=1, keepdims=True)
+    factors = factors * (np.abs(factors) * terms.std(axis=1) > 0.07 * spreads)
+    # Equal rows must get equal values. Rounding errors depend on where in its run a row lies, and
+    # so would tell the sides apart.
+    values = view.derive(lambda rows: (factors @ _terms(view, basis, rows)).round(5).astype("f4"))
+    return [replace(basis, factors=own) for own in factors], ByteRanks.of(values)

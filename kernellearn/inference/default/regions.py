@@ -1,4 +1,4 @@
-"""Where in some columns the observed samples differ most. This describes; it tests nothing."""
+"""Where in some variables the observed samples differ most. This describes; it tests nothing."""
 
 import math
 from collections.abc import Hashable, Sequence
@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.inference.balance import side_means
-from kernellearn.inference.default.columns import heaps, on_coarse_grid
-from kernellearn.inference.default.ranks import ByteRanks, Ties, cuts_at, tail_cuts
+from kernellearn.inference.default.banks import DIVISORS
+from kernellearn.inference.default.columns import divisors, finest_step
+from kernellearn.inference.default.ranks import ByteRanks, cuts_with_tails, even_cuts
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula, RowCondition, Subset
 from kernellearn.inference.wording import (
@@ -24,36 +25,27 @@ from kernellearn.samples import Floats, Indices
 
 _Rows = NDArray[np.bool_]
 
-# What a more complicated region must gain, as a log likelihood ratio, to be preferred.
-_SECOND_BOUND, _GRID, _HEAPS = 2.0, 1.0, 1.0
-_COARSE_CUTS = {
-    2: cuts_at(0.04, *np.arange(1, 12) / 12, 0.96),
-    3: cuts_at(0.1, 0.28, 0.5, 0.72, 0.9),
-}
-
 
 def locate(
-    view: PooledView,
-    kind: str,
-    columns: Sequence[int],
-    formula: Formula | None,
-    pvalue: float,
-    weights: Floats,
+    view: PooledView, kind: str, variables: Sequence[int | Formula], pvalue: float, weights: Floats
 ) -> Subset:
     """The subset for a finding of this `kind`, in columns numbered as in the `view`."""
+
+    def read(label: Hashable) -> Floats:
+        return np.asarray(view.read(np.array([view.labels.index(label)]))[0])
+
     observed = Observed(view.mmd.labellings.labelling(0)[view.tally.units], view.tally.rates)
-    labels = tuple(view.labels[at] for at in columns)
-    wanted = sorted(view.places[label] for label in (formula.columns if formula else labels))
-    values = dict(zip((view.labels[at] for at in wanted), view.read(np.array(wanted)), strict=True))
-    read = values.__getitem__
-    if formula:
-        conditions = [replace(observed.best_range(labels[0], formula(read))[1], formula=formula)]
-    elif len(labels) > 1:
-        conditions = observed.in_box({label: read(label) for label in labels}, kind == "box")
-    else:
-        (found,) = conditions = [observed.in_column(labels[0], read(labels[0]))]
+    names = [v.main_columns() if isinstance(v, Formula) else [view.labels[v]] for v in variables]
+    formulas = [own if isinstance(own, Formula) else None for own in variables]
+    blanks = [RowCondition(own[0], formula=f) for own, f in zip(names, formulas, strict=True)]
+    if kind in ("range", "values"):
+        (found,) = conditions = [observed.in_column(blanks[0], read(blanks[0].column))]
         is_rounding = found.step or len(found.values) > MOST_LISTED
         kind = "rounding" if is_rounding else "values" if found.values else "range"
+    else:
+        values = np.array([one.quantity(read) for one in blanks])
+        conditions = observed.in_box(blanks, values, refine=kind != "dependence")[1]
+    labels = tuple(dict.fromkeys(label for own in names for label in own))
     shares = side_means(np.all([each.holds(read) for each in conditions], axis=0), weights)
     words = region_words(kind, labels, conditions, read, lambda at: NamedColumn(at, read(at)))
     return Subset(labels, pvalue, with_shares(words, shares), kind, tuple(conditions), shares)
@@ -61,7 +53,7 @@ def locate(
 
 @dataclass(frozen=True)
 class Observed:
-    """The observed split.
+    """The observed split. A region's gain is a log likelihood ratio, less a cost of its complexity.
 
     Attributes:
         marked: Whether it marks each row.
@@ -71,72 +63,65 @@ class Observed:
     marked: _Rows
     rates: Floats
 
-    def in_column(self, label: Hashable, column: Floats) -> RowCondition:
+    def in_column(self, blank: RowCondition, column: Floats) -> RowCondition:
         """The range of a column, or the set of its values, where the samples differ most."""
-        gain, best = self.best_range(label, column)
-        ties = Ties.of(column)
-        totals = np.add.reduceat(self._terms()[:, ties.order], ties.starts, axis=1)
-        gains = np.where(ties.sizes > 1, self._gain(totals), 0)
+        gain, (best,) = self.in_box([blank], column[None], refine=False)
+        values, places, sizes = np.unique(column, return_inverse=True, return_counts=True)
+        totals = np.array([np.bincount(places, terms) for terms in self._terms()])
+        gains = np.where(sizes > 1, self._gain(totals), 0)
         # One value is the simplest finding, so it wins a tie with the range that holds only it.
-        one = RowCondition(label, values=(float(ties.values[gains.argmax()]),))
-        options = [(gain - 1e-6, best), (gains.max(), one)]
-        levels = heaps(ties)
-        for chosen in (on_coarse_grid(ties), *(levels >= at for at in np.unique(levels) if at > 1)):
-            values = _with_rest_of_grid(label, ties.values, chosen)
-            gain = float(self._gain(totals @ chosen))
-            # A shift also moves repeated values, and a range tells more of it than they do.
-            options.append((gain - _GRID if values.step else gain / 2 - _HEAPS, values))
+        options = [
+            (gain - 1e-6, best),
+            (gains.max(), replace(blank, values=(values.item(gains.argmax()),))),
+        ]
+        # A shift also moves repeated values, and a range tells more of it than they do.
+        repeated = replace(blank, values=tuple(values[sizes > 1].tolist()))
+        options.append((float(self._gain(totals @ (sizes > 1))) / 2 - 1, repeated))
+        if step := finest_step(values, sizes):
+            greatest = divisors(values, step)
+            on_grids = (greatest % DIVISORS[:, None] == 0) & (greatest > 0)
+            # A grid has a few values at least, and leaves out many.
+            is_grid = (on_grids.sum(axis=1) > 3) & (on_grids.mean(axis=1) < 0.7)
+            at = (gains := self._gain(totals @ on_grids.T) * is_grid).argmax()
+            chosen = tuple(values[on_grids[at]].tolist())
+            options.append(
+                (gains[at] - 1, replace(blank, values=chosen, step=step * DIVISORS.item(at)))
+            )
         return max(options, key=lambda option: option[0])[1]
 
-    def in_box(self, columns: dict[Hashable, Floats], refine: bool) -> list[RowCondition]:
-        """The box in two or three columns where the samples differ most."""
-        ranks = ByteRanks.of(np.array(list(columns.values())))
-        levels = ranks.levels(_COARSE_CUTS[len(columns)])
-        sides = self._best_sides(levels, np.ones(len(self.marked), bool))[1]
-        if refine:
-            # One side after another moves on a finer grid, while the others stay where they are.
-            for at, fine in enumerate(ranks.levels(self._fine_cuts())):
-                others = [_within(*pair) for pair in zip(levels, sides, strict=True)]
-                inside = np.logical_and.reduce(others[:at] + others[at + 1 :])
-                levels[at], (sides[at],) = fine, self._best_sides(fine[None], inside)[1]
-        return [
-            RowCondition(label, *_bounds(columns[label], own, side))
-            for label, own, side in zip(columns, levels, sides, strict=True)
-        ]
-
-    def best_range(self, label: Hashable, column: Floats) -> tuple[float, RowCondition]:
-        """The best range, or what it leaves out if that is the smaller part."""
-        levels = ByteRanks.of(column[None]).levels(self._fine_cuts())
-        gain, (side,) = self._best_sides(levels, np.ones(len(column), bool))
-        low, high = _bounds(column, levels[0], side)
-        if 2 * np.count_nonzero(_within(levels[0], side)) <= len(column):
-            return gain, RowCondition(label, low, high)
-        if math.isinf(low) or math.isinf(high):
-            return gain, RowCondition(label, high, math.inf) if math.isinf(low) else RowCondition(
-                label, -math.inf, low
-            )
-        return gain, RowCondition(label, low, high, outside=True)
-
-    def _fine_cuts(self) -> Floats:
-        upper = np.concatenate(
-            [cuts_at(*np.arange(0.54, 0.89, 0.04)), tail_cuts(len(self.rates), 0.1)]
-        )
-        return np.concatenate([-upper[::-1], [0], upper])
+    def in_box(
+        self, blanks: Sequence[RowCondition], values: Floats, refine: bool
+    ) -> tuple[float, list[RowCondition]]:
+        """The box in one to three variables where the samples differ most, after its gain."""
+        ranks, fine = ByteRanks.of(values), cuts_with_tails(24, len(self.rates))
+        coarse = [fine, [0.04, *even_cuts(12), 0.96], [0.1, 0.28, 0.5, 0.72, 0.9]]
+        levels = ranks.levels(np.asarray(coarse[len(values) - 1]))
+        gain, sides = self._best_sides(levels, np.ones(len(self.marked), bool))
+        # One side after another moves on a finer grid, while the others stay where they are.
+        for at, own in enumerate(ranks.levels(fine) if refine and len(values) > 1 else ()):
+            others = list(map(_within, levels, sides))
+            inside = np.logical_and.reduce(others[:at] + others[at + 1 :])
+            levels[at], (sides[at],) = own, self._best_sides(own[None], inside)[1]
+        conditions = list(map(_condition, blanks, values, levels, sides))
+        if len(values) == 1 and 2 * np.count_nonzero(_within(levels[0], sides[0])) > len(values[0]):
+            conditions = [conditions[0].negated()]
+        return gain, conditions
 
     def _best_sides(self, levels: NDArray[np.uint8], rows: _Rows) -> tuple[float, list[Indices]]:
         """The best box of some `rows`: its gain, and each side's first level and last plus one."""
-        shape = levels.max(axis=1).astype(int) + 1
-        cells = np.ravel_multi_index(tuple(levels[:, rows]), tuple(shape))
-        counts = [np.bincount(cells, terms, shape.prod()) for terms in self._terms()[:, rows]]
+        # Only the levels in use count, or else a side would seem to leave something out.
+        used = [np.flatnonzero(np.bincount(own)) for own in levels]
+        shape = tuple(map(len, used))
+        cells = np.ravel_multi_index(tuple(map(np.searchsorted, used, levels[:, rows])), shape)
+        counts = [np.bincount(cells, terms, math.prod(shape)) for terms in self._terms()[:, rows]]
         totals, costs, choices = np.reshape(counts, (3, *shape)), np.zeros(()), []
-        for count in shape:
+        for count, own in zip(shape, used, strict=True):
             low, high = np.triu_indices(count + 1, 1)
             members = (low[:, None] <= np.arange(count)) & (np.arange(count) < high[:, None])
             totals = np.tensordot(totals, members, (1, 1))
             # A side must leave something out, and rather at one end than at both.
-            bounds = (low > 0).astype(int) + (high < count)
-            costs = np.add.outer(costs, np.array([1e12, 0, _SECOND_BOUND])[bounds])
-            choices.append(np.column_stack([low, high]))
+            costs = np.add.outer(costs, np.array([1e12, 0, 2])[1 * (low > 0) + (high < count)])
+            choices.append(np.column_stack([own[low], own[high - 1] + 1]))
         gains = self._gain(totals) - costs
         best = np.unravel_index(gains.argmax(), gains.shape)
         return float(gains[best]), [own[at] for own, at in zip(choices, best, strict=True)]
@@ -146,23 +131,23 @@ class Observed:
 
     def _gain(self, totals: Floats) -> Floats:
         """The log likelihood ratio of regions, from their sums of the `_terms`."""
-        size, marked, expected = totals
-
-        def table(inside: Floats, overall: float) -> Floats:
-            outside = overall - inside
-            return np.array([inside, size - inside, outside, len(self.rates) - size - outside])
-
-        found, null = table(marked, self.marked.sum()), table(expected, self.rates.sum())
+        size, rows = totals[0], len(self.rates)
+        found, null = (
+            np.array([own, size - own, whole - own, rows - size - whole + own])
+            for own, whole in zip(totals[1:], (self.marked.sum(), self.rates.sum()), strict=True)
+        )
         return np.asarray((found * np.log(found.clip(1e-9) / null.clip(1e-9))).sum(axis=0))
 
 
-def _within(levels: NDArray[Any], side: Sequence[int] | Indices) -> _Rows:
+def _within(levels: NDArray[Any], side: Indices) -> _Rows:
     return np.asarray((side[0] <= levels) & (levels < side[1]))
 
 
-def _bounds(column: Floats, levels: NDArray[Any], side: Indices) -> tuple[float, float]:
+def _condition(
+    blank: RowCondition, column: Floats, levels: NDArray[Any], side: Indices
+) -> RowCondition:
     low, high = (_value_below(column, int(np.count_nonzero(levels < level))) for level in side)
-    return low, high
+    return replace(blank, low=low, high=high)
 
 
 def _value_below(column: Floats, rows: int) -> float:
@@ -173,26 +158,3 @@ def _value_below(column: Floats, rows: int) -> float:
     places = [rows - 1 - slack, rows + slack]
     border = roundest(*np.partition(column, places)[places].tolist())
     return float(column[column <= border].max())
-
-
-def _common_step(values: Floats) -> float | None:
-    """The step of the even grid on which some rising values lie, if there is one."""
-    if len(values) < 4:
-        return None
-    gaps = np.diff(values)
-    for least in (1, 2, 3):
-        steps = least * gaps / gaps.min()
-        if np.abs(steps - np.rint(steps)).max() < 0.01:
-            return float(gaps.sum() / np.rint(steps).sum())
-    return None
-
-
-def _with_rest_of_grid(label: Hashable, values: Floats, chosen: _Rows) -> RowCondition:
-    """The `chosen` values; and if they lie on a coarse grid, the other values on it."""
-    if step := _common_step(values[chosen]):
-        places = (values - values[chosen][0]) / step
-        on_grid = chosen | (np.abs(places - np.rint(places)) < 1e-4)
-        # The grid that most values lie on is the column's own, and no sign of rounding.
-        if on_grid.mean() < 0.7:
-            return RowCondition(label, values=tuple(values[on_grid].tolist()), step=step)
-    return RowCondition(label, values=tuple(values[chosen].tolist()))

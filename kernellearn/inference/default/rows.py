@@ -1,72 +1,79 @@
-"""Subtests of whole rows: Gaussian kernels, and the samples' shapes as ellipsoids."""
+"""The parts that take whole rows: Gaussian kernels, and the samples' shapes as ellipsoids."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from kernellearn.families.base import Curve
-from kernellearn.inference.default.columns import (
-    LEVELS_BY_CODE,
-    SCORES,
-    gaussian_features,
-    relative,
-)
-from kernellearn.inference.default.ranks import ByteRanks
 from kernellearn.inference.default.view import PooledView
-from kernellearn.inference.fused import (
-    FusedComponent,
-    kernel_components,
-    pool_surprisals,
-    surprisal,
-)
-from kernellearn.inference.subsets import CLIP
-from kernellearn.pairs.marginals import feature_sums, level_sums
+from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
+from kernellearn.inference.scaling import CLIP
+from kernellearn.pairs.marginals import feature_sums, relative
 from kernellearn.pairs.nystroem import Nystroem
+from kernellearn.pairs.resampled import ResampledFunctional
+from kernellearn.pairs.resampled_mmd import resampled_mmd
+from kernellearn.pairs.tiling import Tiling
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
-# From narrow to wide. Wide Gaussians are much alike, and other subtests see what they see.
-_SHARES = np.array([3, 4, 6, 7, 9, 9, 8, 8, 7, 7, 5, 4, 3, 2]) / 82
-_LANDMARKS = 128
-# Products of pairs of directions cost their number times the rows, so directions are limited.
-_MOST_DIRECTIONS, _MOST_PRODUCTS = 50, 3e8
-_RIDGE = 0.05
-# The shares of the centre, the shape, the size and the shells.
-_ELLIPSOID_SHARES = (0.55, 0.25, 0.1, 0.1)
-_OF_RADII = np.column_stack([SCORES, gaussian_features(1.05)])
+_LANDMARKS, _MOST_DIRECTIONS = 128, 50
 
 
 def bandwidths(view: PooledView) -> list[FusedComponent]:
     """A component for each bandwidth, and their band-pass versions."""
-    near, _, far = view.distances
+    (near, typical, far), mmd = view.scaling.distances(0.03, 0.5, 0.95), view.mmd
     # Twelve bandwidths span the distances, and two more reach below them.
     lengths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
     kernels = [view.scaling.gaussian(length) for length in lengths]
-    mmd2 = view.mmd.evaluate(kernels)
-    # Fine structure can be resolved only in few columns.
-    band_pass = view.by_width(0.68, 0.2)
-    first, *others = kernel_components(kernels, mmd2, (1 - band_pass) * _SHARES, band_pass)
-    return [replace(first, curve=Curve.of(lengths, mmd2.values)), *others]
+    stand_ins: list[FusedComponent] = []
+    shown = mmd2 = replace(_on_near_pairs(view), rough=True).evaluate(kernels)
+    if not mmd.tiling.complete:
+        stand_ins = _low_rank(view, (near * typical) ** 0.5)
+        # Near pairs estimate no MMD², so the curve takes random ones, and fewer if they are many.
+        count = len(mmd.tiling.blocks) - 1
+        count *= min(max(len(mmd.labellings.words) // count // 128, 1), 6)
+        tiling = Tiling.of(
+            view.tally.units, view.rng.permutation(mmd.labellings.unit_count) % count
+        )
+        shown = replace(_on(mmd, tiling), rough=True).evaluate(kernels)
+    # Wide Gaussians are much alike, and fine structure can be resolved only in few columns.
+    shares, band_pass = np.hanning(18)[2:-2], view.by_width(0.7, 0.15)
+    first, *others = kernel_components(
+        kernels, mmd2, (1 - band_pass) * shares / shares.sum(), band_pass
+    )
+    return [replace(first, curve=Curve.of(lengths, shown.values)), *others, *stand_ins]
 
 
-def low_rank(view: PooledView) -> list[FusedComponent]:
-    """Under a budget, stand-ins for a near and a typical bandwidth: all rows, but no pairs."""
+def _on_near_pairs(view: PooledView) -> ResampledFunctional:
+    """The MMD² of every split. Any budget goes to near pairs, which are all that narrow kernels see."""
     if view.mmd.tiling.complete:
-        return []
-    landmarks = view.mmd.points[view.rng.permutation(view.scaling.reference)[:_LANDMARKS]]
-    kernels = map(view.scaling.gaussian, view.distances[:2])
-    features = (Nystroem.principal(kernel, landmarks, _LANDMARKS) for kernel in kernels)
-    return [_along_leading_axes(view, own) for own in features if own.rank]
+        return view.mmd
+    standardize, units = view.scaling.standardize, view.tally.units
+    axes, _ = _main_axes(standardize(view.scaling.reference).clip(-CLIP, CLIP), 16, view.rng)
+    places = np.empty((view.mmd.labellings.unit_count, axes.shape[1]), np.float32)
+    places[units] = view.derive(
+        lambda rows: (standardize(rows).clip(-CLIP, CLIP) @ axes).T.round(4)
+    ).T
+    return _on(
+        view.mmd, Tiling.of_neighbours(units, len(view.mmd.tiling.blocks) - 1, places, view.rng)
+    )
 
 
-def _along_leading_axes(view: PooledView, features: Nystroem) -> FusedComponent:
-    """Compares the sides' means along the first 4, 8, 16 and more of a kernel's eigenfunctions."""
+def _on(mmd: ResampledFunctional, tiling: Tiling) -> ResampledFunctional:
+    return resampled_mmd(mmd.points, tiling, mmd.labellings, "unbiased", mmd.runner)
+
+
+def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
+    """Stand-ins for the far pairs: the means along a kernel's leading 4, 8, 16… eigenfunctions."""
     mmd, serial = view.mmd, Runner(1, False)
-    white = features.whitened(mmd.points[view.scaling.reference], serial)
+    some = view.rng.permutation(view.scaling.reference)
+    kernel, landmarks = view.scaling.gaussian(bandwidth), mmd.points[some[:_LANDMARKS]]
+    features = Nystroem.principal(kernel, landmarks, _LANDMARKS)
+    white = features.whitened(mmd.points[some[: 16 * _LANDMARKS]], serial)
     sums = feature_sums(mmd, lambda rows: white(mmd.points[rows], serial), mmd.runner.local())
     ranks = np.unique(np.minimum(2 ** np.arange(2, 8), white.rank))
-    totals = relative(sums**2, mmd).cumsum(axis=0)[ranks - 1]
-    return FusedComponent(0.5, pool_surprisals(surprisal(totals, 1e-4)), white.kernel)
+    totals = (np.arange(white.rank) < ranks[:, None]) @ relative(sums**2, mmd)
+    return [FusedComponent(0.5 / len(ranks), own, kernel) for own in surprisal(totals, 1e-4)]
 
 
 def ellipsoid(view: PooledView) -> list[FusedComponent]:
@@ -77,41 +84,42 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     """
     if view.width < 2:
         return []
-    resampled, scaling, rng = view.mmd, view.scaling, view.rng
-    reference = scaling.standardize(scaling.reference).clip(-CLIP, CLIP)
+    reference = view.scaling.standardize(view.scaling.reference).clip(-CLIP, CLIP)
     mean = reference.mean(axis=0)
-    affordable = max(10, int((2 * _MOST_PRODUCTS / len(resampled.points)) ** 0.5))
-    whitening = _whitening(reference - mean, min(_MOST_DIRECTIONS, affordable), rng)
+    # The products of the directions take time as their number times the rows.
+    most = min(_MOST_DIRECTIONS, max(10, int((6e8 / view.rows) ** 0.5)))
+    axes, variances = _main_axes(reference, most, view.rng)
+    # The ridge keeps directions with no variance, or only rounding's, from taking over.
+    whitening = axes / np.sqrt(variances + max(0.05 * variances.mean(), 1e-6))
     first, second = np.triu_indices(whitening.shape[1])
-    radii = np.empty((2, view.rows), np.float32)
+
+    def radii(centred: Floats) -> Floats:
+        return np.array([np.linalg.norm(own, axis=1) for own in (centred, centred @ whitening)])
+
+    known = radii(reference - mean)
+    middle, spread = known.mean(axis=1)[:, None], known.std(axis=1)[:, None].clip(1e-3)
 
     def features(rows: Indices) -> Floats:
-        centred = scaling.standardize(rows).clip(-CLIP, CLIP) - mean
-        white = centred @ whitening
-        # The radii are kept on the way, since reading the rows again would cost as much as this.
-        radii[:, rows] = [np.einsum("ij,ij->i", u, u) for u in (centred, white)]
-        directions = np.ascontiguousarray(white.T, np.float32)
-        return np.asarray(np.concatenate([directions, directions[first] * directions[second]]).T)
+        centred = view.scaling.standardize(rows).clip(-CLIP, CLIP) - mean
+        white = np.ascontiguousarray((centred @ whitening).T, np.float32)
+        sizes = np.tanh((radii(centred) - middle) / spread / 2.5).astype(np.float32) * 2.5
+        products = white[first] * white[second]
+        # With this factor, the sum of the products' squares is the same along any axes.
+        products[first == second] *= 0.5**0.5
+        return np.vstack([sizes, sizes[1] ** 2 / 1.2, white, products]).T
 
-    centre, shape = np.split(
-        feature_sums(resampled, features, resampled.runner.local()), [-len(first)]
-    )
-    levels = LEVELS_BY_CODE[ByteRanks.of(radii.astype(np.float64)).codes]
-    plain, whitened = level_sums(resampled, view.tally, levels, _OF_RADII)
-    totals = np.array([(part**2).sum(axis=0) for part in (centre, shape, plain[:1], whitened[1:])])
-    return list(
-        map(FusedComponent, _ELLIPSOID_SHARES, surprisal(relative(totals, resampled), 1e-4))
-    )
+    squares = feature_sums(view.mmd, features, view.mmd.runner.local()) ** 2
+    totals = np.add.reduceat(squares, [0, 1, 3, len(squares) - len(first)])
+    found = surprisal(relative(totals, view.mmd), 1e-4)
+    # These are the radius, the whitened radius, the mean and the covariance.
+    return list(map(FusedComponent, (0.15, 0.15, 0.45, 0.25), found))
 
 
-def _whitening(centred: Floats, most: int, rng: np.random.Generator) -> Floats:
-    """A map to nearly uncorrelated directions: those nearest the columns, or the `most` largest."""
-    width = centred.shape[1]
+def _main_axes(rows: Floats, most: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """The principal axes of some `rows`, or about the `most` largest; and their variances."""
+    centred, width = rows - rows.mean(axis=0), rows.shape[1]
     basis = np.eye(width) if width <= most else rng.normal(size=(width, most))
     for _ in range(2 * (width > most)):
         basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    projected = centred @ basis
-    variances, vectors = np.linalg.eigh(projected.T @ projected / len(centred))
-    # The ridge keeps directions with no variance, or only rounding's, from taking over.
-    floor = max(_RIDGE * variances.mean(), 1e-6)
-    return np.asarray(basis @ vectors / np.sqrt(variances.clip(0) + floor) @ vectors.T)
+    variances, vectors = np.linalg.eigh(np.atleast_2d(np.cov(basis.T @ centred.T)))
+    return basis @ vectors, variances.clip(0)

@@ -1,116 +1,108 @@
-"""A search: one statistic for each of many candidates, of which few are expected to differ.
+"""A search: a bank of filters on each of many subsets of variables, of which few may differ.
 
-Each candidate's statistic becomes its evidence, which is about minus the log of its tail
-probability. Every split is searched alike, so the test stays exact whatever the search finds.
+Each subset's response becomes its evidence, which is about minus the log of its tail probability.
+Every split is searched alike, so the test stays exact whatever the search finds.
 """
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.inference.fused import surprisal_under
+from kernellearn.inference.default.banks import Dictionary, Reading
+from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula
-from kernellearn.pairs.boxes import Singles
+from kernellearn.pairs.filters import Singles
 from kernellearn.samples import Floats, Indices
 
 
 @dataclass(frozen=True)
 class Search:
-    """The evidence of some candidates, each of which is a few columns.
+    """The evidence of some subsets.
 
     Attributes:
-        weight: Its share of its subtest.
+        weight: Its share of its part of the test.
         kind: What a finding is called; see `Subset.kind`.
-        columns: Each candidate's columns.
-        observed: Each candidate's evidence on the observed split.
-        priors: The log of each candidate's share of the search.
-        largest: On each split, the largest evidence plus prior of any candidate.
-        formulas: For candidates that are computed from their columns, how.
-        evidence: For single columns, each one's evidence on every split.
+        variables: What the `subsets` are made of: columns, by their numbers, and formulas.
+        priors: The log of each subset's share of the search.
+        largest: On each split, the largest evidence plus prior of any subset.
+        pooled: Likewise, the log of the sum of their exponentials.
+        evidence: Each subset's evidence on the observed split; for single variables, on every one.
     """
 
     weight: float
     kind: str
-    columns: Sequence[Sequence[int]]
-    observed: Floats
+    variables: Sequence[int | Formula]
+    subsets: Indices
     priors: Floats
-    largest: Floats
-    formulas: Sequence[Formula] = ()
-    evidence: NDArray[Any] | None = None
+    largest: Singles
+    pooled: Floats
+    evidence: Singles
 
-    @classmethod
-    def of(
-        cls,
-        weight: float,
-        kind: str,
-        columns: Sequence[Sequence[int]],
-        evidence: NDArray[Any],
-        priors: Floats | None = None,
-        formulas: Sequence[Formula] = (),
-    ) -> "Search":
-        """Sum up `evidence`, which has a row for each candidate. By default all count alike."""
-        priors = np.full(len(columns), -np.log(len(columns))) if priors is None else priors
-        terms = evidence + priors[:, None].astype(evidence.dtype)
-        observed, largest = evidence[:, 0].astype(np.float64), terms.max(axis=0).astype(np.float64)
-        return cls(weight, kind, columns, observed, priors, largest, formulas)
-
-    @classmethod
-    def of_columns(
-        cls, weight: float, kind: str, columns: Indices, evidence: NDArray[Any]
-    ) -> "Search":
-        """A search of single `columns`, whose evidence also goes into their own p-values."""
-        return replace(cls.of(weight, kind, columns[:, None].tolist(), evidence), evidence=evidence)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Search"]) -> "Search":
-        """One search from searches of batches of its candidates."""
-        return replace(
-            parts[0],
-            columns=[columns for part in parts for columns in part.columns],
-            observed=np.concatenate([part.observed for part in parts]),
-            priors=np.concatenate([part.priors for part in parts]),
-            largest=np.max([part.largest for part in parts], axis=0),
-        )
-
-    def score(self, values: Floats) -> Floats:
-        """Puts `values` like `largest` on one scale with those of other searches."""
-        return surprisal_under(self.largest[1:], values) + math.log(self.weight)
+    @property
+    def scores(self) -> Floats:
+        """Each subset's observed evidence, less the cost of searching for it."""
+        return np.asarray(self.evidence[:, 0] + self.priors + np.log(self.weight))
 
 
-def box_evidence(z: Singles) -> Singles:
-    """The evidence of the largest z of some boxes.
+def search(
+    view: PooledView,
+    dictionary: Dictionary,
+    variables: Sequence[int | Formula],
+    levels: NDArray[np.uint8],
+    subsets: Indices | None = None,
+    favour: Floats | None = None,
+) -> list[Search]:
+    """A search for each bank, on `subsets` of the variables, or by default on each by itself.
 
-    Subtracting its mean over the splits charges a candidate for the number of its boxes.
+    The subsets count alike, but in a search for dependence, half of the weight goes by `favour`.
     """
-    evidence = z * z / 2
-    return np.asarray(evidence - (evidence.mean(axis=-1, keepdims=True) - 1))
+    subsets = np.arange(len(variables))[:, None] if subsets is None else subsets
+    if not len(subsets):
+        return []
+    readings, is_single = dictionary.readings, subsets.shape[1] == 1
+    shares = np.ones((len(readings), len(subsets))) / len(subsets)
+    if favour is not None:
+        shares[[own.kind != "box" for own in readings]] = (shares[0] + favour / favour.sum()) / 2
+    priors = np.log(shares)
+
+    def examine(some: Indices) -> tuple[Singles, Singles, Singles]:
+        peaks, energies = view.tally.scan(levels, subsets[some], dictionary.filters)
+        evidence = np.array(list(map(_evidence, readings, peaks, energies)))
+        terms = evidence + priors[:, some, None].astype(np.float32)
+        largest = terms.max(axis=1)
+        pooled = largest + np.log(np.exp(np.maximum(terms - largest[:, None], -40)).sum(axis=1))
+        kept = evidence if is_single else evidence[..., :1].copy()
+        return kept, largest, pooled
+
+    evidence, largest, pooled = zip(
+        *view.in_batches(examine, len(subsets), 48, "subsets"), strict=True
+    )
+    found = np.max(largest, 0), np.logaddexp.reduce(pooled, dtype=float), np.hstack(evidence)
+    return [
+        Search(reading.share, reading.kind, variables, subsets, *own)
+        for reading, *own in zip(readings, priors, *found, strict=True)
+    ]
 
 
-def chi_square_evidence(values: Singles) -> Singles:
-    """The evidence of chi-squares: Chernoff's exponent, for the degrees of freedom that they show.
+def _evidence(reading: Reading, peaks: Singles, energies: Singles) -> Singles:
+    """The evidence of each subset on every split."""
+    # Groups raise the filters' variance, and pairs lower it, by a factor that the splits show.
+    dispersion = np.maximum(_typical(energies), 0.05)
+    if not reading.is_diffuse:
+        # Subtracting the mean charges a bank for the number of its filters.
+        halves = peaks / (2 * dispersion)
+        return np.asarray(halves - (_typical(halves) - 1))
+    # This is Chernoff's exponent. Over its mean, the root of a chi-square with k degrees has a
+    # variance of about 1 / 2k, and its mean absolute deviation is hardly moved by one split.
+    roots = np.sqrt(energies / dispersion)
+    degrees = 1 / np.maximum(np.pi * _typical(np.abs(roots - _typical(roots))) ** 2, 1e-3)
+    roots = np.maximum(roots, 1)
+    return np.asarray(degrees / 2 * (roots * roots - 1 - 2 * np.log(roots)) + 0.75)
 
-    The root of a chi-square with k degrees, over its mean, has a variance of about 1 / 2k.
-    """
-    roots = np.sqrt(values)
-    typical = np.maximum(roots.mean(axis=-1, keepdims=True), 0.5)
-    ratios = np.maximum(roots / typical, 1)
-    degrees = (typical / _spread(roots - typical, 0.4)) ** 2 / 2
-    return np.asarray(degrees / 2 * (ratios * ratios - 1 - 2 * np.log(ratios)) + 0.75)
 
-
-def contrast_evidence(sums: Singles) -> Singles:
-    """The evidence of the largest of some contrasts, which lie along the first axis."""
-    return box_evidence((np.abs(sums) / _spread(sums, 0.7)).max(axis=0))
-
-
-def _spread(centred: Singles, least: float) -> Singles:
-    """The standard deviation over the splits, but no less than `least`: few rows are not normal.
-
-    It comes from the mean absolute value, which one extreme split hardly inflates.
-    """
-    spread = math.sqrt(math.pi / 2) * np.abs(centred).mean(axis=-1, keepdims=True)
-    return np.asarray(np.maximum(spread, least))
+def _typical(values: Singles) -> Singles:
+    """Each row's mean without its largest value, which a real difference may make huge."""
+    others = values.sum(axis=1, keepdims=True) - values.max(axis=1, keepdims=True)
+    return np.asarray(others / max(values.shape[1] - 1, 1))

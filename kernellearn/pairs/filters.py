@@ -1,0 +1,139 @@
+"""Filters on a grid of cells: how to apply many of them cheaply, and how far their sums stray.
+
+A filter gives each cell a weight. Its sum over a labelling's marked rows, divided by its spread, is
+the normalised MMD under the kernel of that one feature.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kernellearn.samples import Floats, Indices
+
+Singles: TypeAlias = NDArray[np.float32]
+
+CRITICAL_Z = 4.0
+"""About the z that a search must reach. The correction for skewness is right at this value."""
+
+
+class Bank(NamedTuple):
+    """Filters that are products of one profile along each axis, or sums of a few such products.
+
+    Attributes:
+        profiles: For each axis, a matrix with a row for each profile and a column for each level.
+        mix: If there is one, each of its rows weighs the products to make a filter.
+    """
+
+    profiles: Sequence[Floats]
+    mix: Floats | None = None
+
+    def stages(self) -> list[Floats]:
+        """Matrices that lead from the cells to the filters, one axis at a time."""
+        done, left = ([own.shape[at] for own in self.profiles] for at in (0, 1))
+        stages = [
+            np.kron(np.kron(np.eye(math.prod(done[:at])), own), np.eye(math.prod(left[at + 1 :])))
+            for at, own in enumerate(self.profiles)
+        ]
+        return stages if self.mix is None else [*stages, self.mix]
+
+
+class Program(NamedTuple):
+    """Values, numbered: first the cells, and then weighted sums of a few earlier values each.
+
+    Attributes:
+        stops: Where each sum's terms end in `sources` and `factors`.
+        filters: The values that are the filters.
+        banks: Where each bank starts among those, and the last one ends.
+    """
+
+    stops: NDArray[np.uint32]
+    sources: NDArray[np.uint32]
+    factors: Singles
+    filters: NDArray[np.uint32]
+    banks: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Filters:
+    """Some banks on one grid.
+
+    Attributes:
+        radix: The levels along each axis.
+        weights: A row for each cell, and a column for each filter.
+        program: Gives the same sums as the `weights`, with a tenth of the work.
+    """
+
+    radix: int
+    weights: Singles
+    program: Program
+
+    @classmethod
+    def of(cls, *banks: Bank) -> "Filters":
+        """Sums that several banks need are computed once."""
+        radix = banks[0].profiles[0].shape[1]
+        cells = radix ** len(banks[0].profiles)
+        numbers = {((cell, 1.0),): cell for cell in range(cells)}
+
+        def number(values: Indices, row: Floats) -> int:
+            terms = tuple(zip(values[row != 0].tolist(), row[row != 0].tolist(), strict=True))
+            is_copy = len(terms) == 1 and terms[0][1] == 1
+            return int(terms[0][0]) if is_copy else numbers.setdefault(terms, len(numbers))
+
+        filters, weights = [], []
+        for bank in banks:
+            values, product = np.arange(cells), np.eye(cells)
+            for stage in bank.stages():
+                values, product = np.array([number(values, row) for row in stage]), stage @ product
+            filters.append(values)
+            weights.append(product)
+        sums = list(numbers)[cells:]
+        sources, factors = np.reshape([term for terms in sums for term in terms], (-1, 2)).T
+        program = Program(
+            np.cumsum([len(terms) for terms in sums]).astype(np.uint32),
+            sources.astype(np.uint32),
+            factors.astype(np.float32),
+            np.concatenate(filters).astype(np.uint32),
+            np.cumsum([0, *map(len, filters)]),
+        )
+        return cls(radix, np.vstack(weights).T.astype(np.float32), program)
+
+    def slopes(self, sizes: Floats, means: Floats) -> tuple[Singles, Singles, Singles]:
+        """What turns each filter's excess, and its shortfall, into a z; and the mean of z².
+
+        `sizes` and `means` hold the rows and the marked rows of the cells, in a row for each grid.
+        The variance is that of independent rows. A sum over few rows has a long tail towards a rare
+        side, and short tails if the sides are equal. The Cornish-Fisher expansion allows for both,
+        or else the narrowest filters would win every search by chance, or none.
+        """
+        rates, weights = means / np.maximum(sizes, 1), self.weights.astype(np.float64)
+        second = means * (1 - rates)
+        third, fourth = (
+            second * (1 - 2 * rates),
+            second * np.minimum(1 - 6 * rates * (1 - rates), 0),
+        )
+        total, squares = second.sum(axis=1, keepdims=True).clip(1e-9), weights * weights
+        centre = second @ weights / total
+        variance = np.maximum(second @ squares - centre * centre * total, 0)
+        # A filter that tells less than two rows from the others is no evidence.
+        counts = variance > 1.2 * total / sizes.sum(axis=1, keepdims=True)
+        powers = squares * weights, squares, weights, np.ones((len(weights), 1))
+        skew = sum(
+            n * (third @ own) * centre**at
+            for at, (n, own) in enumerate(zip((1, -3, 3, -1), powers))
+        )
+        variance = np.maximum(variance, 0.05)
+        spread = np.sqrt(variance) * (
+            1
+            + 0.9
+            * np.maximum(fourth @ (squares * squares) / (second @ squares).clip(0.05) ** 2, -0.25)
+        )
+        skew = skew / variance * (2 / CRITICAL_Z)
+        up, down = (
+            (counts / np.maximum(spread + own, 0.75 * spread)).astype(np.float32)
+            for own in (skew, -skew)
+        )
+        return up, -down, variance * (up * up + down * down) / 2
