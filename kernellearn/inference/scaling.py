@@ -89,8 +89,8 @@ class Scaling:
         return Formula(labels, knots, terms.astype(np.intp), np.ones(len(terms)))
 
     def standardize(self, rows: Indices) -> Floats:
-        """Some rows of the varying `columns`, centred and scaled."""
-        return (self.points.take(rows, self.columns) - self.centre) / self.spread
+        """Some rows of the varying `columns`, centred, scaled and clipped."""
+        return ((self.points.take(rows, self.columns) - self.centre) / self.spread).clip(-CLIP, CLIP)
 
 
 def _rank_knots(ordered: Floats) -> tuple[Floats, Floats]:

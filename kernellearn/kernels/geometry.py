@@ -1,7 +1,9 @@
 """Distances between points: what a radial kernel is a function of."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -41,7 +43,7 @@ class Geometry:
             return False
         ours, theirs = self.units or (), other.units or ()
         # Multiples of one vector of bandwidths give the same units only up to rounding.
-        return ours == theirs or (len(ours) == len(theirs) and np.allclose(ours, theirs, 1e-14, 0))
+        return len(ours) == len(theirs) and all(map(partial(math.isclose, rel_tol=1e-14), ours, theirs))
 
     @property
     def power(self) -> int:

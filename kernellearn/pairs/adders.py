@@ -18,8 +18,9 @@ from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
 
 DEPTH = 6
 BATCH = 1 << DEPTH
-# A full batch waits for the end of the row, which keeps the adders out of the innermost loop.
-ROOM = BATCH + 16
+# A full batch waits for up to a batch of further pairs, which keeps the innermost loop free of
+# branches. Queues whose length is a power of two would compete for the same places in the cache.
+ROOM = 2 * BATCH + 8
 PLANES = 31
 _VECTOR_WORDS = 8
 _Rule = tuple[Any, int, int, int, int]
@@ -118,6 +119,14 @@ def _adder(combine: str) -> Any:
 _add_split, _add_marked = _adder("xor"), _adder("and_")
 
 
+def _shift_right(_: Any, value: Any, bits: Any) -> Any:
+    """`value >> bits` in 32 bits. numba would take 64, which halves the lanes of a vector."""
+    return types.uint32(value, bits), lambda context, builder, signature, args: builder.lshr(*args)
+
+
+_shifted = intrinsic(_shift_right)
+
+
 @compiled
 def _bit_length(size: Any) -> int:
     length = 0
@@ -146,7 +155,7 @@ def _find_bins(
         keys[j] = (
             i32(value > 0)
             + i32(np.uint32(below) >> LOW_SHIFT)
-            + i32(within >> np.uint32(shift))
+            + i32(_shifted(within, np.uint32(shift)))
             + i32(np.uint32(above - stop) >> HIGH_SHIFT)
         )
 
@@ -164,7 +173,7 @@ def _add_batches(counters: Counters, ready: NDArray[np.uint32], count: Any) -> N
             _add_split(split, masks, queues, key, height)
         if len(marked):
             _add_marked(marked, masks, queues, key, height)
-        for slot in range(ROOM - BATCH):
+        for slot in range(waiting[key]):
             queues[key, slot] = queues[key, BATCH + slot]
 
 
@@ -182,21 +191,21 @@ def count_pairs(
     u32, u64 = np.uint32, np.uint64
     queues, waiting = counters.queues.ravel(), counters.waiting
     scaled, keys = np.empty(len(right), np.float32), np.empty(len(right), u32)
-    ends, ready = (right * WORDS).astype(u64), np.empty(len(right), u32)
+    ends, ready = (right * WORDS).astype(u64), np.empty(BATCH + 1, u32)
     for i in range(len(left)):
-        _find_bins(separations[i], bins, scaled, keys)
-        own, j, stop = u64(left[i] * WORDS), u64(0), u64(i if triangular else len(right))
-        while j < stop:
-            count, slot = u64(0), u32(0)
+        own, stop = u64(left[i] * WORDS), i if triangular else len(right)
+        _find_bins(separations[i], bins, scaled, keys[:stop])
+        both = own << u64(32)
+        for start in range(0, stop, BATCH):
+            count = u64(0)
             # No branches: a pair within a unit is written like the others, but takes up no slot.
-            while j < stop and slot < ROOM - 1:
+            for j in range(u64(start), u64(min(start + BATCH, stop))):
                 key, end = keys[j], ends[j]
-                slot = waiting[key]
-                queues[u32(key * ROOM + slot)] = own << u64(32) | end
-                waiting[key] = slot + (end != own)
+                slot, counts = waiting[key], u32(end != own)
+                queues[u32(key * ROOM + slot)] = both | end
+                waiting[key] = slot + counts
                 ready[count] = key
-                count += u64((slot == BATCH - 1) & (end != own))
-                j += u64(1)
+                count += u64(slot == BATCH - 1) & counts
             _add_batches(counters, ready, np.int64(count))
 
 
@@ -208,7 +217,7 @@ def drain(counters: Counters, keys: NDArray[np.intp]) -> NDArray[np.uint32]:
     nobody, ready = np.uint64(len(masks) - WORDS), keys.astype(np.uint32)
     for row, key in enumerate(keys):
         height = _bit_length(added[key] + waiting[key])
-        queues[key, waiting[key] :] = nobody << np.uint64(32) | nobody
+        queues[key, waiting[key] : BATCH] = nobody << np.uint64(32) | nobody
         waiting[key] = BATCH
         _add_batches(counters, ready[row:], 1)
         added[key] = 0

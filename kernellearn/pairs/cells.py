@@ -65,7 +65,7 @@ class Tally:
         from kernellearn.pairs import cell_loops
         from kernellearn.pairs.vectors import WIDTH
 
-        cells, program, splits = len(filters.weights), filters.program, len(self.labellings)
+        cells, program, splits = filters.powers.shape[1], filters.program, len(self.labellings)
         grids = cell_loops.Grids(*map(np.ascontiguousarray, (levels, subsets)), filters.radix)
         sizes, means = np.zeros((2, len(subsets), cells))
         cell_loops.add_up(grids, self.rates, sizes, means)
@@ -83,7 +83,7 @@ class Tally:
         self, levels: NDArray[np.uint8], subsets: Indices, filters: Filters
     ) -> tuple[Singles, Singles]:
         assert self.marks is not None
-        cells, banks = len(filters.weights), filters.program.banks
+        cells, banks = filters.powers.shape[1], filters.program.banks
         of_rows = np.ravel_multi_index(tuple(levels[subsets.T]), [filters.radix] * subsets.shape[1])
         sizes, means = (
             np.array([np.bincount(own, terms, cells) for own in of_rows])
@@ -91,9 +91,10 @@ class Tally:
         )
         ups, downs, mean_squares = filters.slopes(sizes, means)
         found = np.empty((2, len(banks) - 1, len(subsets), len(self.labellings)), np.float32)
+        weights = filters.powers[0].T.astype(np.float32)
         for at, own in enumerate(of_rows):
             counts = (own == np.arange(cells)[:, None]) @ self.marks
-            sums = filters.weights.T @ (counts - means[at, :, None].astype(np.float32))
+            sums = weights @ (counts - means[at, :, None].astype(np.float32))
             squares = np.maximum(sums * ups[at, :, None], sums * downs[at, :, None]) ** 2
             for bank, some in enumerate(np.split(squares, banks[1:-1])):
                 found[:, bank, at] = some.max(axis=0), some.sum(axis=0)

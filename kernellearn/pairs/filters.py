@@ -63,12 +63,12 @@ class Filters:
 
     Attributes:
         radix: The levels along each axis.
-        weights: A row for each cell, and a column for each filter.
-        program: Gives the same sums as the `weights`, with a tenth of the work.
+        powers: The weights and their next three powers, with the shape (4, cells, filters).
+        program: Gives the same sums as the weights, with a tenth of the work.
     """
 
     radix: int
-    weights: Singles
+    powers: Floats
     program: Program
 
     @classmethod
@@ -99,7 +99,7 @@ class Filters:
             np.concatenate(filters).astype(np.uint32),
             np.cumsum([0, *map(len, filters)]),
         )
-        return cls(radix, np.vstack(weights).T.astype(np.float32), program)
+        return cls(radix, np.cumprod([np.vstack(weights).T] * 4, axis=0), program)
 
     def slopes(self, sizes: Floats, means: Floats) -> tuple[Singles, Singles, Singles]:
         """What turns each filter's excess, and its shortfall, into a z; and the mean of z².
@@ -109,31 +109,22 @@ class Filters:
         side, and short tails if the sides are equal. The Cornish-Fisher expansion allows for both,
         or else the narrowest filters would win every search by chance, or none.
         """
-        rates, weights = means / np.maximum(sizes, 1), self.weights.astype(np.float64)
+        rates = means / np.maximum(sizes, 1)
         second = means * (1 - rates)
-        third, fourth = (
-            second * (1 - 2 * rates),
-            second * np.minimum(1 - 6 * rates * (1 - rates), 0),
-        )
-        total, squares = second.sum(axis=1, keepdims=True).clip(1e-9), weights * weights
-        centre = second @ weights / total
-        variance = np.maximum(second @ squares - centre * centre * total, 0)
+        total = second.sum(axis=1, keepdims=True).clip(1e-9)
+        sums, squares = second @ self.powers[:2]
+        centre = sums / total
+        variance = (squares - centre * sums).astype(np.float32)
         # A filter that tells less than two rows from the others is no evidence.
         counts = variance > 1.2 * total / sizes.sum(axis=1, keepdims=True)
-        powers = squares * weights, squares, weights, np.ones((len(weights), 1))
-        skew = sum(
-            n * (third @ own) * centre**at
-            for at, (n, own) in enumerate(zip((1, -3, 3, -1), powers))
-        )
         variance = np.maximum(variance, 0.05)
-        spread = np.sqrt(variance) * (
-            1
-            + 0.9
-            * np.maximum(fourth @ (squares * squares) / (second @ squares).clip(0.05) ** 2, -0.25)
-        )
-        skew = skew / variance * (2 / CRITICAL_Z)
-        up, down = (
-            (counts / np.maximum(spread + own, 0.75 * spread)).astype(np.float32)
-            for own in (skew, -skew)
-        )
+
+        third = second * (1 - 2 * rates)
+        one, two, three = third @ self.powers[:3]
+        cumulant = three - centre * (3 * two - centre * (3 * one - centre * third.sum(axis=1)[:, None]))
+        skew = cumulant.astype(np.float32) / variance * (2 / CRITICAL_Z)
+        fourth = second * np.minimum(1 - 6 * rates * (1 - rates), 0) @ self.powers[3]
+        kurtosis = np.maximum(fourth / np.maximum(squares, 0.05) ** 2, -0.25, dtype=np.float32)
+        spread = np.sqrt(variance) * (1 + 0.9 * kurtosis)
+        up, down = (counts / np.maximum(spread + own, 0.75 * spread) for own in (skew, -skew))
         return up, -down, variance * (up * up + down * down) / 2

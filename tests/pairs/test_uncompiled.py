@@ -31,6 +31,7 @@ def mode(request, monkeypatch):
             for name, function in vars(module).items():
                 if hasattr(function, "py_func"):
                     monkeypatch.setattr(module, name, function.py_func)
+        monkeypatch.setattr(adders, "_shifted", np.right_shift)
         monkeypatch.setattr(adders, "_add_split", ripple_adder(np.bitwise_xor))
         monkeypatch.setattr(adders, "_add_marked", ripple_adder(np.bitwise_and))
 

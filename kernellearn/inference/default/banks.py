@@ -51,35 +51,29 @@ def on_lines(cuts: tuple[float, ...], kind: str = "range") -> Dictionary:
     shapes = [_bumps(ranks, width) for width in (0.2, 0.1, 0.05)]
     shapes += [_waves(ranks, frequency, 4) for frequency in np.arange(2, 10, 1.5)]
     entries = [
-        (Bank([np.vstack([lower, lower[:, ::-1], lower + lower[:, ::-1]])]), Reading(kind, 0.3)),
-        (Bank([np.vstack(shapes)]), Reading(kind, 0.1)),
+        (Bank([np.vstack([lower, lower[:, ::-1], lower + lower[:, ::-1]])]), Reading(kind, 0.22)),
+        (Bank([np.vstack(shapes)]), Reading(kind, 0.08)),
         (Bank([np.eye(len(ranks))]), Reading(kind, 0.1, is_diffuse=True)),
-        (Bank([_trends(ranks)[1:]]), Reading(kind, 0.12)),
-        (Bank([_trends(ranks)[:1]]), Reading(kind, 0.16)),
+        (Bank([_trends(ranks)[1:]]), Reading(kind, 0.13)),
+        (Bank([_trends(ranks)[:1]]), Reading(kind, 0.3)),
     ]
-    return Dictionary.of(*entries[: None if kind == "range" else 2])
+    if kind == "range":
+        return Dictionary.of(*entries)
+    return Dictionary.of((entries[0][0], Reading(kind, 0.8)), (entries[1][0], Reading(kind, 0.2)))
 
 
 @cache
 def on_planes(radix: int) -> Dictionary:
     """For two columns."""
     ranks = _ranks(radix)
-    trends, bumps = _trends(ranks), _bumps(ranks, 1 / radix)
+    trends, bumps = _trends(ranks), _bumps(ranks, 0.8 / radix)
     return Dictionary.of(
-        (Bank([trends] * 2), Reading("dependence", 0.18)),
-        (_plane_waves(ranks), Reading("dependence", 0.15)),
-        (Bank([bumps] * 2), Reading("box", 0.25)),
-        (Bank([trends, bumps]), Reading("box", 0.05)),
-        (Bank([bumps, trends]), Reading("box", 0.05)),
-    )
-
-
-@cache
-def on_fine_planes(radix: int) -> Dictionary:
-    """For two columns whose dependence may be fine."""
-    return Dictionary.of(
+        (Bank([trends] * 2), Reading("dependence", 0.2)),
+        (_plane_waves(ranks), Reading("dependence", 0.3)),
         (Bank([np.eye(radix)] * 2), Reading("dependence", 0.08, is_diffuse=True)),
-        (Bank([_bumps(_ranks(radix), 0.8 / radix)] * 2), Reading("box", 0.24)),
+        (Bank([bumps] * 2), Reading("box", 0.26)),
+        (Bank([trends, bumps]), Reading("box", 0.08)),
+        (Bank([bumps, trends]), Reading("box", 0.08)),
     )
 
 
@@ -108,14 +102,14 @@ def in_subgroups(radix: int) -> Dictionary:
 def on_values(count: int) -> Dictionary:
     """For so many repeated values, each alone and all together. Level 0 holds all other values."""
     profiles = np.vstack([np.eye(count + 1)[1:], np.arange(count + 1) > 0])
-    return Dictionary.of((Bank([profiles]), Reading("values", 0.5)))
+    return Dictionary.of((Bank([profiles]), Reading("values", 0.85)))
 
 
 @cache
 def on_multiples() -> Dictionary:
     """For the greatest of the `DIVISORS` that a value has. Level 0 holds those that have none."""
     divides = np.append(0.5, DIVISORS) % DIVISORS[:, None] == 0
-    return Dictionary.of((Bank([divides * 1.0]), Reading("values", 0.5)))
+    return Dictionary.of((Bank([divides * 1.0]), Reading("values", 0.15)))
 
 
 def _ranks(radix: int) -> Floats:
@@ -143,9 +137,9 @@ def _waves(ranks: Floats, frequency: float, phases: int) -> Floats:
 
 def _plane_waves(ranks: Floats) -> Bank:
     """Checks and stripes. Each is a sum of four products of a cosine or a sine on either axis."""
-    frequencies = np.array([1.7, 3.1, 4.5]) * len(ranks) / 8
+    frequencies = np.arange(1.7, len(ranks) / 2, 1.4)
     profiles = np.vstack([_waves(ranks, frequency, 2) for frequency in frequencies])
-    angles = np.pi * np.arange(4) / 4
+    angles = np.pi * np.arange(3) / 3
     phases = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
     # These are the cosines and sines of the sum of two angles, and of their difference.
     oblique = np.array([[[1, 0, 0, -1], [0, 1, 1, 0]], [[1, 0, 0, 1], [0, -1, 1, 0]]])

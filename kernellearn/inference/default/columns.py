@@ -21,7 +21,7 @@ def columns(view: PooledView) -> list[FusedComponent | Search]:
         view, on_lines(tuple(view.cuts)), range(view.width), view.ranks.levels(view.cuts)
     )
     shifts = found[-1].evidence.sum(axis=0, keepdims=True, dtype=float)
-    return [*found, FusedComponent(0.22, surprisal(shifts, 1e-3)[0])]
+    return [*found, FusedComponent(0.17, surprisal(shifts, 1e-3)[0])]
 
 
 def exact_values(view: PooledView) -> list[Search]:

@@ -59,7 +59,10 @@ def _pursue(white: Singles, starts: Floats) -> Singles:
     """
     directions, columns = starts.astype(np.float32), np.ascontiguousarray(2 * white.T)
     best, indices = directions.copy(), np.zeros(len(directions), np.float32)
-    for _ in range(12):
+    for step in range(12):
+        # After a few steps, only the most promising starts go on.
+        kept = np.argsort(-indices, kind="stable")[: 12 if step > 5 else None]
+        directions, best, indices = directions[kept], best[kept], indices[kept]
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-20)
         angles = directions @ columns
         cosines, sines = np.cos(angles), np.sin(angles)
@@ -86,7 +89,7 @@ def relations(view: PooledView) -> list[Search]:
 def subgroups(view: PooledView) -> list[Search]:
     """A search of what the others' ranks leave of each column's, within a range of any column."""
     formulas, ranks, favour = _residuals(view, on_ranks=True)
-    cuts = even_cuts(view.radix)
+    cuts = even_cuts(radix := min(view.radix, 8))
     levels = np.vstack([view.ranks.levels(cuts), ranks.levels(cuts)])
     tightest = np.argsort(-favour, kind="stable")[: MOST_PAIRS // view.width].tolist()
     subsets = [
@@ -97,7 +100,7 @@ def subgroups(view: PooledView) -> list[Search]:
         if label != target
     ]
     variables = [*range(view.width), *formulas]
-    return search(view, in_subgroups(view.radix), variables, levels, np.reshape(subsets, (-1, 2)))
+    return search(view, in_subgroups(radix), variables, levels, np.reshape(subsets, (-1, 2)))
 
 
 def _residuals(view: PooledView, on_ranks: bool) -> tuple[list[Formula], ByteRanks, Floats]:
@@ -120,14 +123,14 @@ def _residuals(view: PooledView, on_ranks: bool) -> tuple[list[Formula], ByteRan
 
     factors, unexplained = _regress(terms, np.ones(terms.shape[1]), own)
     targets = np.flatnonzero(unexplained < 1 - _LEAST_EXPLAINED)
-    if len(targets) and not on_ranks:
-        # Rows that break some relation would blur it for all others, so they are weighed down.
-        for _ in range(2):
-            residuals = factors[targets] @ terms
-            sizes = np.abs(residuals - np.median(residuals, axis=1, keepdims=True))
-            largest = (sizes / sizes.mean(axis=1, keepdims=True).clip(1e-3)).max(axis=0)
-            weights = 1 / (1 + (largest / max(2 * np.median(largest), 1e-3)) ** 2)
-            factors, unexplained = _regress(terms, weights, own)
+    # Rows that break some relation would blur it for all others, so they are weighed down.
+    weights = np.ones(terms.shape[1])
+    for _ in range(2 if len(targets) and not on_ranks else 0):
+        residuals = factors[targets] @ terms
+        sizes = np.abs(residuals - (residuals @ weights / weights.sum())[:, None])
+        largest = (sizes / sizes.mean(axis=1, keepdims=True).clip(1e-3)).max(axis=0)
+        weights = 1 / (1 + (largest / max(2 * np.median(largest), 1e-3)) ** 2)
+        factors, unexplained = _regress(terms, weights, own)
     formulas, ranks = _derived(view, basis, factors[targets], terms)
     formulas = [replace(one, target=at) for one, at in zip(formulas, targets.tolist(), strict=True)]
     # The tighter a relation is, the more clearly a break shows in it.

@@ -15,17 +15,16 @@ from kernellearn.inference.default.view import PooledView
 from kernellearn.pairs.filters import Singles
 from kernellearn.samples import Indices
 
-# These cover all pairs of 65 columns, and all triples of 11. Few are worth a second, special grid.
-MOST_PAIRS, _MOST_TRIPLES, _MOST_SPECIAL = 2100, 165, 45
+# These cover all pairs of 65 columns, and all triples of 11.
+MOST_PAIRS, _MOST_TRIPLES = 2100, 165
 
 
 def pairs(view: PooledView) -> list[Search]:
-    """Searches of pairs on a coarse grid, and of the most dependent also on a fine one."""
+    """Searches of pairs for a changed dependence, and for a bump."""
     columns, _, apart, sizes = view.dependence
     budget = min(max(view.rows**2 // 250, 28), MOST_PAIRS)
     chosen = _screen(view, "pairs", columns, sizes, np.triu(apart), budget)
-    fine = banks.on_fine_planes(3 * view.radix // 2), chosen[: _MOST_SPECIAL * (view.radix > 4)]
-    return _search(view, banks.on_planes(view.radix), chosen) + _search(view, *fine)
+    return _search(view, banks.on_planes(view.radix), chosen)
 
 
 def triples(view: PooledView) -> list[Search]:
@@ -36,8 +35,8 @@ def triples(view: PooledView) -> list[Search]:
     sizes, allowed = view.dependence.of_triples(places), apart[:, :, None] & apart[:, None] & apart
     budget = min(view.rows**2 // 800, _MOST_TRIPLES)
     chosen = _screen(view, "triples", view.dependence.columns[places], sizes, allowed, budget)
-    boxes = _search(view, banks.on_cubes(3 if view.radix <= 8 else 7), chosen)
-    return boxes + _search(view, banks.on_signs(), chosen[:_MOST_SPECIAL])
+    boxes = _search(view, banks.on_cubes(3 if view.radix <= 10 else 7), chosen)
+    return boxes + _search(view, banks.on_signs(), chosen[: _MOST_TRIPLES // 4])
 
 
 def _search(view: PooledView, dictionary: banks.Dictionary, subsets: Indices) -> list[Search]:

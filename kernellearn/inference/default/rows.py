@@ -7,7 +7,6 @@ import numpy as np
 from kernellearn.families.base import Curve
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
-from kernellearn.inference.scaling import CLIP
 from kernellearn.pairs.marginals import feature_sums, relative
 from kernellearn.pairs.nystroem import Nystroem
 from kernellearn.pairs.resampled import ResampledFunctional
@@ -37,7 +36,7 @@ def bandwidths(view: PooledView) -> list[FusedComponent]:
         )
         shown = replace(_on(mmd, tiling), rough=True).evaluate(kernels)
     # Wide Gaussians are much alike, and fine structure can be resolved only in few columns.
-    shares, band_pass = np.hanning(18)[2:-2], view.by_width(0.7, 0.15)
+    shares, band_pass = np.hanning(18)[2:-2], view.by_width(0.8, 0.1)
     first, *others = kernel_components(
         kernels, mmd2, (1 - band_pass) * shares / shares.sum(), band_pass
     )
@@ -49,10 +48,10 @@ def _on_near_pairs(view: PooledView) -> ResampledFunctional:
     if view.mmd.tiling.complete:
         return view.mmd
     standardize, units = view.scaling.standardize, view.tally.units
-    axes, _ = _main_axes(standardize(view.scaling.reference).clip(-CLIP, CLIP), 16, view.rng)
+    axes, _ = _main_axes(standardize(view.scaling.reference), 16, view.rng)
     places = np.empty((view.mmd.labellings.unit_count, axes.shape[1]), np.float32)
     places[units] = view.derive(
-        lambda rows: (standardize(rows).clip(-CLIP, CLIP) @ axes).T.round(4)
+        lambda rows: (standardize(rows) @ axes).T.round(4)
     ).T
     return _on(
         view.mmd, Tiling.of_neighbours(units, len(view.mmd.tiling.blocks) - 1, places, view.rng)
@@ -77,14 +76,14 @@ def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
 
 
 def ellipsoid(view: PooledView) -> list[FusedComponent]:
-    """Components for the mean, the covariance and the radius.
+    """Components for the radius, the mean and the covariance.
 
     A Gaussian kernel hardly notices a change along a direction of little variance. These whiten the
     data first, so every direction counts alike.
     """
     if view.width < 2:
         return []
-    reference = view.scaling.standardize(view.scaling.reference).clip(-CLIP, CLIP)
+    reference = view.scaling.standardize(view.scaling.reference)
     mean = reference.mean(axis=0)
     # The products of the directions take time as their number times the rows.
     most = min(_MOST_DIRECTIONS, max(10, int((6e8 / view.rows) ** 0.5)))
@@ -92,27 +91,18 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     # The ridge keeps directions with no variance, or only rounding's, from taking over.
     whitening = axes / np.sqrt(variances + max(0.05 * variances.mean(), 1e-6))
     first, second = np.triu_indices(whitening.shape[1])
-
-    def radii(centred: Floats) -> Floats:
-        return np.array([np.linalg.norm(own, axis=1) for own in (centred, centred @ whitening)])
-
-    known = radii(reference - mean)
-    middle, spread = known.mean(axis=1)[:, None], known.std(axis=1)[:, None].clip(1e-3)
+    radii = np.linalg.norm((reference - mean) @ whitening, axis=1)
 
     def features(rows: Indices) -> Floats:
-        centred = view.scaling.standardize(rows).clip(-CLIP, CLIP) - mean
-        white = np.ascontiguousarray((centred @ whitening).T, np.float32)
-        sizes = np.tanh((radii(centred) - middle) / spread / 2.5).astype(np.float32) * 2.5
-        products = white[first] * white[second]
+        white = (whitening.T @ (view.scaling.standardize(rows) - mean).T).astype(np.float32)
+        size = np.tanh((np.linalg.norm(white, axis=0) - radii.mean()) / (2.5 * radii.std() + 1e-3))
         # With this factor, the sum of the products' squares is the same along any axes.
-        products[first == second] *= 0.5**0.5
-        return np.vstack([sizes, sizes[1] ** 2 / 1.2, white, products]).T
+        products = white[first] * np.vstack([white, white * 0.5**0.5])[second + len(white) * (first == second)]
+        return np.vstack([2.5 * size, 3 * size**2, white, products], dtype=np.float32).T
 
     squares = feature_sums(view.mmd, features, view.mmd.runner.local()) ** 2
-    totals = np.add.reduceat(squares, [0, 1, 3, len(squares) - len(first)])
-    found = surprisal(relative(totals, view.mmd), 1e-4)
-    # These are the radius, the whitened radius, the mean and the covariance.
-    return list(map(FusedComponent, (0.15, 0.15, 0.45, 0.25), found))
+    totals = relative(np.add.reduceat(squares, [0, 2, len(squares) - len(first)]), view.mmd)
+    return list(map(FusedComponent, (0.25, 0.5, 0.25), surprisal(totals, 1e-4)))
 
 
 def _main_axes(rows: Floats, most: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

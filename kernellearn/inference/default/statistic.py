@@ -29,15 +29,15 @@ from kernellearn.samples import Floats
 # Each part's weight on few columns and on many. On few, the Gaussians miss little. The slowest
 # parts come first, so that threads finish together.
 PARTS: dict[Callable[[PooledView], Sequence[FusedComponent | Search]], tuple[float, float]] = {
-    rows.bandwidths: (0.6, 0.13),
-    interactions.pairs: (0.12, 0.2),
-    formulas.subgroups: (0.01, 0.08),
-    formulas.relations: (0.02, 0.07),
-    rows.ellipsoid: (0.04, 0.13),
-    interactions.triples: (0.03, 0.06),
-    formulas.directions: (0.02, 0.02),
-    columns.exact_values: (0.04, 0.1),
-    columns.columns: (0.12, 0.21),
+    rows.bandwidths: (0.62, 0.11),
+    interactions.pairs: (0.1, 0.2),
+    formulas.subgroups: (0.02, 0.07),
+    formulas.relations: (0.03, 0.05),
+    rows.ellipsoid: (0.03, 0.1),
+    interactions.triples: (0.02, 0.08),
+    formulas.directions: (0.03, 0.02),
+    columns.exact_values: (0.04, 0.07),
+    columns.columns: (0.11, 0.3),
 }
 
 
@@ -92,8 +92,10 @@ def _require_room(width: int, splits: int) -> None:
             f"On {width} columns the default test has room for {most} splits, not {splits}. "
             "Lower n_resamples or raise alpha, drop columns, or name a family."
         )
-    task = f"The default test of {width} columns on {splits:,} splits"
-    require_memory(8 * splits * per_split, task, "Lower n_resamples, or drop columns.")
+    # Asking the system takes a millisecond, which a small test should not wait for.
+    if splits * per_split > 4_000_000:
+        task = f"The default test of {width} columns on {splits:,} splits"
+        require_memory(8 * splits * per_split, task, "Lower n_resamples, or drop columns.")
 
 
 def _as_components(view: PooledView, searches: Sequence[Search]) -> list[FusedComponent]:
