@@ -90,7 +90,9 @@ class Scaling:
 
     def standardize(self, rows: Indices) -> Floats:
         """Some rows of the varying `columns`, centred, scaled and clipped."""
-        return ((self.points.take(rows, self.columns) - self.centre) / self.spread).clip(-CLIP, CLIP)
+        return ((self.points.take(rows, self.columns) - self.centre) / self.spread).clip(
+            -CLIP, CLIP
+        )
 
 
 def _rank_knots(ordered: Floats) -> tuple[Floats, Floats]:

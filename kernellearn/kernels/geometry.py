@@ -43,7 +43,9 @@ class Geometry:
             return False
         ours, theirs = self.units or (), other.units or ()
         # Multiples of one vector of bandwidths give the same units only up to rounding.
-        return len(ours) == len(theirs) and all(map(partial(math.isclose, rel_tol=1e-14), ours, theirs))
+        return len(ours) == len(theirs) and all(
+            map(partial(math.isclose, rel_tol=1e-14), ours, theirs)
+        )
 
     @property
     def power(self) -> int:

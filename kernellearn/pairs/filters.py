@@ -121,7 +121,9 @@ class Filters:
 
         third = second * (1 - 2 * rates)
         one, two, three = third @ self.powers[:3]
-        cumulant = three - centre * (3 * two - centre * (3 * one - centre * third.sum(axis=1)[:, None]))
+        cumulant = three - centre * (
+            3 * two - centre * (3 * one - centre * third.sum(axis=1)[:, None])
+        )
         skew = cumulant.astype(np.float32) / variance * (2 / CRITICAL_Z)
         fourth = second * np.minimum(1 - 6 * rates * (1 - rates), 0) @ self.powers[3]
         kurtosis = np.maximum(fourth / np.maximum(squares, 0.05) ** 2, -0.25, dtype=np.float32)

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -5,8 +7,9 @@ from scipy import stats
 import kernellearn as kl
 from kernellearn.inference.default import formulas, rows, statistic
 from kernellearn.inference.fused import surprisal
-from kernellearn.pairs.cells import Tally
-from kernellearn.pairs.marginals import level_sums
+from kernellearn.pairs.marginals import feature_sums
+from kernellearn.pairs.tiling import Tiling
+from kernellearn.runtime.runner import Runner
 from tests import reference
 from tests.pairs.test_resampled import resampled_of
 
@@ -72,11 +75,54 @@ def test_nystrom_features_see_what_a_small_budget_of_pairs_misses(rng, monkeypat
     y[:1200, 3] = np.abs(y[:1200, 3]) * np.sign(y[:1200, :3].prod(axis=1))
     options = {"max_pairs": 30_000, "n_resamples": 199, "rng": 0}
     # Projection pursuit may stumble on a diagonal that shows it too.
-    monkeypatch.setattr(statistic, "SUBTESTS", subtests := dict(statistic.SUBTESTS))
-    del subtests[formulas.directions]
+    monkeypatch.setattr(statistic, "PARTS", parts := dict(statistic.PARTS))
+    del parts[formulas.directions]
     assert kl.two_sample_test(x, y, **options).pvalue == 0.005
-    del subtests[rows.low_rank]
+    monkeypatch.setattr(rows, "_low_rank", lambda *_: [])
     assert kl.two_sample_test(x, y, **options).pvalue > 0.05
+
+
+def test_a_budget_goes_to_near_pairs_and_so_keeps_fine_ripples(rng):
+    x, y = rng.random((2, 4000, 2))
+    y = y[rng.random(4000) < 0.75 + 0.25 * np.sin(45 * y).prod(axis=1) * 2]
+    result = kl.two_sample_test(x, y, max_pairs=300_000, n_resamples=199, rng=0)
+    assert result.pvalue == 0.005
+    assert result.fraction_of_pairs < 0.015
+
+
+@pytest.mark.parametrize("count", [1, 5, 16])
+def test_blocks_of_neighbours_are_equal_and_keep_units_whole(count, rng):
+    units, places = np.arange(4000) // 2, rng.normal(size=(2000, 2)) * [1, 1e-3]
+    tiling = Tiling.of_neighbours(units, count, places, rng)
+    assert np.array_equal(np.diff(tiling.blocks), [4000 // count] * count)
+    blocks = np.split(places[tiling.units, 0], tiling.blocks[1:-1])
+    assert all(one.max() < other.min() for one, other in pairwise(blocks))
+
+
+def test_only_the_default_test_on_many_rows_has_a_budget_unasked(rng):
+    x, y = rng.normal(size=(2, 1600, 2))
+    options = {"n_resamples": 99, "rng": 0}
+    some, every = (kl.two_sample_test(x, y + 0.3, max_pairs=b, **options) for b in ("auto", None))
+    assert some.fraction_of_pairs < 0.3 < every.fraction_of_pairs == 1
+    assert "budget" in some.notes[-1]
+    # The curve estimates the MMD² all the same.
+    assert (
+        np.abs(some.curve.observed - every.curve.observed).max() < 0.25 * every.curve.observed.max()
+    )
+    assert kl.two_sample_test(x, y, kl.Gaussian(), **options).fraction_of_pairs == 1
+    assert kl.two_sample_test(x[:1400], y, **options).fraction_of_pairs == 1
+    with pytest.raises(kl.InputError, match="max_pairs"):
+        kl.two_sample_test(x, y, max_pairs="some")
+
+
+@pytest.mark.parametrize("width", [1, 3, 60])
+def test_the_curve_is_the_mmd_of_its_bandwidths(width, rng):
+    x, y = rng.normal(size=(2, 300, width))
+    y += 1 / width**0.5
+    curve = kl.two_sample_test(x, y, rng=0).curve
+    spread = np.vstack([x, y]).clip(*np.quantile(np.vstack([x, y]), [0.025, 0.975], axis=0)).std(0)
+    exact = [kl.mmd2(x / spread, y / spread, kl.Gaussian(one)) for one in curve.bandwidths]
+    assert curve.observed == pytest.approx(exact, abs=0.01 * max(exact))
 
 
 def test_a_declared_family_is_fused_on_its_members_own_scales(rng):
@@ -104,17 +150,13 @@ def test_surprisal_is_the_tail_of_a_gamma_law_fitted_to_the_other_values(rng):
 
 
 @pytest.mark.parametrize(("size", "group"), [(100, 1), (600, 1), (600, 3)])
-def test_level_sums_are_a_product_with_the_labels(size, group, rng):
+def test_feature_sums_are_a_product_with_the_labels(size, group, rng):
     groups = np.arange(size) // group
     resampled, marks = resampled_of(np.zeros(size), 30, groups=groups, count=1100)
-    ranked, table = (
-        rng.integers(32, size=(size, 3), dtype=np.uint8),
-        rng.integers(-99, 99, (32, 2)) / 64,
-    )
-    expected = np.einsum("rcf,br->cfb", table[ranked], marks[:, groups] / group)
-    expected -= expected.mean(axis=2, keepdims=True)
-    tally = Tally.of(resampled.labellings, resampled.tiling, resampled.tiling.compiled)
-    assert np.abs(level_sums(resampled, tally, ranked.T, table) - expected).max() < 1e-10
+    features = rng.integers(-99, 99, (size, 3)) / 64
+    expected = features.T @ marks[:, groups].T / group
+    expected -= expected.mean(axis=1, keepdims=True)
+    assert np.abs(feature_sums(resampled, features.__getitem__, Runner()) - expected).max() < 1e-10
 
 
 @pytest.mark.parametrize("size", [100, 3000])

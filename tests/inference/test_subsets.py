@@ -5,9 +5,10 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import ndtri
 
 import kernellearn as kl
-from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks, Ties, cuts_at
+from kernellearn.inference.default.ranks import CODE_SCORES, ByteRanks, as_written
 from kernellearn.inference.default.statistic import Default
 from kernellearn.inference.driver import Pooled
 from kernellearn.runtime.runner import Runner
@@ -219,12 +220,12 @@ def test_ranks_do_not_depend_on_the_order_of_equal_rows(rng):
     order = rng.permutation(900)
     ranks = ByteRanks.of(columns)
     assert np.array_equal(ByteRanks.of(columns[:, order]).codes, ranks.codes[:, order])
-    normal = cuts_at(*(columns[1].argsort().argsort() + 0.5) / 900)
+    normal = ndtri((columns[1].argsort().argsort() + 0.5) / 900)
     assert CODE_SCORES[ranks.codes[1]] == pytest.approx(normal, abs=0.017)
-    levels = ranks.levels(cuts_at(0.1, 0.2, 0.5))
-    assert np.array_equal(levels[0], columns[0])
+    levels = ranks.levels(np.array([0.1, 0.2, 0.5]))
+    assert np.array_equal(levels[0], np.array([0, 2, 3])[columns[0].astype(int)])
     assert list(np.bincount(levels[1])) == pytest.approx([90, 90, 270, 450], abs=5)
-    assert list(Ties.of(1e9 + np.arange(50.0)).sizes) == [1] * 50
+    assert not ByteRanks.of(as_written(1e9 + np.arange(50.0)[None])).ties.any()
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,47 +1,32 @@
-"""Counts of cells and boxes, compiled and in NumPy, against counting row by row."""
+"""Filters on counts of cells, compiled and in NumPy, against summing row by row."""
 
-from itertools import product
+from functools import reduce
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kernellearn.pairs.boxes import CRITICAL_Z, boxes_of, slopes
 from scipy.stats import hypergeom, norm
 
-from kernellearn.pairs.cells import Grid, Tally
+from kernellearn.inference.default import banks
+from kernellearn.pairs.cells import Tally
+from kernellearn.pairs.filters import CRITICAL_Z, Bank, Filters
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.tiling import Tiling
 
 
-def scan_row_by_row(marks, grid, columns):
-    levels, rows = grid.levels[columns], len(marks)
-    each = [(level, level + 1) for level in range(grid.radix)]
+def weights_of(bank):
+    products = reduce(np.kron, bank.profiles)
+    return products if bank.mix is None else bank.mix @ products
 
-    def regions(sides):
-        boxes = product(sides, repeat=len(columns))
-        masks = (
-            [(a <= v) & (v < b) for v, (a, b) in zip(levels, box, strict=True)] for box in boxes
-        )
-        return [mask for mask in (np.all(parts, axis=0) for parts in masks) if mask.any()]
 
-    counts = [(cell.sum(), marks[cell].sum(axis=0)) for cell in regions(each)]
-    expected = sum(c.mean() * (1 - c.mean() / n) * (1 - n / rows) for n, c in counts)
-    dispersion = max(sum(c.var() for _, c in counts) / max(expected, 0.05), 0.05)
-
-    def z(region):
-        count = marks[region].sum(axis=0)
-        up, down = slopes(region.sum(), count.mean(), rows, dispersion)
-        return np.abs(count - count.mean()) * np.where(count > count.mean(), up, down)
-
-    ends = [side for cut in range(1, grid.radix) for side in ((0, cut), (cut, grid.radix))]
-    boxes = [z(box) for box in regions(ends * grid.ends + each * grid.singles)]
-    for width in range(1, grid.window + 1):
-        boxes += map(z, regions([(low, low + width) for low in range(grid.radix - width + 1)]))
-    found = [sum(z(cell) ** 2 for cell in regions(each)), np.max([0 * marks[0], *boxes], axis=0)]
-    for scores in product(*(grid.scores[c][:, grid.levels[c]] for c in columns)):
-        found.append(np.prod(scores, axis=0) @ (marks - marks.mean(axis=1, keepdims=True)))
-    return np.array(found)
+def scan_row_by_row(marks, cells, bank):
+    weights, rates = weights_of(bank), marks.mean(axis=1)
+    sizes, means = (np.bincount(cells, own, weights.shape[1])[None] for own in (None, rates))
+    up, down, mean_square = (own.T for own in Filters.of(bank).slopes(sizes, means))
+    sums = weights[:, cells] @ (marks - rates[:, None])
+    squares = (sums * np.where(sums > 0, up, down)) ** 2
+    return squares.max(axis=0), squares.sum(axis=0) / max(mean_square.sum(), 1e-9)
 
 
 @settings(max_examples=25)
@@ -50,28 +35,33 @@ def scan_row_by_row(marks, grid, columns):
     splits=st.sampled_from([7, 512, 1100]),
     group=st.sampled_from([1, 3]),
     shape=st.sampled_from([(1, 9), (2, 2), (2, 4), (3, 3)]),
-    sides=st.tuples(st.booleans(), st.booleans()),
-    window=st.integers(0, 3),
     seed=st.integers(0, 99),
 )
-def test_both_scans_agree_with_counting_row_by_row(rows, splits, group, shape, sides, window, seed):
+def test_both_scans_agree_with_summing_row_by_row(rows, splits, group, shape, seed):
     rng, (order, radix), units = np.random.default_rng(seed), shape, np.arange(rows) // group
     marks = rng.random((units.max() + 1, splits)) < rng.choice([0.03, 0.5])
     levels = (radix * rng.random((4, rows)) ** 2).astype(np.uint8)
-    grid = Grid(levels, radix, *sides, rng.normal(size=(4, 2, radix)), window)
+    profiles = list(rng.integers(-1, 3, size=(order, 2, radix)) * 1.0)
+    chosen = [
+        Bank([np.eye(radix)] * order),
+        Bank(profiles),
+        Bank(profiles, rng.random((3, 2**order))),
+    ]
     subsets = np.array([[3, 0, 2], [0, 1, 2]])[:, :order]
-    expected = np.stack([scan_row_by_row(marks[units] * 1.0, grid, s) for s in subsets], axis=1)
+    cells = [np.ravel_multi_index(levels[subset], [radix] * order) for subset in subsets]
+    expected = [[scan_row_by_row(marks[units], own, bank) for own in cells] for bank in chosen]
     for compiled in (True, False):
-        found = Tally.of(Labellings.of(marks), Tiling.of(units), compiled).scan(grid, subsets)
-        assert np.allclose(found, expected, rtol=1e-3, atol=2e-3)
+        tally = Tally.of(Labellings.of(marks), Tiling.of(units), compiled)
+        found = tally.scan(levels, subsets, Filters.of(*chosen))
+        assert np.allclose(found, np.moveaxis(expected, 2, 0), rtol=1e-3, atol=2e-3)
 
 
-def test_counts_are_exact_beyond_one_run_of_rows_and_with_every_row_marked(rng):
+def test_counts_are_right_beyond_one_run_of_rows_and_with_every_row_marked(rng):
     marks = rng.random((40_000, 70)) < np.linspace(0, 1, 70)
-    levels = rng.choice(3, (1, len(marks)), p=[0.9, 0.099, 0.001]).astype(np.uint8)
+    levels, bank = rng.choice(3, (1, len(marks)), p=[0.9, 0.099, 0.001]), Bank([np.eye(3)])
     tally = Tally.of(Labellings.of(marks), Tiling.of(np.arange(len(marks))), True)
-    expected = [marks[levels[0] == level].sum(axis=0) for level in range(3)]
-    assert np.array_equal(tally.level_counts(Grid(levels, 3))[0], expected)
+    found = tally.scan(levels.astype(np.uint8), np.array([[0]]), Filters.of(bank))
+    assert np.allclose(np.squeeze(found), scan_row_by_row(marks, levels[0], bank), rtol=1e-5)
 
 
 @pytest.mark.parametrize("units", [0, 255, 256, 770, 20_000])
@@ -87,15 +77,34 @@ def test_rates_ignore_the_bits_beyond_the_last_labelling():
     assert list(labellings.rates()) == [1, 0]
 
 
-def test_each_box_costs_less_than_two_additions():
-    boxes = boxes_of(4, 3, ends=True, singles=False)
-    assert len(np.unique(boxes.members, axis=0)) == 6**3
-    assert len(boxes.sums) < 2 * 6**3
+@pytest.mark.parametrize("marked", [1000, 200])
+def test_each_filter_has_a_z_of_variance_one(marked, rng):
+    marks = rng.permuted(np.tile(np.arange(2000) < marked, (2000, 1)), axis=1).T
+    levels = (8 * rng.random((2, 2000)) ** 1.5).astype(np.uint8)
+    tally = Tally.of(Labellings.of(marks), Tiling.of(np.arange(2000)), True)
+    energies = tally.scan(levels, np.array([[0, 1]]), banks.on_planes(8).filters).energies
+    assert energies.mean(axis=2) == pytest.approx(1, abs=0.08)
 
 
-@pytest.mark.parametrize(("marked", "size"), [(1000, 60), (100, 20), (100, 200), (20, 40)])
+def test_the_filters_of_a_pair_hold_checks_and_stripes_at_a_tenth_of_the_work():
+    filters, (u, v) = banks.on_planes(10).filters, np.pi * (np.indices((10, 10)) - 4.5) / 10
+    weights = filters.powers[0] / np.linalg.norm(filters.powers[0], axis=0)
+    for shape in (
+        np.cos(3 * u + 1) * np.sin(4 * v),
+        np.cos(2 * u - 4 * v + 2),
+        np.sin(3 * (u + v)),
+    ):
+        assert np.abs(shape.ravel() @ weights).max() > 0.88 * np.linalg.norm(shape)
+    assert len(filters.program.sources) < weights.size / 10
+
+
+@pytest.mark.parametrize(
+    ("marked", "size"), [(1000, 60), (1000, 20), (100, 20), (100, 200), (20, 40)]
+)
 def test_the_critical_z_has_about_its_tail_probability_also_if_one_side_is_rare(marked, size):
-    mean = marked * size / 2000
-    count = mean + CRITICAL_Z / slopes(size, mean, 2000, 1)[0]
+    sizes = np.array([[size, 2000 - size]])
+    means = marked * sizes / 2000
+    up = Filters.of(Bank([np.eye(2)])).slopes(sizes, means)[0]
+    count = means[0, 0] + CRITICAL_Z / up[0, 0]
     z = norm.isf(hypergeom(2000, marked, size).sf([np.floor(count) - 1, np.floor(count)]))
     assert z[0] - 0.3 < CRITICAL_Z < z[1] + 0.3

@@ -105,6 +105,9 @@ def subgroups(view: PooledView) -> list[Search]:
 
 def _residuals(view: PooledView, on_ranks: bool) -> tuple[list[Formula], ByteRanks, Floats]:
     """The residuals of the columns that the others explain; their ranks; how tight each one is."""
+    # Columns that are all but independent leave each other whole.
+    if (view.dependence.sizes**2).sum(axis=1).max() < _LEAST_EXPLAINED / 2:
+        return [], ByteRanks(view.ranks.codes[:0], view.ranks.ties[:0]), np.empty(0)
     most_terms = min(_MOST_TERMS, len(view.scaling.reference) // 8)
     ranked = view.dependence.columns[view.dependence.leading(min(_MOST_COLUMNS, most_terms))]
     if 1 < len(ranked) < view.width and on_ranks:

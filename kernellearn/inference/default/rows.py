@@ -8,26 +8,25 @@ from kernellearn.families.base import Curve
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
 from kernellearn.pairs.marginals import feature_sums, relative
-from kernellearn.pairs.nystroem import Nystroem
+from kernellearn.pairs.nystroem import whitening
 from kernellearn.pairs.resampled import ResampledFunctional
 from kernellearn.pairs.resampled_mmd import resampled_mmd
 from kernellearn.pairs.tiling import Tiling
-from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Floats, Indices
 
-_LANDMARKS, _MOST_DIRECTIONS = 128, 50
+_MOST_LANDMARKS, _MOST_DIRECTIONS = 512, 50
 
 
 def bandwidths(view: PooledView) -> list[FusedComponent]:
     """A component for each bandwidth, and their band-pass versions."""
-    (near, typical, far), mmd = view.scaling.distances(0.03, 0.5, 0.95), view.mmd
+    (near, far), mmd = view.scaling.distances(0.03, 0.95), view.mmd
     # Twelve bandwidths span the distances, and two more reach below them.
     lengths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
     kernels = [view.scaling.gaussian(length) for length in lengths]
     stand_ins: list[FusedComponent] = []
     shown = mmd2 = replace(_on_near_pairs(view), rough=True).evaluate(kernels)
     if not mmd.tiling.complete:
-        stand_ins = _low_rank(view, (near * typical) ** 0.5)
+        stand_ins = _low_rank(view, 0.6 * near)
         # Near pairs estimate no MMD², so the curve takes random ones, and fewer if they are many.
         count = len(mmd.tiling.blocks) - 1
         count *= min(max(len(mmd.labellings.words) // count // 128, 1), 6)
@@ -50,9 +49,7 @@ def _on_near_pairs(view: PooledView) -> ResampledFunctional:
     standardize, units = view.scaling.standardize, view.tally.units
     axes, _ = _main_axes(standardize(view.scaling.reference), 16, view.rng)
     places = np.empty((view.mmd.labellings.unit_count, axes.shape[1]), np.float32)
-    places[units] = view.derive(
-        lambda rows: (standardize(rows) @ axes).T.round(4)
-    ).T
+    places[units] = view.derive(lambda rows: (standardize(rows) @ axes).T.round(4)).T
     return _on(
         view.mmd, Tiling.of_neighbours(units, len(view.mmd.tiling.blocks) - 1, places, view.rng)
     )
@@ -63,16 +60,27 @@ def _on(mmd: ResampledFunctional, tiling: Tiling) -> ResampledFunctional:
 
 
 def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
-    """Stand-ins for the far pairs: the means along a kernel's leading 4, 8, 16… eigenfunctions."""
-    mmd, serial = view.mmd, Runner(1, False)
-    some = view.rng.permutation(view.scaling.reference)
-    kernel, landmarks = view.scaling.gaussian(bandwidth), mmd.points[some[:_LANDMARKS]]
-    features = Nystroem.principal(kernel, landmarks, _LANDMARKS)
-    white = features.whitened(mmd.points[some[: 16 * _LANDMARKS]], serial)
-    sums = feature_sums(mmd, lambda rows: white(mmd.points[rows], serial), mmd.runner.local())
-    ranks = np.unique(np.minimum(2 ** np.arange(2, 8), white.rank))
-    totals = (np.arange(white.rank) < ranks[:, None]) @ relative(sums**2, mmd)
-    return [FusedComponent(0.5 / len(ranks), own, kernel) for own in surprisal(totals, 1e-4)]
+    """Stand-ins for the far pairs: the means along a kernel's leading 4, 8, 16… eigenfunctions.
+
+    These are the principal components of the rows' kernel values to a few random rows.
+    """
+    count = min(max(view.rows // 48, 96), _MOST_LANDMARKS)
+    some = view.rng.permutation(view.scaling.reference)[: 16 * count]
+    landmarks = view.scaling.standardize(some[:count]) / bandwidth
+
+    def to_landmarks(rows: Indices) -> Floats:
+        own = view.scaling.standardize(rows) / bandwidth
+        return np.exp(own @ landmarks.T - ((own**2).sum(1)[:, None] + (landmarks**2).sum(1)) / 2)
+
+    mean = (known := to_landmarks(some)).mean(axis=0)
+    axes = whitening(known - mean, 1e-10)
+    sums = feature_sums(
+        view.mmd, lambda rows: (to_landmarks(rows) - mean) @ axes, view.mmd.runner.local()
+    )
+    leading = np.arange(len(sums)) < 2 ** np.arange(2, count.bit_length() + 1)[:, None]
+    totals = surprisal(leading @ relative(sums**2, view.mmd), 1e-4)
+    weight, kernel = view.by_width(0.15, 1) / len(totals), view.scaling.gaussian(bandwidth)
+    return [FusedComponent(weight, own, kernel) for own in totals]
 
 
 def ellipsoid(view: PooledView) -> list[FusedComponent]:
@@ -89,15 +97,18 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     most = min(_MOST_DIRECTIONS, max(10, int((6e8 / view.rows) ** 0.5)))
     axes, variances = _main_axes(reference, most, view.rng)
     # The ridge keeps directions with no variance, or only rounding's, from taking over.
-    whitening = axes / np.sqrt(variances + max(0.05 * variances.mean(), 1e-6))
-    first, second = np.triu_indices(whitening.shape[1])
-    radii = np.linalg.norm((reference - mean) @ whitening, axis=1)
+    to_white = axes / np.sqrt(variances + max(0.05 * variances.mean(), 1e-6))
+    first, second = np.triu_indices(to_white.shape[1])
+    radii = np.linalg.norm((reference - mean) @ to_white, axis=1)
 
     def features(rows: Indices) -> Floats:
-        white = (whitening.T @ (view.scaling.standardize(rows) - mean).T).astype(np.float32)
+        white = (to_white.T @ (view.scaling.standardize(rows) - mean).T).astype(np.float32)
         size = np.tanh((np.linalg.norm(white, axis=0) - radii.mean()) / (2.5 * radii.std() + 1e-3))
         # With this factor, the sum of the products' squares is the same along any axes.
-        products = white[first] * np.vstack([white, white * 0.5**0.5])[second + len(white) * (first == second)]
+        products = (
+            white[first]
+            * np.vstack([white, white * 0.5**0.5])[second + len(white) * (first == second)]
+        )
         return np.vstack([2.5 * size, 3 * size**2, white, products], dtype=np.float32).T
 
     squares = feature_sums(view.mmd, features, view.mmd.runner.local()) ** 2

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -60,8 +61,10 @@ class PooledView:
         self.is_brief = is_small and mmd.tiling.compiled and mmd.runner.executor is None
 
     def forked(self) -> "PooledView":
-        """The same view with random numbers and notes of its own, for use on another thread."""
+        """The same view with random numbers and notes of its own, and if brief, on one thread."""
         other = copy(self)
+        if self.is_brief:
+            other.mmd = replace(self.mmd, runner=Runner(1, progress=False))
         other.rng, other.notes = np.random.default_rng(self.rng.integers(2**63)), []
         return other
 
