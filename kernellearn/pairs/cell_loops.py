@@ -63,7 +63,7 @@ def add_up(grids: Grids, rates: Floats, sizes: Floats, means: Floats) -> None:
     """Add the rows of each grid's cells to `sizes`, and their `rates` to `means`."""
     cells = np.empty(len(rates), np.uint16)
     for at in range(len(sizes)):
-        _find_cells(grids, at, np.int64(0), cells)
+        _find_cells(grids, at, int(np.int64(0)), cells)
         for row in range(len(cells)):
             sizes[at, cells[row]] += 1
             means[at, cells[row]] += rates[row]

@@ -66,7 +66,7 @@ class Tally:
         from kernellearn.pairs.vectors import WIDTH
 
         cells, program, splits = filters.powers.shape[1], filters.program, len(self.labellings)
-        grids = cell_loops.Grids(*map(np.ascontiguousarray, (levels, subsets)), filters.radix)
+        grids = cell_loops.Grids(np.ascontiguousarray(levels), subsets.copy(), filters.radix)
         sizes, means = np.zeros((2, len(subsets), cells))
         cell_loops.add_up(grids, self.rates, sizes, means)
         ups, downs, mean_squares = filters.slopes(sizes, means)
@@ -86,7 +86,7 @@ class Tally:
         cells, banks = filters.powers.shape[1], filters.program.banks
         of_rows = np.ravel_multi_index(tuple(levels[subsets.T]), [filters.radix] * subsets.shape[1])
         sizes, means = (
-            np.array([np.bincount(own, terms, cells) for own in of_rows])
+            np.array([np.bincount(own, terms, cells) for own in of_rows], float)
             for terms in (None, self.rates)
         )
         ups, downs, mean_squares = filters.slopes(sizes, means)

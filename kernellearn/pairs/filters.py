@@ -76,7 +76,7 @@ class Filters:
         """Sums that several banks need are computed once."""
         radix = banks[0].profiles[0].shape[1]
         cells = radix ** len(banks[0].profiles)
-        numbers = {((cell, 1.0),): cell for cell in range(cells)}
+        numbers: dict[tuple[tuple[int, float], ...], int] = {((at, 1),): at for at in range(cells)}
 
         def number(values: Indices, row: Floats) -> int:
             terms = tuple(zip(values[row != 0].tolist(), row[row != 0].tolist(), strict=True))
@@ -99,7 +99,7 @@ class Filters:
             np.concatenate(filters).astype(np.uint32),
             np.cumsum([0, *map(len, filters)]),
         )
-        return cls(radix, np.cumprod([np.vstack(weights).T] * 4, axis=0), program)
+        return cls(radix, np.cumprod([np.vstack(weights).T] * 4, axis=0, dtype=float), program)
 
     def slopes(self, sizes: Floats, means: Floats) -> tuple[Singles, Singles, Singles]:
         """What turns each filter's excess, and its shortfall, into a z; and the mean of z².

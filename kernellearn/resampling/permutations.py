@@ -98,14 +98,17 @@ def _flip_coins(splits: Labellings, units: Indices, chosen: int, rng: np.random.
         words[some] = coins if rare == chosen else ~coins
 
     packed, surplus = words.view(np.uint8), splits.tally(units) - chosen
-    flat, starts = packed.reshape(-1), 8 * packed.shape[1] * units
-    while surplus.any():
-        # A split tries as many units as it must change, so it cannot change too many.
-        lanes = np.repeat(np.arange(len(splits)), np.abs(surplus))
-        bits = starts[rng.integers(size, size=len(lanes))] + lanes
-        bits = np.sort(bits[(flat[bits >> 3] >> (bits & 7) & 1) == (surplus[lanes] > 0)])
-        bits = bits[np.diff(bits, prepend=-1) > 0]
-        np.bitwise_xor.at(flat, bits >> 3, (1 << (bits & 7)).astype(np.uint8))
-        surplus -= np.sign(surplus) * np.bincount(
-            bits % (8 * packed.shape[1]), minlength=len(splits)
-        )
+    lanes = np.flatnonzero(surplus)
+    # For each split that is still wrong: its byte, its bit, that bit in a unit that should change,
+    # and how many must change.
+    bits = 1 << (lanes & 7)
+    wrong = np.array([lanes >> 3, bits, bits * (surplus[lanes] > 0), np.abs(surplus[lanes])])
+    flat, starts = packed.reshape(-1), units * packed.shape[1]
+    while wrong.size:
+        byte, bit, unwanted, left = wrong
+        places = starts[rng.integers(size, size=len(left))] + byte
+        hit = flat[places] & bit == unwanted
+        np.bitwise_xor.at(flat, places, (bit * hit).astype(np.uint8))
+        left -= hit
+        if not left.all():
+            wrong = wrong.compress(left, axis=1)

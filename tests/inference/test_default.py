@@ -121,7 +121,8 @@ def test_the_curve_is_the_mmd_of_its_bandwidths(width, rng):
     y += 1 / width**0.5
     curve = kl.two_sample_test(x, y, rng=0).curve
     spread = np.vstack([x, y]).clip(*np.quantile(np.vstack([x, y]), [0.025, 0.975], axis=0)).std(0)
-    exact = [kl.mmd2(x / spread, y / spread, kl.Gaussian(one)) for one in curve.bandwidths]
+    kernels = [kl.Gaussian((one * spread).tolist()) for one in curve.bandwidths]
+    exact = [kl.mmd(x, y, kernel, estimator="unbiased").mmd2 for kernel in kernels]
     assert curve.observed == pytest.approx(exact, abs=0.01 * max(exact))
 
 

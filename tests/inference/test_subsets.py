@@ -178,7 +178,7 @@ def test_every_split_is_searched_alike(rng):
         pooled = Pooled(resampled.points, resampled.tiling, Runner(), np.random.default_rng(0))
         evaluation = Default().evaluate(pooled, splits)
         _, searches = evaluation.subsets.args
-        assert len({search.kind for search in searches}) == 6
+        assert len({search.reading.kind for search in searches}) == 6
         return evaluation.values
 
     moved = reference.reordered(resampled, order).labellings

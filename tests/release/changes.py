@@ -29,4 +29,8 @@ EDITS: list[Edit] = [
 ]
 
 # A parameter whose default has changed, as "function.parameter", or a field or flag that is gone.
-EXCUSED: dict[str, str] = {"compare.strict": "give `strict=False` or `--no-strict`"}
+EXCUSED: dict[str, str] = {
+    "compare.strict": "give `strict=False` or `--no-strict`",
+    "two_sample_test.max_pairs": "`max_pairs=None` visits every pair",
+    "k_sample_test.max_pairs": "`max_pairs=None` visits every pair",
+}

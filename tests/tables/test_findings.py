@@ -38,13 +38,14 @@ def test_a_joint_change_names_its_columns_in_their_own_units(rng):
     x["shop"], y["shop"] = rng.choice(["north", "south", "west"], (2, 400))
     # Within each shop, but not overall, the values of b change.
     y["b"] = np.sort(y["b"].to_numpy())[y["shop"].rank(method="first").astype(int) - 1]
-    result = compare(x, y)
+    # By chance, these draws of a and c also differ, with an adjusted p-value of 0.01.
+    result = compare(x, y, n_resamples=199, alpha=0.005)
     (subset,) = result.subsets
     assert (sorted(subset.columns), result.joint_only) == (["b", "shop"], True)
     assert re.search(r"shop is (not )?'\w+'", subset.description)
     assert re.search(r"b (above|below) [456]\d.*: [\d.]+% of x, [\d.]+% of y", subset.description)
     assert subset.description in str(result)
-    (same,) = kl.two_sample_test(x, y, n_resamples=99, rng=0).subsets
+    (same,) = kl.two_sample_test(x, y, n_resamples=199, alpha=0.005, rng=0).subsets
     assert (same.columns, same.description) == (subset.columns, subset.description)
     assert result.to_dict()["subsets"][0]["columns"] == list(subset.columns)
     assert result.auc > 0.75

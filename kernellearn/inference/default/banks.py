@@ -23,11 +23,13 @@ class Reading(NamedTuple):
         kind: What a finding is called; see `Subset.kind`.
         share: Its weight within its part of the test.
         is_diffuse: Whether the bank's filters count together, as in a chi-square, or the best one.
+        bandwidth: That of a Gaussian which shows what the bank sees, in spreads of a column.
     """
 
     kind: str
     share: float
     is_diffuse: bool = False
+    bandwidth: float = 0.4
 
 
 class Dictionary(NamedTuple):
@@ -53,7 +55,7 @@ def on_lines(cuts: tuple[float, ...], kind: str = "range") -> Dictionary:
     entries = [
         (Bank([np.vstack([lower, lower[:, ::-1], lower + lower[:, ::-1]])]), Reading(kind, 0.22)),
         (Bank([np.vstack(shapes)]), Reading(kind, 0.08)),
-        (Bank([np.eye(len(ranks))]), Reading(kind, 0.1, is_diffuse=True)),
+        (Bank([np.eye(len(ranks))]), Reading(kind, 0.1, is_diffuse=True, bandwidth=0.1)),
         (Bank([_trends(ranks)[1:]]), Reading(kind, 0.13)),
         (Bank([_trends(ranks)[:1]]), Reading(kind, 0.3)),
     ]
@@ -81,7 +83,7 @@ def on_planes(radix: int) -> Dictionary:
 def on_cubes(radix: int) -> Dictionary:
     """For three columns: each level, and the outer thirds."""
     sides = np.unique([*np.eye(radix), _ranks(radix) < 1 / 3, _ranks(radix) > 2 / 3], axis=0)
-    return Dictionary.of((Bank([sides] * 3), Reading("box", 0.6)))
+    return Dictionary.of((Bank([1.0 * sides] * 3), Reading("box", 0.6)))
 
 
 @cache
@@ -101,15 +103,15 @@ def in_subgroups(radix: int) -> Dictionary:
 @cache
 def on_values(count: int) -> Dictionary:
     """For so many repeated values, each alone and all together. Level 0 holds all other values."""
-    profiles = np.vstack([np.eye(count + 1)[1:], np.arange(count + 1) > 0])
-    return Dictionary.of((Bank([profiles]), Reading("values", 0.85)))
+    profiles = np.vstack([np.eye(count + 1)[1:], np.arange(count + 1).clip(0, 1)])
+    return Dictionary.of((Bank([profiles]), Reading("values", 0.85, bandwidth=0.1)))
 
 
 @cache
 def on_multiples() -> Dictionary:
     """For the greatest of the `DIVISORS` that a value has. Level 0 holds those that have none."""
     divides = np.append(0.5, DIVISORS) % DIVISORS[:, None] == 0
-    return Dictionary.of((Bank([divides * 1.0]), Reading("values", 0.15)))
+    return Dictionary.of((Bank([divides * 1.0]), Reading("values", 0.15, bandwidth=0.1)))
 
 
 def _ranks(radix: int) -> Floats:
@@ -139,7 +141,7 @@ def _plane_waves(ranks: Floats) -> Bank:
     """Checks and stripes. Each is a sum of four products of a cosine or a sine on either axis."""
     frequencies = np.arange(1.7, len(ranks) / 2, 1.4)
     profiles = np.vstack([_waves(ranks, frequency, 2) for frequency in frequencies])
-    angles = np.pi * np.arange(3) / 3
+    angles = np.pi * np.arange(4) / 4
     phases = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
     # These are the cosines and sines of the sum of two angles, and of their difference.
     oblique = np.array([[[1, 0, 0, -1], [0, 1, 1, 0]], [[1, 0, 0, 1], [0, -1, 1, 0]]])

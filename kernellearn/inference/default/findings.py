@@ -102,7 +102,9 @@ def _significant(
         for at in np.flatnonzero(pvalues <= alpha).tolist():
             variables = tuple(one.variables[place] for place in one.subsets[at].tolist())
             columns = columns_of(view, variables, 0)
-            yield Finding(float(pvalues[at]), float(scores[at]), one.kind, variables, columns)
+            yield Finding(
+                float(pvalues[at]), float(scores[at]), one.reading.kind, variables, columns
+            )
 
 
 def columns_of(
@@ -127,7 +129,7 @@ def _unexplained(
 ) -> set[_Columns]:
     """Those `found` that have no part among them, or clearly more evidence than their parts."""
     evidence: dict[_Columns, float] = {}
-    for one in (one for one in searches if one.kind not in ("relation", "direction")):
+    for one in (one for one in searches if one.reading.kind not in ("relation", "direction")):
         subsets = np.array(one.variables)[one.subsets].tolist()
         for columns, value in zip(
             map(frozenset, subsets), one.evidence[:, 0].tolist(), strict=True
@@ -143,7 +145,7 @@ def _unexplained(
         return max(evidence.get(whole, 0) - 1, of_parts(whole))
 
     def adds(columns: _Columns) -> bool:
-        # Chance adds 3 once in twenty, and the best of many further columns the log of their number.
+        # Chance adds 3 once in twenty, and the best of many columns the log of their number.
         own = min(evidence[columns] - 3 - math.log(view.width), evidence[columns] / 1.25)
         if own <= of_parts(columns):
             return False

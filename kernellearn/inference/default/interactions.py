@@ -41,7 +41,7 @@ def triples(view: PooledView) -> list[Search]:
 
 def _search(view: PooledView, dictionary: banks.Dictionary, subsets: Indices) -> list[Search]:
     levels = view.ranks.levels(even_cuts(dictionary.filters.radix))
-    favour = np.arange(1, len(subsets) + 1) ** -1.5
+    favour = np.arange(1, len(subsets) + 1, dtype=float) ** -1.5
     return search(view, dictionary, range(view.width), levels, subsets, favour)
 
 

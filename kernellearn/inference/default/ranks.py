@@ -41,12 +41,14 @@ class ByteRanks(NamedTuple):
 
         A column with no more distinct values than levels gets a level for each, evenly spread.
         """
+        count, rows = len(cuts) + 1, self.codes.shape[1]
         levels = np.searchsorted(cuts, ndtr(CODE_SCORES)).astype(np.uint8).take(self.codes)
-        for at in np.flatnonzero(2 * (len(cuts) + 2) * self.ties >= self.codes.shape[1] ** 2 / 2):
+        # Few values make many ties, so only such columns need a look.
+        for at in np.flatnonzero(2 * self.ties >= rows * (rows // count - 1)):
             places = np.cumsum(np.bincount(self.codes[at]) > 0)
-            if places[-1] <= len(cuts) + 1:
-                levels[at] = ((places - 0.5) / places[-1] * (len(cuts) + 1))[self.codes[at]]
-        return levels
+            if places[-1] <= count:
+                levels[at] = ((places - 0.5) / places[-1] * count)[self.codes[at]]
+        return np.asarray(levels)
 
 
 @lru_cache(1)

@@ -67,7 +67,7 @@ class Observed:
         """The range of a column, or the set of its values, where the samples differ most."""
         gain, (best,) = self.in_box([blank], column[None], refine=False)
         values, places, sizes = np.unique(column, return_inverse=True, return_counts=True)
-        totals = np.array([np.bincount(places, terms) for terms in self._terms()])
+        totals = np.array([np.bincount(places, terms) for terms in self._terms()], float)
         gains = np.where(sizes > 1, self._gain(totals), 0)
         # One value is the simplest finding, so it wins a tie with the range that holds only it.
         options = [
@@ -114,7 +114,7 @@ class Observed:
         shape = tuple(map(len, used))
         cells = np.ravel_multi_index(tuple(map(np.searchsorted, used, levels[:, rows])), shape)
         counts = [np.bincount(cells, terms, math.prod(shape)) for terms in self._terms()[:, rows]]
-        totals, costs, choices = np.reshape(counts, (3, *shape)), np.zeros(()), []
+        totals, costs, choices = np.array(counts, float).reshape(3, *shape), np.zeros(()), []
         for count, own in zip(shape, used, strict=True):
             low, high = np.triu_indices(count + 1, 1)
             members = (low[:, None] <= np.arange(count)) & (np.arange(count) < high[:, None])

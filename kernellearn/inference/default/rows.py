@@ -7,6 +7,8 @@ import numpy as np
 from kernellearn.families.base import Curve
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
+from kernellearn.kernels.geometry import squared_distances
+from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.marginals import feature_sums, relative
 from kernellearn.pairs.nystroem import whitening
 from kernellearn.pairs.resampled import ResampledFunctional
@@ -43,7 +45,7 @@ def bandwidths(view: PooledView) -> list[FusedComponent]:
 
 
 def _on_near_pairs(view: PooledView) -> ResampledFunctional:
-    """The MMD² of every split. Any budget goes to near pairs, which are all that narrow kernels see."""
+    """The MMD² of every split. A budget goes to near pairs: narrow kernels see no others."""
     if view.mmd.tiling.complete:
         return view.mmd
     standardize, units = view.scaling.standardize, view.tally.units
@@ -70,7 +72,7 @@ def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
 
     def to_landmarks(rows: Indices) -> Floats:
         own = view.scaling.standardize(rows) / bandwidth
-        return np.exp(own @ landmarks.T - ((own**2).sum(1)[:, None] + (landmarks**2).sum(1)) / 2)
+        return np.asarray(np.exp(-squared_distances(own, landmarks) / 2))
 
     mean = (known := to_landmarks(some)).mean(axis=0)
     axes = whitening(known - mean, 1e-10)
@@ -101,7 +103,7 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     first, second = np.triu_indices(to_white.shape[1])
     radii = np.linalg.norm((reference - mean) @ to_white, axis=1)
 
-    def features(rows: Indices) -> Floats:
+    def features(rows: Indices) -> Singles:
         white = (to_white.T @ (view.scaling.standardize(rows) - mean).T).astype(np.float32)
         size = np.tanh((np.linalg.norm(white, axis=0) - radii.mean()) / (2.5 * radii.std() + 1e-3))
         # With this factor, the sum of the products' squares is the same along any axes.

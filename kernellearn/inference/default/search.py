@@ -23,7 +23,6 @@ class Search:
 
     Attributes:
         weight: Its share of its part of the test.
-        kind: What a finding is called; see `Subset.kind`.
         variables: What the `subsets` are made of: columns, by their numbers, and formulas.
         priors: The log of each subset's share of the search.
         largest: On each split, the largest evidence plus prior of any subset.
@@ -32,7 +31,7 @@ class Search:
     """
 
     weight: float
-    kind: str
+    reading: Reading
     variables: Sequence[int | Formula]
     subsets: Indices
     priors: Floats
@@ -81,7 +80,7 @@ def search(
     )
     found = np.max(largest, 0), np.logaddexp.reduce(pooled, dtype=float), np.hstack(evidence)
     return [
-        Search(reading.share, reading.kind, variables, subsets, *own)
+        Search(reading.share, reading, variables, subsets, *own)
         for reading, *own in zip(readings, priors, *found, strict=True)
     ]
 

@@ -103,8 +103,7 @@ def _as_components(view: PooledView, searches: Sequence[Search]) -> list[FusedCo
     best = max(searches, key=lambda one: one.pooled[0] + np.log(one.weight))
     variables = [best.variables[at] for at in best.subsets[best.scores.argmax()]]
     places = sorted(columns_of(view, variables))
-    # A narrow Gaussian shows exact values, and a wider one a region.
-    lengths = ((0.1 if best.kind == "values" else 1.0) * view.scaling.spread[places]).tolist()
+    lengths = (best.reading.bandwidth * view.scaling.spread[places]).tolist()
     kernel = Gaussian(lengths if len(places) > 1 else lengths[0])
     shown = kernel.on(view.scaling.columns[places].tolist())
     return [FusedComponent(s.weight, s.pooled, shown if s is best else None) for s in searches]
@@ -112,7 +111,7 @@ def _as_components(view: PooledView, searches: Sequence[Search]) -> list[FusedCo
 
 def _by_column(view: PooledView, searches: Sequence[Search]) -> Floats:
     """Each column's evidence on every split: its best, after the cost of each search of columns."""
-    singles = [one for one in searches if one.kind in ("range", "values")]
+    singles = [one for one in searches if one.reading.kind in ("range", "values")]
     heaviest = max(one.weight for one in singles)
     evidence = np.zeros((view.mmd.points.width, len(view.mmd)))
     for one in singles:
