@@ -32,12 +32,12 @@ def count_workers(executor: Any) -> int:
 def in_order(
     submit: Callable[[int], Any],
     count: int,
-    workers: int,
+    ahead: int,
     collect: Callable[[int, Any], Any] = lambda _, future: future.result(),
 ) -> Iterator[Any]:
-    """The results of `count` jobs, of which only a few are submitted ahead of the one awaited."""
+    """The results of `count` jobs, of which only a few are submitted `ahead` of the one awaited."""
     futures = map(submit, range(count))
-    running = deque(islice(futures, 2 * workers))
+    running = deque(islice(futures, ahead))
     try:
         for at in range(count):
             running.extend(islice(futures, 1))
@@ -56,7 +56,7 @@ def map_jobs(
         yield from in_order(
             lambda at: channel.submit(jobs[at], with_shared=at < workers),
             len(jobs),
-            workers,
+            2 * workers,
             lambda at, future: channel.collect(jobs[at], future),
         )
     finally:

@@ -19,11 +19,17 @@ _QUIET_SECONDS = 2
 
 @dataclass(frozen=True)
 class Runner:
-    """Where work runs. Jobs last well under a second each, so that Ctrl-C gets through."""
+    """Where work runs. Jobs last well under a second each, so that Ctrl-C gets through.
+
+    Attributes:
+        jobs_ahead: How many jobs threads may start beyond the one that is awaited. By default they
+            are few, since their results wait in memory.
+    """
 
     n_jobs: int | None = None
     progress: bool | None = None
     executor: Any = None
+    jobs_ahead: int | None = None
 
     def __post_init__(self) -> None:
         if self.n_jobs not in (None, -1):
@@ -59,7 +65,7 @@ class Runner:
         elif len(jobs) < 2 or self.workers == 1:
             results = (function(shared, job) for job in jobs)
         else:
-            results = _on_threads(self.workers, function, shared, jobs)
+            results = _on_threads(self.workers, self.jobs_ahead, function, shared, jobs)
         return self.track(results, label, len(jobs))
 
     def track(
@@ -84,11 +90,17 @@ class Runner:
 
 
 def _on_threads(
-    workers: int, function: Callable[[Any, Any], T], shared: Any, jobs: Sequence[Any]
+    workers: int,
+    ahead: int | None,
+    function: Callable[[Any, Any], T],
+    shared: Any,
+    jobs: Sequence[Any],
 ) -> Iterator[T]:
     # Some libraries are limited for each thread, and others only for the whole process.
     serial, pool = serial_blas()(function), ThreadPoolExecutor(workers)
-    results = remote.in_order(lambda at: pool.submit(serial, shared, jobs[at]), len(jobs), workers)
+    results = remote.in_order(
+        lambda at: pool.submit(serial, shared, jobs[at]), len(jobs), ahead or 2 * workers
+    )
     try:
         with serial_blas():
             yield from islice(results, len(jobs) - 1)

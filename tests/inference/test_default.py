@@ -78,7 +78,7 @@ def test_nystrom_features_see_what_a_small_budget_of_pairs_misses(rng, monkeypat
     monkeypatch.setattr(statistic, "PARTS", parts := dict(statistic.PARTS))
     del parts[formulas.directions]
     assert kl.two_sample_test(x, y, **options).pvalue == 0.005
-    monkeypatch.setattr(rows, "_low_rank", lambda *_: [])
+    del parts[rows.low_rank]
     assert kl.two_sample_test(x, y, **options).pvalue > 0.05
 
 

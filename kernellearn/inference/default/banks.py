@@ -23,12 +23,14 @@ class Reading(NamedTuple):
         kind: What a finding is called; see `Subset.kind`.
         share: Its weight within its part of the test.
         is_diffuse: Whether the bank's filters count together, as in a chi-square, or the best one.
+        is_screened: Whether what it finds shows in the pooled rows too, so that a screen helps.
         bandwidth: That of a Gaussian which shows what the bank sees, in spreads of a column.
     """
 
     kind: str
     share: float
     is_diffuse: bool = False
+    is_screened: bool = False
     bandwidth: float = 0.4
 
 
@@ -61,7 +63,9 @@ def on_lines(cuts: tuple[float, ...], kind: str = "range") -> Dictionary:
     ]
     if kind == "range":
         return Dictionary.of(*entries)
-    return Dictionary.of((entries[0][0], Reading(kind, 0.8)), (entries[1][0], Reading(kind, 0.2)))
+    return Dictionary.of(
+        (entries[0][0], Reading(kind, 0.8, is_screened=True)), (entries[1][0], Reading(kind, 0.2))
+    )
 
 
 @cache
@@ -70,10 +74,10 @@ def on_planes(radix: int) -> Dictionary:
     ranks = _ranks(radix)
     trends, bumps = _trends(ranks), _bumps(ranks, 0.8 / radix)
     return Dictionary.of(
-        (Bank([trends] * 2), Reading("dependence", 0.2)),
-        (_plane_waves(ranks), Reading("dependence", 0.3)),
+        (Bank([trends] * 2), Reading("dependence", 0.2, is_screened=True)),
+        (_plane_waves(ranks), Reading("dependence", 0.35)),
         (Bank([np.eye(radix)] * 2), Reading("dependence", 0.08, is_diffuse=True)),
-        (Bank([bumps] * 2), Reading("box", 0.26)),
+        (Bank([bumps] * 2), Reading("box", 0.23)),
         (Bank([trends, bumps]), Reading("box", 0.08)),
         (Bank([bumps, trends]), Reading("box", 0.08)),
     )
@@ -89,7 +93,9 @@ def on_cubes(radix: int) -> Dictionary:
 @cache
 def on_signs() -> Dictionary:
     """For three columns that are cut in halves."""
-    return Dictionary.of((Bank([np.array([[-1.0, 1]])] * 3), Reading("dependence", 0.4)))
+    return Dictionary.of(
+        (Bank([np.array([[-1.0, 1]])] * 3), Reading("dependence", 0.4, is_screened=True))
+    )
 
 
 @cache

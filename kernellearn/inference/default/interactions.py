@@ -35,7 +35,7 @@ def triples(view: PooledView) -> list[Search]:
     sizes, allowed = view.dependence.of_triples(places), apart[:, :, None] & apart[:, None] & apart
     budget = min(view.rows**2 // 800, _MOST_TRIPLES)
     chosen = _screen(view, "triples", view.dependence.columns[places], sizes, allowed, budget)
-    boxes = _search(view, banks.on_cubes(3 if view.radix <= 10 else 7), chosen)
+    boxes = _search(view, banks.on_cubes(3 if view.radix <= 8 else 7), chosen)
     return boxes + _search(view, banks.on_signs(), chosen[: _MOST_TRIPLES // 4])
 
 

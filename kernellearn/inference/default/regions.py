@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,7 @@ def locate(
 ) -> Subset:
     """The subset for a finding of this `kind`, in columns numbered as in the `view`."""
 
+    @cache
     def read(label: Hashable) -> Floats:
         return np.asarray(view.read(np.array([view.labels.index(label)]))[0])
 

@@ -25,10 +25,8 @@ def bandwidths(view: PooledView) -> list[FusedComponent]:
     # Twelve bandwidths span the distances, and two more reach below them.
     lengths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
     kernels = [view.scaling.gaussian(length) for length in lengths]
-    stand_ins: list[FusedComponent] = []
     shown = mmd2 = replace(_on_near_pairs(view), rough=True).evaluate(kernels)
     if not mmd.tiling.complete:
-        stand_ins = _low_rank(view, 0.6 * near)
         # Near pairs estimate no MMD², so the curve takes random ones, and fewer if they are many.
         count = len(mmd.tiling.blocks) - 1
         count *= min(max(len(mmd.labellings.words) // count // 128, 1), 6)
@@ -41,7 +39,7 @@ def bandwidths(view: PooledView) -> list[FusedComponent]:
     first, *others = kernel_components(
         kernels, mmd2, (1 - band_pass) * shares / shares.sum(), band_pass
     )
-    return [replace(first, curve=Curve.of(lengths, shown.values)), *others, *stand_ins]
+    return [replace(first, curve=Curve.of(lengths, shown.values)), *others]
 
 
 def _on_near_pairs(view: PooledView) -> ResampledFunctional:
@@ -61,11 +59,15 @@ def _on(mmd: ResampledFunctional, tiling: Tiling) -> ResampledFunctional:
     return resampled_mmd(mmd.points, tiling, mmd.labellings, "unbiased", mmd.runner)
 
 
-def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
-    """Stand-ins for the far pairs: the means along a kernel's leading 4, 8, 16… eigenfunctions.
+def low_rank(view: PooledView) -> list[FusedComponent]:
+    """Under a budget, the means along a Gaussian's first 4, 8, 16 and more eigenfunctions.
 
-    These are the principal components of the rows' kernel values to a few random rows.
+    They stand in for the far pairs, and are the principal components of the rows' kernel values
+    to a few random rows.
     """
+    if view.mmd.tiling.complete:
+        return []
+    bandwidth = 0.6 * view.scaling.distances(0.03)[0]
     count = min(max(view.rows // 48, 96), _MOST_LANDMARKS)
     some = view.rng.permutation(view.scaling.reference)[: 16 * count]
     landmarks = view.scaling.standardize(some[:count]) / bandwidth
@@ -81,8 +83,9 @@ def _low_rank(view: PooledView, bandwidth: float) -> list[FusedComponent]:
     )
     leading = np.arange(len(sums)) < 2 ** np.arange(2, count.bit_length() + 1)[:, None]
     totals = surprisal(leading @ relative(sums**2, view.mmd), 1e-4)
-    weight, kernel = view.by_width(0.15, 1) / len(totals), view.scaling.gaussian(bandwidth)
-    return [FusedComponent(weight, own, kernel) for own in totals]
+    return [
+        FusedComponent(1 / len(totals), own, view.scaling.gaussian(bandwidth)) for own in totals
+    ]
 
 
 def ellipsoid(view: PooledView) -> list[FusedComponent]:

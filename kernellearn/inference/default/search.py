@@ -55,7 +55,7 @@ def search(
 ) -> list[Search]:
     """A search for each bank, on `subsets` of the variables, or by default on each by itself.
 
-    The subsets count alike, but in a search for dependence, half of the weight goes by `favour`.
+    The subsets count alike, but where a screen helps, half of the weight goes by its `favour`.
     """
     subsets = np.arange(len(variables))[:, None] if subsets is None else subsets
     if not len(subsets):
@@ -63,7 +63,7 @@ def search(
     readings, is_single = dictionary.readings, subsets.shape[1] == 1
     shares = np.ones((len(readings), len(subsets))) / len(subsets)
     if favour is not None:
-        shares[[own.kind != "box" for own in readings]] = (shares[0] + favour / favour.sum()) / 2
+        shares[[own.is_screened for own in readings]] = (shares[0] + favour / favour.sum()) / 2
     priors = np.log(shares)
 
     def examine(some: Indices) -> tuple[Singles, Singles, Singles]:

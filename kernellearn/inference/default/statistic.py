@@ -31,6 +31,7 @@ from kernellearn.samples import Floats
 PARTS: dict[Callable[[PooledView], Sequence[FusedComponent | Search]], tuple[float, float]] = {
     rows.bandwidths: (0.62, 0.11),
     interactions.pairs: (0.1, 0.2),
+    rows.low_rank: (0.1, 0.11),
     formulas.subgroups: (0.02, 0.07),
     formulas.relations: (0.03, 0.05),
     rows.ellipsoid: (0.03, 0.1),
@@ -55,6 +56,9 @@ class Default(Statistic[Labellings, MMDEvaluation]):
     # After each product, idle BLAS threads would spin on the cores that the jobs need.
     @serial_blas()
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
+        # The parts read the rows again and again, which is quicker from one array than from two.
+        if len(pooled.points.runs()) == 1:
+            pooled = pooled._replace(points=pooled.points[np.arange(len(pooled.points))])
         mmd, width = pooled.mmd(resamples), pooled.points.width
         _require_room(width, len(mmd))
         scaling = Scaling.fit(pooled.points, pooled.rng, pooled.runner.n_jobs)
@@ -65,7 +69,7 @@ class Default(Statistic[Labellings, MMDEvaluation]):
         sources = np.arange(width) if self.sources is None else np.asarray(self.sources)
         view = PooledView(mmd, scaling, sources, pooled.rng)
         # A brief part cannot keep every core busy, so such parts run side by side.
-        runner = Runner(pooled.runner.n_jobs if view.is_brief else 1, progress=False)
+        runner = Runner(pooled.runner.n_jobs if view.is_brief else 1, False, jobs_ahead=len(PARTS))
         views = {part: view.forked() for part in PARTS}
         results = runner.map(lambda _, part: part(views[part]), None, list(PARTS), "parts")
         found = [

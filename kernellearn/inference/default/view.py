@@ -46,8 +46,8 @@ class PooledView:
         self.sources = sources[scaling.columns]
         self.notes: list[str] = []
 
-        self.radix = (4, 8, 10, 12, 16)[np.searchsorted([300, 700, 6000, 50_000], self.rows)]
-        self.cuts = cuts_with_tails(2 * self.radix + 4, self.rows)
+        self.radix = 4 + 4 * int(np.searchsorted([300, 6000, 50_000], self.rows))
+        self.cuts = cuts_with_tails(3 * self.radix, self.rows)
         parts = self.in_batches(
             lambda some: ByteRanks.of(as_written(self.read(some))), self.width, 32, "ranks"
         )
