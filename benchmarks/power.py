@@ -2,8 +2,8 @@
 
     python -m benchmarks.power --data DIR [--suite NAME] [--runs 400]
 
-DIR holds wine_quality/, and for the faults uci/ and higgs/. Every test sees the same samples, and
-the peers get standardised columns. `--cache FILE` keeps finished cells, to resume a run.
+DIR holds wine_quality/, for the faults uci/ and higgs/, and for the random cases tables/. Every test
+sees the same samples, and the peers get standardised columns. `--cache FILE` keeps finished cells, to resume a run.
 """
 
 import argparse
@@ -22,6 +22,7 @@ from benchmarks.harness import print_table
 from benchmarks.needle_cases import needle_cases
 from benchmarks.peers import LEVEL
 from benchmarks.power_cases import FURTHER_CASES, PUBLISHED_BLOBS, standard_cases
+from benchmarks.random_cases import random_cases
 
 
 def standardised(x, y):
@@ -77,6 +78,7 @@ SUITES = {
     "needles": needle_cases,
     "faults": tuning_cases,
     "held-aside": held_aside_cases,
+    "random": random_cases,
 }
 
 

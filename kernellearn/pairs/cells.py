@@ -17,11 +17,13 @@ class Responses(NamedTuple):
 
     Attributes:
         peaks: The largest z² of a bank's filters.
-        energies: The sum of their z², over its mean for independent rows.
+        energies: The sum of their z².
+        expected: Its mean if the rows are independent, for all labellings alike.
     """
 
     peaks: Singles
     energies: Singles
+    expected: Singles
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,7 @@ class Tally:
         scan = self._scan_compiled if self.marks is None else self._scan_with_numpy
         (peaks, energies), mean_squares = scan(levels, subsets, filters)
         expected = np.add.reduceat(mean_squares, filters.program.banks[:-1], axis=1)
-        energies /= expected.T[:, :, None].clip(1e-9)
-        return Responses(peaks, energies)
+        return Responses(peaks, energies, expected.T[:, :, None].clip(1e-9))
 
     def _scan_compiled(
         self, levels: NDArray[np.uint8], subsets: Indices, filters: Filters

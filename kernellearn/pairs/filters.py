@@ -114,19 +114,21 @@ class Filters:
         total = second.sum(axis=1, keepdims=True).clip(1e-9)
         sums, squares = second @ self.powers[:2]
         centre = sums / total
-        variance = (squares - centre * sums).astype(np.float32)
+        variance = np.maximum(squares - centre * sums, 1e-9).astype(np.float32)
         # A filter that tells less than two rows from the others is no evidence.
-        counts = variance > 1.2 * total / sizes.sum(axis=1, keepdims=True)
-        variance = np.maximum(variance, 0.05)
+        counts = variance > 1.2 * total / sizes.sum(axis=1, keepdims=True) + 1e-8
 
         third = second * (1 - 2 * rates)
         one, two, three = third @ self.powers[:3]
-        cumulant = three - centre * (
-            3 * two - centre * (3 * one - centre * third.sum(axis=1)[:, None])
-        )
-        skew = cumulant.astype(np.float32) / variance * (2 / CRITICAL_Z)
+        cubes = three - centre * (3 * two - centre * (3 * one - centre * third.sum(1)[:, None]))
+        skew, spread = cubes.astype(np.float32) / variance, np.sqrt(variance)
+        # This is about the share of the variance that lies above the mean.
+        upper = np.clip(0.5 + 0.133 * skew / spread, 0, 1)
         fourth = second * np.minimum(1 - 6 * rates * (1 - rates), 0) @ self.powers[3]
         kurtosis = np.maximum(fourth / np.maximum(squares, 0.05) ** 2, -0.25, dtype=np.float32)
-        spread = np.sqrt(variance) * (1 + 0.9 * kurtosis)
-        up, down = (counts / np.maximum(spread + own, 0.75 * spread) for own in (skew, -skew))
-        return up, -down, variance * (up * up + down * down) / 2
+        spread = np.maximum(spread, 0.2) * (1 + 0.9 * kurtosis)
+        up, down = (
+            counts / np.maximum(spread + own * (2 / CRITICAL_Z), 0.75 * spread)
+            for own in (skew, -skew)
+        )
+        return up, -down, variance * (upper * up * up + (1 - upper) * down * down)

@@ -175,3 +175,13 @@ def test_one_odd_row_is_no_evidence(size, width, group):
     groups = np.arange(2 * size) // group
     result = kl.two_sample_test(points[:size], points[size:], groups=groups, n_resamples=499, rng=0)
     assert min(result.pvalue, *result.column_pvalues) > 0.4
+
+
+def test_rare_flags_beside_a_small_sample_do_not_drown_the_other_searches(rng):
+    table = np.c_[
+        rng.normal(size=(1030, 2)), rng.random((1030, 25)) < np.geomspace(0.002, 0.05, 25)
+    ]
+    table[:30, 0] += 1
+    result = kl.two_sample_test(table[:30], table[30:], rng=0)
+    assert np.quantile(result.null_distribution, 0.99) < 5.5
+    assert result.subsets[0].columns == (0,)

@@ -268,3 +268,23 @@ def test_a_subset_of_texts_or_categories_speaks_of_the_callers_columns(rng):
     assert {c.column for subset in subsets for c in subset.conditions} == {"advert", "shop"}
     for subset in subsets:
         assert [subset.contains(own.get).mean() for own in (x, y)] == pytest.approx(subset.shares)
+
+
+def test_a_residual_that_moves_within_a_subgroup_is_named_with_that_subgroup(rng):
+    def flats():
+        table = pd.DataFrame(rng.normal(size=(800, 4)), columns=["area", "rooms", "age", "rent"])
+        return table.assign(rent=table.area + table.rooms + 0.2 * table.rent)
+
+    x, y = flats(), flats()
+    y["rent"] += 0.25 * (np.abs(y.age) < 0.4) - 0.07
+    (subset,) = run(x, y).subsets
+    assert (subset.kind, set(subset.columns)) == ("relation", {"rent", "area", "rooms", "age"})
+    within = subset.conditions[1]
+    assert (within.column, within.low, within.high) == pytest.approx(("age", -0.4, 0.4), abs=0.15)
+    assert " predict, and age above -0." in subset.description
+
+
+def test_stripes_in_two_columns_among_many(rng):
+    x, y = rng.random((2, 1000, 20))
+    y = y[rng.random(1000) < 0.65 + 0.35 * np.cos(14 * y[:, 3] - 9 * y[:, 11])]
+    assert found(run(x, y)) == [("dependence", {3, 11})]

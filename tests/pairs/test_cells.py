@@ -26,7 +26,7 @@ def scan_row_by_row(marks, cells, bank):
     up, down, mean_square = (own.T for own in Filters.of(bank).slopes(sizes, means))
     sums = weights[:, cells] @ (marks - rates[:, None])
     squares = (sums * np.where(sums > 0, up, down)) ** 2
-    return squares.max(axis=0), squares.sum(axis=0) / max(mean_square.sum(), 1e-9)
+    return squares.max(axis=0), squares.sum(axis=0), np.full(len(squares.T), mean_square.sum())
 
 
 @settings(max_examples=25)
@@ -53,7 +53,9 @@ def test_both_scans_agree_with_summing_row_by_row(rows, splits, group, shape, se
     for compiled in (True, False):
         tally = Tally.of(Labellings.of(marks), Tiling.of(units), compiled)
         found = tally.scan(levels, subsets, Filters.of(*chosen))
-        assert np.allclose(found, np.moveaxis(expected, 2, 0), rtol=1e-3, atol=2e-3)
+        assert np.allclose(
+            np.broadcast_arrays(*found), np.moveaxis(expected, 2, 0), rtol=1e-3, atol=2e-3
+        )
 
 
 def test_counts_are_right_beyond_one_run_of_rows_and_with_every_row_marked(rng):
@@ -61,7 +63,9 @@ def test_counts_are_right_beyond_one_run_of_rows_and_with_every_row_marked(rng):
     levels, bank = rng.choice(3, (1, len(marks)), p=[0.9, 0.099, 0.001]), Bank([np.eye(3)])
     tally = Tally.of(Labellings.of(marks), Tiling.of(np.arange(len(marks))), True)
     found = tally.scan(levels.astype(np.uint8), np.array([[0]]), Filters.of(bank))
-    assert np.allclose(np.squeeze(found), scan_row_by_row(marks, levels[0], bank), rtol=1e-5)
+    assert np.allclose(
+        np.squeeze(np.broadcast_arrays(*found)), scan_row_by_row(marks, levels[0], bank), rtol=1e-5
+    )
 
 
 @pytest.mark.parametrize("units", [0, 255, 256, 770, 20_000])
@@ -77,13 +81,13 @@ def test_rates_ignore_the_bits_beyond_the_last_labelling():
     assert list(labellings.rates()) == [1, 0]
 
 
-@pytest.mark.parametrize("marked", [1000, 200])
+@pytest.mark.parametrize("marked", [1000, 200, 15])
 def test_each_filter_has_a_z_of_variance_one(marked, rng):
     marks = rng.permuted(np.tile(np.arange(2000) < marked, (2000, 1)), axis=1).T
     levels = (8 * rng.random((2, 2000)) ** 1.5).astype(np.uint8)
     tally = Tally.of(Labellings.of(marks), Tiling.of(np.arange(2000)), True)
-    energies = tally.scan(levels, np.array([[0, 1]]), banks.on_planes(8).filters).energies
-    assert energies.mean(axis=2) == pytest.approx(1, abs=0.08)
+    _, energies, expected = tally.scan(levels, np.array([[0, 1]]), banks.on_planes(8).filters)
+    assert (energies / expected).mean(axis=2) == pytest.approx(1, abs=0.08)
 
 
 def test_the_filters_of_a_pair_hold_checks_and_stripes_at_a_tenth_of_the_work(rng):

@@ -23,6 +23,7 @@ class Search:
 
     Attributes:
         weight: Its share of its part of the test.
+        reading: What it makes of its bank.
         variables: What the `subsets` are made of: columns, by their numbers, and formulas.
         priors: The log of each subset's share of the search.
         largest: On each split, the largest evidence plus prior of any subset.
@@ -35,7 +36,7 @@ class Search:
     variables: Sequence[int | Formula]
     subsets: Indices
     priors: Floats
-    largest: Singles
+    largest: Floats
     pooled: Floats
     evidence: Singles
 
@@ -67,8 +68,8 @@ def search(
     priors = np.log(shares)
 
     def examine(some: Indices) -> tuple[Singles, Singles, Singles]:
-        peaks, energies = view.tally.scan(levels, subsets[some], dictionary.filters)
-        evidence = np.array(list(map(_evidence, readings, peaks, energies)))
+        responses = view.tally.scan(levels, subsets[some], dictionary.filters)
+        evidence = np.array(list(map(_evidence, readings, *responses)))
         terms = evidence + priors[:, some, None].astype(np.float32)
         largest = terms.max(axis=1)
         pooled = largest + np.log(np.exp(np.maximum(terms - largest[:, None], -40)).sum(axis=1))
@@ -78,25 +79,32 @@ def search(
     evidence, largest, pooled = zip(
         *view.in_batches(examine, len(subsets), 48, "subsets"), strict=True
     )
-    found = np.max(largest, 0), np.logaddexp.reduce(pooled, dtype=float), np.hstack(evidence)
+    pooled = np.logaddexp.reduce(pooled, dtype=float)
+    # One split in a hundred should reach about 4.6. Under groups, or with rare values on a small
+    # side, some banks reach far more by chance, and would drown all other searches.
+    reached = np.sort(pooled)[:, -min(3 + len(view.mmd) // 128, len(view.mmd)), None]
+    trust = 5 / np.maximum(reached, 5)
+    found = priors * trust, np.max(largest, 0) * trust, pooled * trust
     return [
         Search(reading.share, reading, variables, subsets, *own)
-        for reading, *own in zip(readings, priors, *found, strict=True)
+        for reading, *own in zip(
+            readings, *found, np.hstack(evidence) * trust[:, None].astype("f4"), strict=True
+        )
     ]
 
 
-def _evidence(reading: Reading, peaks: Singles, energies: Singles) -> Singles:
+def _evidence(reading: Reading, peaks: Singles, energies: Singles, expected: Singles) -> Singles:
     """The evidence of each subset on every split."""
     # Groups raise the filters' variance, and pairs lower it, by a factor that the splits show.
-    dispersion = np.maximum(_typical(energies), 0.05)
+    dispersion = np.maximum(_typical(energies) / expected, 0.05)
     if not reading.is_diffuse:
         # Subtracting the mean charges a bank for the number of its filters.
         halves = peaks / (2 * dispersion)
         return np.asarray(halves - (_typical(halves) - 1))
     # This is Chernoff's exponent. Over its mean, the root of a chi-square with k degrees has a
     # variance of about 1 / 2k, and its mean absolute deviation is hardly moved by one split.
-    roots = np.sqrt(energies / dispersion)
-    degrees = 1 / np.maximum(np.pi * _typical(np.abs(roots - _typical(roots))) ** 2, 1e-3)
+    roots = np.sqrt(energies / (dispersion * expected))
+    degrees = 1 / np.maximum(np.pi * _typical(np.abs(roots - _typical(roots))) ** 2, 1 / expected)
     roots = np.maximum(roots, 1)
     return np.asarray(degrees / 2 * (roots * roots - 1 - 2 * np.log(roots)) + 0.75)
 
