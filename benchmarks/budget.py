@@ -4,6 +4,7 @@ python -m benchmarks.budget [--rows 16384] [--runs 30]
 """
 
 import argparse
+import re
 import time
 from functools import partial
 from importlib.util import find_spec
@@ -31,6 +32,27 @@ def interaction(rng, rows):
     return x, y
 
 
+def tilted(rng, rows, width, shape, z):
+    """Normal rows, and the same tilted so far that its `shape` would show at about `z`."""
+    x, y = rng.normal(size=(rows, width)), rng.normal(size=(3 * rows, width))
+    score = shape(y)
+    chances = (1 + z * np.sqrt(2 / rows) * (score - score.mean()) / score.std()).clip(0)
+    return x, y[rng.choice(len(y), rows, replace=False, p=chances / chances.sum())]
+
+
+# The last four are there for the Gaussians: the searches of few columns see little of them.
+CASES = {
+    "correlation": correlation,
+    "interaction": interaction,
+    "fine ripples": partial(tilted, width=2, z=16, shape=lambda y: np.sin(12 * y).prod(1)),
+    "wave in 3 of 5": partial(tilted, width=5, z=10, shape=lambda y: np.sin(1.5 * y[:, :3].sum(1))),
+    "bump in 10": partial(
+        tilted, width=10, z=7, shape=lambda y: np.exp(-((y - 0.4) ** 2).sum(1) / 2)
+    ),
+    "wave in 10": partial(tilted, width=10, z=8.5, shape=lambda y: np.sin(0.55 * y.sum(1) + 0.7)),
+}
+
+
 def ours(x, y, seed, rows=None, **options):
     result = kl.two_sample_test(x[:rows], y[:rows], rng=seed, progress=False, **options)
     return result.pvalue <= peers.LEVEL
@@ -39,10 +61,11 @@ def ours(x, y, seed, rows=None, **options):
 def contenders():
     gaussians = {"family": kl.Bandwidths(kl.Gaussian()), "method": "fused"}
     tests = {
+        "default": ours,
+        "default, `max_pairs=None`": partial(ours, max_pairs=None),
         "default, `max_pairs=1e6`": partial(ours, max_pairs=10**6),
-        "default, `max_pairs=3e7`": partial(ours, max_pairs=3 * 10**7),
         "Gaussians only, `max_pairs=3e7`": partial(ours, max_pairs=3 * 10**7, **gaussians),
-        "default, every pair of 4,096 v 4,096": partial(ours, rows=4096),
+        "default, on 4,096 v 4,096": partial(ours, rows=4096),
     }
     if find_spec("goodpoints"):
         tests |= {f"ACTT, g = {g}": partial(peers.actt, level=g) for g in (0, 2, 3)}
@@ -51,31 +74,27 @@ def contenders():
 
 def row(name, test, rows, runs):
     test(*correlation(np.random.default_rng(0), 1024), 0)
-    cells = [name]
-    for case in (correlation, interaction):
-        seconds, rejections = [], []
+    seconds, rates = [], []
+    for case in CASES.values():
+        rejections = 0
         for run in range(runs):
-            x, y = case(np.random.default_rng(run), rows)
+            x, y = case(np.random.default_rng(100 + run), rows)
             began = time.perf_counter()
-            rejections.append(test(x, y, 10**6 + run))
+            rejections += test(x, y, 10**6 + run)
             seconds.append(time.perf_counter() - began)
-        rate = np.mean(rejections)
-        cells += [
-            f"{rate:.2f} ± {np.sqrt(rate * (1 - rate) / runs):.2f}",
-            f"{np.median(seconds):.2f}",
-        ]
-    return cells
+        rates.append(rejections / runs)
+    return name, *(f"{one:.2f}" for one in (*rates, np.mean(rates), np.median(seconds)))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=16384, help="in each sample")
     parser.add_argument("--runs", type=int, default=30)
+    parser.add_argument("--tests", default="", help="a regular expression for the tests' names")
     options = parser.parse_args()
-    print_table(
-        ["Test", "Power, correlation", "Seconds", "Power, interaction", "Seconds"],
-        (row(name, test, options.rows, options.runs) for name, test in contenders().items()),
-    )
+    chosen = (entry for entry in contenders().items() if re.search(options.tests, entry[0]))
+    rows = (row(*entry, options.rows, options.runs) for entry in chosen)
+    print_table(["Test", *CASES, "Mean power", "Seconds"], rows)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
     python -m benchmarks.power --data DIR [--suite NAME] [--runs 400]
 
-DIR holds wine_quality/, for the faults uci/ and higgs/, and for the random cases tables/. Every test
-sees the same samples, and the peers get standardised columns. `--cache FILE` keeps finished cells, to resume a run.
+DIR holds wine_quality/, for the faults uci/ and higgs/, and for the random cases tables/. Every
+test sees the same samples, and the peers get standardised columns. `--cache FILE` keeps finished
+cells, to resume a run.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Time and peak memory of the two-sample tests, beside their peers'.
 
     python -m benchmarks.speed [peers] [supremum] [large] [startup]
-    python -m benchmarks.speed --release PATH     beside the source tree at PATH
+    python -m benchmarks.speed --release PATH [--data DIR]    beside the source tree at PATH
 
 Each measurement has a process of its own, and is warmed up. Run it on an idle machine.
 """
@@ -10,6 +10,7 @@ import argparse
 import subprocess
 import sys
 from importlib.util import find_spec
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,9 @@ import numpy as np
 import kernellearn as kl
 from benchmarks import peers
 from benchmarks.harness import best_time, in_fresh_process, package_from, print_table
+from benchmarks.random_cases import random_cases
 
 CORRELATION = 0.01
-BUDGET = 2_000_000_000
 SHAPES = [(1000, 1000, 10), (2500, 2500, 10), (2500, 2500, 768)]
 
 
@@ -27,13 +28,12 @@ def default(x, y):
     return kl.two_sample_test(x, y, rng=0, progress=False).pvalue
 
 
+def every_pair(x, y):
+    return kl.two_sample_test(x, y, max_pairs=None, rng=0, progress=False).pvalue
+
+
 def supremum(x, y):
     return kl.two_sample_test(x, y, kl.Bandwidths(kl.Gaussian()), rng=0, progress=False).pvalue
-
-
-def budgeted(x, y):
-    budget = min(BUDGET, len(x) * len(y) // 2)
-    return kl.two_sample_test(x, y, max_pairs=budget, rng=0, progress=False).pvalue
 
 
 def samples(m, n, width):
@@ -82,20 +82,32 @@ def against_peers():
     )
 
 
-def against_release(tree, rounds=7):
+def timed_on_tables(data, count=12):
+    """The mean seconds on some of the random cases, which are real tables with a difference."""
+    cases = [*random_cases(data).values()]
+    draws = [cases[at % len(cases)](np.random.default_rng(at)) for at in range(count)]
+    default(*draws[0])
+    return best_time(lambda: [default(*draw) for draw in draws], 1) / count, None
+
+
+def against_release(tree, data, rounds):
     """The two take turns, and medians are given, since the machine's speed comes and goes."""
 
-    def turn(shape):
-        ours = measure(default, *shape)[0]
+    def turn(*call):
+        ours = in_fresh_process(*call)[0][0]
         with package_from(tree):
-            return ours, measure(default, *shape)[0]
+            return ours, in_fresh_process(*call)[0][0]
 
-    def row(shape):
-        ours, theirs = np.median([turn(shape) for _ in range(rounds)], axis=0)
-        figures = f"{ours:.3f}", f"{theirs:.3f}", f"{ours / theirs:.2f}"
-        return "{:,} v {:,} × {}".format(*shape), *figures
+    def row(name, *call):
+        ours, theirs = np.median([turn(*call) for _ in range(rounds)], axis=0)
+        return name, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.2f}"
 
-    print_table(["Size", "Seconds", "The release's", "Ratio"], map(row, SHAPES))
+    calls = [
+        ("{:,} v {:,} × {}".format(*shape), timed, default, *shape)
+        for shape in [*SHAPES, (1500, 15_000, 40)]
+    ]
+    calls += [("The random cases", timed_on_tables, data)] * bool(data)
+    print_table(["Size", "Seconds", "The release's", "Times as fast"], starmap(row, calls))
 
 
 def against_dense():
@@ -123,26 +135,18 @@ def distances_alone(width):
 def large():
     def row(test, m, n, width):
         seconds, gigabytes, pvalue = measure(test, m, n, width)
-        pairs = BUDGET if test is budgeted else (m + n) * (m + n - 1) / 2
-        costs = f"{1e9 * seconds / pairs:.2f}", f"{distances_alone(width):.2f}"
-        return (
-            f"{m:,} v {n:,} × {width}",
-            test.__name__,
-            f"{seconds:.1f}",
-            *costs,
-            f"{gigabytes:.2f}",
-            pvalue,
-        )
+        size = f"{m:,} v {n:,} × {width}"
+        return size, test.__name__, f"{seconds:.1f}", f"{gigabytes:.2f}", pvalue
 
     runs = [
         (default, 10_000, 10_000, 10),
-        (supremum, 20_000, 20_000, 10),
+        (every_pair, 10_000, 10_000, 10),
         (default, 7000, 93_000, 79),
         (default, 100_000, 100_000, 10),
-        (budgeted, 1_000_000, 1_000_000, 10),
+        (default, 1_000_000, 1_000_000, 10),
     ]
-    header = ["Size", "Test", "Seconds", "ns a pair", "Distances alone", "Peak GB", "p"]
-    print_table(header, (row(*run) for run in runs))
+    print_table(["Size", "Test", "Seconds", "Peak GB", "p"], (row(*run) for run in runs))
+    print(f"\nDistances alone take {distances_alone(10):.2f} ns a pair in 10 columns.")
 
 
 def startup():
@@ -162,9 +166,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help="by default, all of: " + " ".join(parts))
     parser.add_argument("--release", type=Path)
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     if options.release:
-        against_release(options.release)
+        against_release(options.release, options.data, options.rounds)
     for name in options.parts or ([] if options.release else parts):
         parts.get(name, lambda: parser.error("unknown part"))()
 

@@ -67,19 +67,18 @@ def low_rank(view: PooledView) -> list[FusedComponent]:
     """
     if view.mmd.tiling.complete:
         return []
-    bandwidth = 0.6 * view.scaling.distances(0.03)[0]
+    bandwidth = 0.6 * view.scaling.distances(0.03).item()
     count = min(max(view.rows // 48, 96), _MOST_LANDMARKS)
     some = view.rng.permutation(view.scaling.reference)[: 16 * count]
-    landmarks = view.scaling.standardize(some[:count]) / bandwidth
+    landmarks = view.scaling.standardize(some[:count])
 
     def to_landmarks(rows: Indices) -> Floats:
-        own = view.scaling.standardize(rows) / bandwidth
-        return np.asarray(np.exp(-squared_distances(own, landmarks) / 2))
+        squares = squared_distances(view.scaling.standardize(rows), landmarks)
+        return np.asarray(np.exp(squares.astype(np.float32) / (-2 * bandwidth**2)))
 
-    mean = (known := to_landmarks(some)).mean(axis=0)
-    axes = whitening(known - mean, 1e-10)
-    sums = feature_sums(
-        view.mmd, lambda rows: (to_landmarks(rows) - mean) @ axes, view.mmd.runner.local()
+    mean, spread = (known := to_landmarks(some)).mean(axis=0), known.std(axis=0).clip(1e-3)
+    sums = whitening((known - mean) / spread, 1e-5).T @ feature_sums(
+        view.mmd, lambda rows: (to_landmarks(rows) - mean) / spread, view.mmd.runner.local()
     )
     leading = np.arange(len(sums)) < 2 ** np.arange(2, count.bit_length() + 1)[:, None]
     totals = surprisal(leading @ relative(sums**2, view.mmd), 1e-4)
