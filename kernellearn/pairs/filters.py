@@ -64,7 +64,7 @@ class Filters:
     Attributes:
         radix: The levels along each axis.
         powers: The weights and their next three powers, with the shape (4, cells, filters).
-        program: Gives the same sums as the weights, with a tenth of the work.
+        program: Gives the same sums as the weights, with about a tenth of the work.
     """
 
     radix: int

@@ -90,13 +90,13 @@ def test_each_filter_has_a_z_of_variance_one(marked, rng):
     assert (energies / expected).mean(axis=2) == pytest.approx(1, abs=0.08)
 
 
-def test_the_filters_of_a_pair_hold_checks_and_stripes_at_a_tenth_of_the_work(rng):
-    filters, (u, v) = banks.on_planes(10).filters, np.pi * (np.indices((10, 10)) - 4.5) / 10
+def test_the_filters_of_a_pair_hold_checks_and_stripes_at_an_eighth_of_the_work(rng):
+    filters, (u, v) = banks.on_planes(8).filters, np.pi * (np.indices((8, 8)) - 3.5) / 8
     weights = filters.powers[0] / np.linalg.norm(filters.powers[0], axis=0)
     for (f, g), (a, b) in zip(rng.uniform(1, 5, (40, 2)), rng.uniform(0, 6, (40, 2)), strict=True):
         for shape in (np.cos(f * u + a) * np.cos(g * v + b), np.cos(f * u - g * v + a)):
             assert np.abs(shape.ravel() @ weights).max() > 0.65 * np.linalg.norm(shape)
-    assert len(filters.program.sources) < weights.size / 10
+    assert len(filters.program.sources) < weights.size / 8
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,7 @@ def _waves(ranks: Floats, frequency: float, phases: int) -> Floats:
 
 def _plane_waves(ranks: Floats) -> Bank:
     """Checks and stripes. Each is a sum of four products of a cosine or a sine on either axis."""
-    frequencies = np.arange(1.7, len(ranks) / 2, 1.4)
+    frequencies = np.arange(1.7, 0.55 * len(ranks) + 0.2, 1.4)
     profiles = np.vstack([_waves(ranks, frequency, 2) for frequency in frequencies])
     angles = np.pi * np.arange(4) / 4
     phases = np.column_stack([np.cos(angles), np.sin(angles)]).round(6)
