@@ -287,4 +287,4 @@ def test_a_residual_that_moves_within_a_subgroup_is_named_with_that_subgroup(rng
 def test_stripes_in_two_columns_among_many(rng):
     x, y = rng.random((2, 1000, 20))
     y = y[rng.random(1000) < 0.55 + 0.45 * np.cos(14 * y[:, 3] - 9 * y[:, 11])]
-    assert found(run(x, y)) == [("dependence", {3, 11})]
+    assert found(run(x, y, alpha=0.005)) == [("dependence", {3, 11})]

@@ -59,14 +59,12 @@ def _screen(
     count = min(int(budget * max(budget / max(len(strengths), 1), 0.25)), len(strengths))
     some = np.flatnonzero(allowed & (sizes >= np.sort(strengths)[-count:].min(initial=np.inf)))
     chosen = some[np.argsort(-sizes.flat[some], kind="stable")[:count]]
-    # The subsets of different sources are counted by the coefficients of the product of 1 + sx.
-    counts = np.array([1.0, 0, 0, 0])
-    for size, times in zip(*np.unique(np.bincount(view.sources), return_counts=True), strict=True):
-        factor = np.cumprod(np.append(1, size * (times - np.arange(3)) / np.arange(1, 4)))
-        counts = np.convolve(counts, factor)[:4].round()
-    if count < counts[sizes.ndim]:
+    # Newton's identities count the subsets whose columns all have different sources.
+    one, two, three = (np.sum(np.bincount(view.sources) ** power).item() for power in (1, 2, 3))
+    total = (one**2 - two) // 2 if sizes.ndim == 2 else (one**3 - 3 * one * two + 2 * three) // 6
+    if count < total:
         view.notes.append(
-            f"The search covered {count:,} of the {counts[sizes.ndim]:,.0f} {name} of columns: the "
+            f"The search covered {count:,} of the {total:,} {name} of columns: the "
             f"most dependent ones, among {len(columns):,} columns. That screen ignores the labels, "
             f"so the p-value holds, but a change that shows only in other {name} may be missed."
         )
