@@ -5,7 +5,7 @@ descriptions is the kernel within the span of the landmarks (Williams and Seeger
 Nyström Method to Speed Up Kernel Machines").
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -87,14 +87,6 @@ class Nystroem:
         # A triangular product takes half of the work.
         (trmm,) = get_blas_funcs(("trmm",), (self.axes, gram))
         return np.asarray(trmm(1, self.axes, gram.T, trans_a=True, overwrite_b=True).T)
-
-    def whitened(self, points: Sample, runner: Runner) -> "Nystroem":
-        """The principal components of these features over other `points`, each of variance 1."""
-        features = self(points, runner)
-        mean = features.mean(axis=0)
-        rotation = whitening(features - mean, 1e-10)
-        centre = mean if self.centre is None else mean + self.centre
-        return replace(self, axes=self.axes @ rotation, centre=centre @ rotation)
 
 
 def whitening(centred: Floats, least: float) -> Floats:

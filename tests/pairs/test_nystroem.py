@@ -4,7 +4,7 @@ from sklearn.decomposition import KernelPCA
 
 import kernellearn as kl
 from kernellearn.errors import SolverError
-from kernellearn.pairs.nystroem import Nystroem
+from kernellearn.pairs.nystroem import Nystroem, whitening
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import Sample
 
@@ -36,12 +36,8 @@ def test_principal_features_are_those_of_kernel_pca(rng):
     assert Nystroem.principal(kl.Gaussian(), Sample(np.ones((4, 1))), 5).rank == 0
 
 
-def test_whitened_features_are_uncorrelated_on_the_other_rows(rng):
-    landmarks, others = Sample(rng.normal(size=(10, 3))), Sample(rng.normal(size=(200, 3)))
-    for features in (
-        Nystroem.spanning(kl.Gaussian(), landmarks, RUNNER),
-        Nystroem.principal(kl.Gaussian(), landmarks, 6),
-    ):
-        white = features.whitened(others, RUNNER)(others, RUNNER)
-        assert white.T @ white / 200 == pytest.approx(np.eye(features.rank), abs=1e-8)
-        assert white.mean(axis=0) == pytest.approx(0, abs=1e-8)
+def test_whitening_leaves_uncorrelated_components_and_drops_those_without_variance(rng):
+    rows = rng.normal(size=(200, 3)) @ rng.normal(size=(3, 5))
+    rows -= rows.mean(axis=0)
+    white = rows @ whitening(rows, 1e-10)
+    assert white.T @ white / 200 == pytest.approx(np.eye(3), abs=1e-9)

@@ -108,11 +108,9 @@ def ellipsoid(view: PooledView) -> list[FusedComponent]:
     def features(rows: Indices) -> Singles:
         white = (to_white.T @ (view.scaling.standardize(rows) - mean).T).astype(np.float32)
         size = np.tanh((np.linalg.norm(white, axis=0) - radii.mean()) / (2.5 * radii.std() + 1e-3))
+        products = white[first] * white[second]
         # With this factor, the sum of the products' squares is the same along any axes.
-        products = (
-            white[first]
-            * np.vstack([white, white * 0.5**0.5])[second + len(white) * (first == second)]
-        )
+        products[first == second] *= 0.5**0.5
         return np.vstack([2.5 * size, 3 * size**2, white, products], dtype=np.float32).T
 
     squares = feature_sums(view.mmd, features, view.mmd.runner.local()) ** 2
