@@ -160,7 +160,7 @@ def _differing(codes: list[Indices], found: Indices) -> Floats:
         weights = surprisals[found] + surprisals[:, None]
         differing += weights * (own[found] != own[:, None])
         total += weights
-    return differing / np.maximum(total, 1e-300)
+    return np.asarray(differing / np.maximum(total, 1e-300))
 
 
 def _oddness(points: NDArray[Any], partners: Indices, seconds: Indices) -> Floats:
