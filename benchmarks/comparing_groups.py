@@ -152,10 +152,11 @@ def kci_pvalue(x, y, z, _):
 
 
 def confounded(options):
-    """Every second run is one of the further cases. A row is printed as soon as it is known."""
+    """Every second run has curves that did not serve for tuning."""
 
     def pvalue(test, width, run):
-        case = {"run": 10_000 + run // 2, "rows": options.rows, "width": width, "further": run % 2}
+        case = {"run": 20_000 + run // 2, "rows": options.rows, "width": width}
+        case["further"] = 2 if run % 2 else run // 2 % 5 // 3
         if test == "given":
             return conditional_pvalue(*confounded_cases.variables(**case), run)
         x, y, names = confounded_cases.tables(**case)
@@ -166,7 +167,7 @@ def confounded(options):
         alarms = np.array([pvalue(test, width, run) <= 0.05 for run in range(options.runs)])
         return test, width, *(f"{own.mean():.1%}" for own in (alarms, alarms[::2], alarms[1::2]))
 
-    header = ["Test", "Covariates", "False alarms", "In the first cases", "In the further ones"]
+    header = ["Test", "Covariates", "False alarms", "On curves that were tuned on", "On others"]
     print_table(header, (row(test, n) for test in ("given", "compare") for n in range(1, 6)))
 
 
@@ -176,7 +177,7 @@ def against_kci(options):
     def row(link, strength):
         runs = range(3000, 3000 + max(options.runs // 5, 1))
         draw = confounded_cases.variables
-        cases = [(*draw(r // 2, 200, 1 + r % 5, link, strength, r % 2), r) for r in runs]
+        cases = [(*draw(r // 2, 200, 1 + r % 5, link, strength, r % 2 * 2), r) for r in runs]
         tests = conditional_pvalue, kci
         return link, *(f"{np.mean([test(*c) <= 0.05 for c in cases]):.2f}" for test in tests)
 

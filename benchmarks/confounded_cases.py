@@ -1,7 +1,7 @@
 """Variables on which covariates act through curves. Each case gives a function of the covariates.
 
-A case is such a function for either variable, and a way of adding noise. The further cases have
-other curves, covariates and errors, and did not serve for tuning.
+A case is such a function for either variable, and a way of adding noise. With `further` at 1 or 2,
+curves, covariates and errors are of other kinds. The curves of 2 did not serve for tuning.
 """
 
 import numpy as np
@@ -29,6 +29,15 @@ FURTHER_CURVES = {
     "cubic": lambda z: np.clip(z**3 - 2 * z, -6, 6).sum(axis=1),
     "wave in a product": lambda z: np.cos(z[:, 0] * z[:, -1]),
 }
+HELD_OUT_CURVES = {
+    "ratio": lambda z: z[:, 0] / (1 + z[:, -1] ** 2),
+    "median": lambda z: np.median(z, axis=1) ** 2,
+    "roots": lambda z: np.sqrt(np.abs(z)).sum(axis=1),
+    "stairs": lambda z: np.floor(z[:, 0]) + 0.5 * z[:, -1] ** 2,
+    "ring": lambda z: np.sin(2.5 * np.sqrt((z**2).mean(axis=1))),
+    "multiplied risks": lambda z: np.prod(1 + 0.4 * np.tanh(z), axis=1),
+    "two layers": lambda z: np.tanh(z @ np.cos(np.outer(range(z.shape[1]), [1, 2, 4])) + 0.5).sum(1),
+}
 NOISES = {
     "added": lambda f, z, e: f + 0.5 * e,
     "growing": lambda f, z, e: f + 0.5 * np.exp(z[:, 0] / 2) * e,
@@ -52,13 +61,13 @@ def draw_case(run, rows, width, rng, further):
     # In turn, the covariates are correlated, uniform and skewed.
     shared, skewed = rng.normal(size=(rows, 1)), rng.gamma(4, 0.5, z.shape) - 2
     z = [0.8 * z + 0.6 * shared, rng.uniform(-2, 2, z.shape), skewed][run % 3]
-    curves = list(FURTHER_CURVES.values())
+    curves = list((FURTHER_CURVES if further == 1 else HELD_OUT_CURVES).values())
     first, second = curves[run % 7](z), curves[run // 7 % 7](z)
     first, second = stats.zscore(first), stats.zscore(second)
     return z, [first, 0.8 * first + 0.6 * second], lambda size: 0.8 * rng.standard_t(5, size)
 
 
-def variables(run, rows, width, link="none", strength=0.0, further=False):
+def variables(run, rows, width, link="none", strength=0.0, further=0):
     """x, y and z, of which x and y share nothing but z unless there is a `link`."""
     rng, noise = np.random.default_rng([run, rows, width]), list(NOISES.values())[run // 6 % 4]
     z, (on_x, on_y), errors = draw_case(run, rows, width, rng, further)
@@ -67,7 +76,7 @@ def variables(run, rows, width, link="none", strength=0.0, further=False):
     return noise(on_x, z, first), noise(on_y, z, second), z
 
 
-def tables(run, rows, width, shift=0.0, further=False):
+def tables(run, rows, width, shift=0.0, further=0):
     """Two tables of four columns and the covariates, on which a row's table depends as well."""
     rng = np.random.default_rng([run, rows, width, 1])
     z, (on_table, on_columns), errors = draw_case(run, rows, width, rng, further)

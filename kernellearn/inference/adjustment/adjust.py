@@ -83,6 +83,7 @@ def adjust(
         )
     pursuit, tamed = Pursuit(z, strata, units, most, rng), list(map(_tamed, variables))
     pursuit.explain(np.hstack([_leading(own) for own in tamed]))
+    pursuit.pad()
     left = [_unexplained(*both, pursuit.model) for both in zip(variables, tamed, strict=True)]
     # The covariates still act on the level of a discrete column, and on the spread of any.
     remaining = [_leading(_level_or_spread(own)) for own in left]

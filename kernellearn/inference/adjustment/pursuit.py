@@ -10,7 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kernellearn.inference.adjustment.shapes import fixed_shapes, index_shape, principal_components
+from kernellearn.inference.adjustment.shapes import (
+    fixed_shapes,
+    index_shape,
+    kernel_shape,
+    link_shape,
+    principal_components,
+    step_shape,
+)
 from kernellearn.inference.linear_model import LinearModel, sums_by
 from kernellearn.samples import Floats, Indices
 
@@ -19,6 +26,8 @@ _COST, _SURPLUS = 2.0, 0.5
 # Shapes compete by their gain for each term, as if they had this many more terms.
 _PATIENCE = 4
 _MOST_COLUMNS_FOR_INDEX = 30
+# Padding leaves a share of the limit free for the terms that explain spreads.
+_MOST_PADDED = 0.8
 
 
 class _Shape(NamedTuple):
@@ -48,22 +57,37 @@ class Pursuit:
         if z.shape[1] <= most / 6:
             self._add(z**2)
         self._surplus: list[Floats] = []
-        self._shapes = [self._shape(terms) for terms in fixed_shapes(z, rng)]
+        self._kernel = self._shape(kernel_shape(z, rng))
+        self._shapes = [*map(self._shape, fixed_shapes(z)), self._kernel]
 
     def explain(self, targets: Floats) -> None:
         """Add the terms that explain any column of `targets`."""
         for _ in range(2):
-            left, width, indexes = self.model.residuals(targets), self._z.shape[1], []
+            left, width = self.model.residuals(targets).T, self._z.shape[1]
+            # These were fitted to a target, and so gain something even from noise.
+            fitted = [self._shape(step_shape(self._z, own), 6.0) for own in left]
             if 1 < width <= _MOST_COLUMNS_FOR_INDEX:
-                # The weights were fitted to the target, and so gain something even from noise.
-                indexes = [self._shape(index_shape(self._z, own), 10.0 + width) for own in left.T]
-            if not self._pursue(targets, [*self._shapes, *indexes]) or not indexes:
+                fitted += [self._shape(index_shape(self._z, own), 10.0 + width) for own in left]
+                fits = self.model.centred(targets).T - left
+                fitted += [self._shape(link_shape(own)) for own in fits]
+            if not self._pursue(targets, [*self._shapes, *fitted]):
                 break
         while self._surplus:
             self._add(self._surplus.pop(0))
 
+    def pad(self) -> None:
+        """Add as many of the kernel's components as there are terms.
+
+        An effect that needed many terms is rough, and has many more that are too weak to be chosen.
+        Together they would still confound.
+        """
+        count = self.model.axes.shape[1]
+        self._add(
+            self._kernel.axes[:, : max(min(count, int(_MOST_PADDED * self._most) - count), 0)]
+        )
+
     def _shape(self, terms: Floats, cost: float = 0.0) -> _Shape:
-        return _Shape(_orthonormal(self.model.centred(terms), terms), cost)
+        return _Shape(_orthonormal(self.model.residuals(terms), terms), cost)
 
     def _pursue(self, targets: Floats, shapes: list[_Shape]) -> bool:
         """Take the best first terms of any shape, for as long as that pays. Was any taken?"""

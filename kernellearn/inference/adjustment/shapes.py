@@ -4,7 +4,7 @@ Each is a block of terms, ordered from smooth to rough, so that any first few ar
 """
 
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import combinations, permutations
 
 import numpy as np
 
@@ -16,12 +16,13 @@ from kernellearn.samples import Floats, Sample
 
 # All curves together have at most so many terms, and so have all products.
 _MOST_TERMS, _MOST_WAVES = 400, 48
+_MOST_FOR_SURFACES, _SIDE, _SURFACE = 6, 8, 36
 _LANDMARKS, _MOST_COMPONENTS = 192, 120
 _ROWS_FOR_INDEX, _STEPS, _INDEX_WAVES = 2000, 6, 8
 
 
-def fixed_shapes(z: Floats, rng: np.random.Generator) -> Iterator[Floats]:
-    """A curve in each standardised covariate, a curve in each times another, and a Gaussian."""
+def fixed_shapes(z: Floats) -> Iterator[Floats]:
+    """A curve in each standardised covariate; in each times another; and a surface in each pair."""
     rows, width = z.shape
     waves = int(np.clip(min(_MOST_TERMS / width, 1.5 * rows**0.5), 1, _MOST_WAVES))
     curves = [curve(column, waves) for column in z.T[:_MOST_TERMS]]
@@ -32,19 +33,50 @@ def fixed_shapes(z: Floats, rng: np.random.Generator) -> Iterator[Floats]:
     length = int(np.clip(_MOST_TERMS // len(pairs), 1, 12))
     for first, second in pairs:
         yield curves[first][:, :length] * z[:, [second]]
+    # A surface in two covariates has the products of their curves' terms, smooth ones first.
+    some = np.argsort(np.add.outer(*[np.arange(_SIDE)] * 2), axis=None, kind="stable")[:_SURFACE]
+    cosines = [_cosines(column, _SIDE) for column in z.T[:_MOST_FOR_SURFACES]]
+    for across, along in combinations(cosines, 2):
+        yield across[:, some // _SIDE] * along[:, some % _SIDE]
+
+
+def kernel_shape(z: Floats, rng: np.random.Generator) -> Floats:
+    """The principal components of a Gaussian kernel on several covariates."""
+    if z.shape[1] == 1:
+        return z[:, :0]
     points = Sample(z)
-    kernel, landmarks = gaussians_for(points, 1)[0], points[rng.permutation(rows)[:_LANDMARKS]]
-    features = Nystroem.principal(kernel, landmarks, min(_MOST_COMPONENTS, rows // 3))
-    if features.rank:
-        yield features(points, Runner(1, False))
+    kernel, landmarks = gaussians_for(points, 1)[0], points[rng.permutation(len(z))[:_LANDMARKS]]
+    features = Nystroem.principal(kernel, landmarks, min(_MOST_COMPONENTS, len(z) // 3))
+    return features(points, Runner(1, False)) if features.rank else z[:, :0]
 
 
 def curve(values: Floats, waves: int) -> Floats:
     """A cubic, and then cosines of ever more periods."""
+    cosines = _cosines(values, waves)
+    return np.column_stack([values, values**2, cosines[:, :2], values**3, cosines[:, 2:]])
+
+
+def _cosines(values: Floats, waves: int) -> Floats:
     # Ranks resolve where values are dense, and the values themselves resolve the tails.
     places = (mid_ranks(values) + (values - values.min()) / (np.ptp(values) or 1)) / 2
-    cosines = np.cos(np.pi * np.outer(places, np.arange(1, waves + 1)))
-    return np.column_stack([values, values**2, cosines[:, :2], values**3, cosines[:, 2:]])
+    return np.asarray(np.cos(np.pi * np.outer(places, np.arange(1, waves + 1))))
+
+
+def link_shape(fit: Floats) -> Floats:
+    """A curve in what was fitted so far, for effects that add up on another scale."""
+    return curve((fit - fit.mean()) / (fit.std() or 1), 6)[:, 1:]
+
+
+def step_shape(z: Floats, target: Floats) -> Floats:
+    """A step where `target` jumps most along any covariate, and the steps just beside it."""
+    order, reach = np.argsort(z[:, :_MOST_TERMS], axis=0), max(len(z) // 25, 2)
+    sums = np.cumsum(target[order], axis=0)
+    jumps = np.abs(sums[2 * reach :] - 2 * sums[reach:-reach] + sums[: -2 * reach])
+    if not jumps.size:
+        return z[:, :0]
+    place, column = divmod(int(jumps.argmax()), jumps.shape[1])
+    edges = order[place + reach + np.array([0, -1, 1, -2, 2]), column]
+    return np.asarray(z[:, [column]] > z[edges, column], float)
 
 
 def principal_components(values: Floats, count: int) -> Floats:
