@@ -210,13 +210,13 @@ def categories(rows, rng):
 
 # Each difference has its pilot's rows, and roughly the rows that it needs.
 PILOTS = {
-    "A shift in one column": (partial(shifted, width=1, shift=0.8), 80, 32),
-    "A shift in one of ten": (partial(shifted, width=10, shift=0.7), 100, 65),
-    "A small shift in all ten": (partial(shifted, width=10, shift=0.3, columns=10), 60, 45),
-    "A spread in one of three": (partial(shifted, width=3, scale=1.7), 150, 70),
-    "A correlation in two of four": (correlated, 150, 80),
-    "Outliers in a skewed column": (contaminated, 200, 80),
-    "Shares of categories": (categories, 200, 90),
+    "A shift in one column": (partial(shifted, width=1, shift=0.8), 80, 36),
+    "A shift in one of ten": (partial(shifted, width=10, shift=0.7), 100, 78),
+    "A small shift in all ten": (partial(shifted, width=10, shift=0.3, columns=10), 60, 55),
+    "A spread in one of three": (partial(shifted, width=3, scale=1.7), 150, 78),
+    "A correlation in two of four": (correlated, 150, 68),
+    "Outliers in a skewed column": (contaminated, 200, 60),
+    "Shares of categories": (categories, 200, 65),
 }
 
 

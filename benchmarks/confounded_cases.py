@@ -36,7 +36,9 @@ HELD_OUT_CURVES = {
     "stairs": lambda z: np.floor(z[:, 0]) + 0.5 * z[:, -1] ** 2,
     "ring": lambda z: np.sin(2.5 * np.sqrt((z**2).mean(axis=1))),
     "multiplied risks": lambda z: np.prod(1 + 0.4 * np.tanh(z), axis=1),
-    "two layers": lambda z: np.tanh(z @ np.cos(np.outer(range(z.shape[1]), [1, 2, 4])) + 0.5).sum(1),
+    "two layers": lambda z: np.tanh(z @ np.cos(np.outer(range(z.shape[1]), [1, 2, 4])) + 0.5).sum(
+        1
+    ),
 }
 NOISES = {
     "added": lambda f, z, e: f + 0.5 * e,

@@ -12,6 +12,7 @@ from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.inference.adjustment.adjust import Adjusted, adjust
 from kernellearn.inference.adjustment.covariates import Covariates
+from kernellearn.inference.adjustment.modifiers import adjusted_features
 from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.hsic.features import clearest_pair
@@ -147,8 +148,10 @@ def independence_test(
         statistic = HSIC(of_x, of_y, row_strata, near_x, near_y)
     else:
         model = LinearModel.of(row_strata, adjusted.terms)
-        of_x, of_y = of_x.without(model), of_y.without(model)
-        statistic = HSIC(of_x, of_y, row_strata, damping=model.share_left(study.units) ** 0.5)
+        lines = adjusted.terms[:, : read[2].points.width]
+        of_x, of_y = (adjusted_features(own, model, lines) for own in (of_x, of_y))
+        # The modified features see a changing sign better than the cells' own sums would.
+        statistic = HSIC(of_x, of_y, 0 * row_strata, damping=model.share_left(study.units) ** 0.5)
     outcome = run_test(first.points, resampler, statistic, options)
 
     found, kernels, scatter = outcome.evaluation, [], []

@@ -101,3 +101,24 @@ def test_given_takes_tables_of_any_kind_and_width(rng):
     assert pvalue(table["marker"], label, table[["age", "site"]]) > 0.05
     wide = rng.normal(size=(240, 1)) + 0.3 * rng.normal(size=(240, 150))
     assert pvalue(*(wide.mean(axis=1) + rng.normal(size=(2, 240))), wide) > 0.05
+
+
+def test_a_dependence_that_changes_its_sign_with_a_covariate_is_found(rng):
+    z, (x, noise) = rng.normal(size=(150, 4)), rng.normal(size=(2, 150))
+    assert pvalue(x, 0.6 * x * np.sign(z[:, 2]) + noise, z) == 0.01
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        lambda z: 2.0 * (z[:, 1] > 0.3),
+        lambda z: 4 * np.exp(-(z**2).mean(axis=1)),
+        lambda z: 2 * np.cos(z[:, 0] * z[:, 3]),
+    ],
+    ids=["a step", "a link", "a surface"],
+)
+def test_the_terms_leave_little_of_a_rough_effect(effect, rng):
+    z = rng.normal(size=(300, 4))
+    pursuit = Pursuit(z, np.zeros(300, int), np.arange(300), 100, rng)
+    pursuit.explain(effect(z)[:, None] + rng.normal(0, 0.4, (300, 2)))
+    assert pursuit.model.residuals(effect(z)).var() < 0.03 * effect(z).var()

@@ -76,15 +76,14 @@ class Pursuit:
             self._add(self._surplus.pop(0))
 
     def pad(self) -> None:
-        """Add as many of the kernel's components as there are terms.
+        """Add the kernel's components: from five covariates on, as many as there are terms.
 
         An effect that needed many terms is rough, and has many more that are too weak to be chosen.
-        Together they would still confound.
+        Together they would still confound. On two covariates, curves and surfaces leave none.
         """
-        count = self.model.axes.shape[1]
-        self._add(
-            self._kernel.axes[:, : max(min(count, int(_MOST_PADDED * self._most) - count), 0)]
-        )
+        count, share = self.model.axes.shape[1], np.clip((self._z.shape[1] - 2) / 3, 0, 1)
+        room = max(_MOST_PADDED * self._most - count, 0)
+        self._add(self._kernel.axes[:, : int(min(share * count, room))])
 
     def _shape(self, terms: Floats, cost: float = 0.0) -> _Shape:
         return _Shape(_orthonormal(self.model.residuals(terms), terms), cost)
