@@ -5,7 +5,7 @@ import numpy as np
 from kernellearn.resampling.series import Series, critical
 from kernellearn.samples import Floats
 
-_CLEAR, _HINT, _MOST_COLUMNS = 0.001, 0.2, 64
+_CLEAR, _HINT, _MOST_COLUMNS, _STRETCH = 0.001, 0.2, 64, 12
 
 
 def move_together(first: Series, second: Series) -> bool:
@@ -13,7 +13,11 @@ def move_together(first: Series, second: Series) -> bool:
 
     That proves a link, whatever the memory of either, so there is no false alarm to prevent.
     """
-    left, right = (_moves(one, 1)[first.joined] for one in (first, second))
+    # Two series that merely grow are not linked, so each stretch loses its mean move.
+    stretches = np.arange(0, len(first) - len(first.starts), _STRETCH)
+    left, right = (
+        Series(_moves(one, 1)[first.joined], stretches).centred().values for one in (first, second)
+    )
     products, squares = np.abs(left.T @ right), (left**2).T @ right**2
     # What a test is given stands in both variables, and may be all that links them.
     if (products**2 > (1 - 1e-9) * np.outer((left**2).sum(axis=0), (right**2).sum(axis=0))).any():

@@ -20,7 +20,7 @@ from kernellearn.resampling.wandering import wandering
 from kernellearn.samples import Floats, Indices, Sample
 
 LEVEL = 0.01
-"""The chance that independent rows are taken for dependent ones."""
+"""The chance that independent rows, if they are many, are taken for dependent ones."""
 
 # In fewer rows, a memory that is strong enough to matter leaves weaker evidence. So the level rises
 # in proportion, up to a limit. A mistake costs little, as weak evidence buys only short blocks.
@@ -136,11 +136,8 @@ class Timeline:
 
     def memory(self, *, in_time_order: bool = False) -> Memory:
         """The rows' dependence. Unless they are said to be `in_time_order`, they may be sorted."""
-        level = (
-            _HINT_LEVEL
-            if in_time_order
-            else LEVEL * min(max(_AMPLE_ROWS / len(self.rows), 1), _MOST_LENIENT)
-        )
+        leniency = min(max(_AMPLE_ROWS / len(self.rows), 1), _MOST_LENIENT)
+        level = _HINT_LEVEL if in_time_order else LEVEL * leniency
         if not self.is_dependent(level):
             return Memory()
         # Columns are examined as they are, so that they can be named. But a single one may hold

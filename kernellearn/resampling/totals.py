@@ -10,7 +10,7 @@ from kernellearn.samples import Floats, Indices
 
 _LEAST_ROWS, _LEAST_MOVES, _MOST_COMPARED = 30, 25, 8
 # In standard errors.
-_CLEAR = 3
+_CLEAR, _REGULAR = 3, 3.3
 
 
 def running_totals(series: Series) -> NDArray[np.bool_]:
@@ -37,7 +37,7 @@ def _adds_up(series: Series, column: int, steps: Floats) -> bool:
     mean, rows = float(steps.sum()) / len(steps), series.lengths
     spread = math.sqrt(max(float(steps @ steps) / len(steps) - mean**2, 0))
     # The gaps of a sorted sample are exponential, so their spread is as large as their mean.
-    if spread < mean * (1 - _CLEAR * 1.2 / math.sqrt(len(steps) + 50)):
+    if spread < mean * (1 - _REGULAR / math.sqrt(len(steps))):
         return True
     # Where the values are rounded, they may lie apart by their resolution too.
     step = mean + (0 if steps.all() else steps[steps > 0].min() / 6)
@@ -45,7 +45,8 @@ def _adds_up(series: Series, column: int, steps: Floats) -> bool:
     if (np.abs(firsts[1:] - lasts[:-1]) < 8 * step).any():
         # One total goes on from sample to sample.
         return True
-    # Totals that start afresh end apart. If their paces differ, so do they, however read.
+    # Totals that start afresh from 0 end apart. If even their paces differ, the samples differ
+    # however they are read.
     if firsts.min() < 0 or firsts.max() > 8 * step or np.ptp(lasts) < 6 * step:
         return False
     return bool(np.ptp(lasts / rows) < _CLEAR * spread * math.sqrt(2 / rows.min()))

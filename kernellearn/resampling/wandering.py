@@ -53,7 +53,7 @@ def wandering(
     columns, steady, walk = columns[is_open], steady[is_open], walk[is_open]
     some = clipped.holding(clipped.values[:, columns])
     own_gaps = None if gaps is None else gaps[columns]
-    (trend, *stepped), drift, drifts = _fits(some, own_gaps, cuts), *_drift(some, own_gaps)
+    (trend, *stepped), (drift, drifts) = _fits(some, own_gaps, cuts), _drift(some, own_gaps)
     if samples == 1:
         # Between two variables of one sample, a trend would feign a link.
         trend[0] = drift[:] = -np.inf
@@ -63,17 +63,24 @@ def wandering(
     walks, best = np.zeros_like(slow), others.argmax(axis=0)
     walks[columns] = _likelier_than_not(walk - others.max(axis=0), len(slow), chance)
     if gaps is not None:
-        # Stored tables often drift a little. If the samples surely differ in a column that does not
-        # wander, there is no false alarm to prevent, and faint swings are no reason to lose one.
-        slowest = spectrum.power[1 : 1 + _SLOWEST].sum(axis=(0, 1))
-        if (~walks & (gaps > _SURE_GAP * slowest)).any():
-            walks &= slowest > _FAINT * np.sum(clipped.centred().values ** 2, axis=0)
+        walks &= _worth_losing(clipped, spectrum, np.where(walks, 0, gaps))
     trending, drifting = columns[best == 1], columns[best == 2]
     rest[:, trending] = series.holding(rest[:, trending]).detrended().values
     rest[:, drifting] *= ~series.spread_out(drifts[:, best == 2])
     slow[columns[best > 0]] = False
     slow |= walks
     return slow, rest * ~slow
+
+
+def _worth_losing(series: Series, spectrum: Spectrum, gaps: Floats) -> NDArray[np.bool_]:
+    """All columns; but if the `gaps` show a sure difference, only those that swing widely.
+
+    Stored tables often drift a little. Where the samples surely differ, there is no false alarm
+    to prevent, and faint swings are no reason to lose a column.
+    """
+    slowest = spectrum.power[1 : 1 + _SLOWEST].sum(axis=(0, 1))
+    least = _FAINT if (gaps > _SURE_GAP * slowest).any() else 0
+    return np.asarray(slowest >= least * np.sum(series.centred().values ** 2, axis=0))
 
 
 def _likelier_than_not(evidence: Floats, columns: int, chance: float) -> NDArray[np.bool_]:

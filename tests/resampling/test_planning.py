@@ -137,9 +137,11 @@ def test_shared_runs_feign_no_link_and_a_true_link_keeps_its_rows(rng):
     assert len(linked.rows) > len(x) / 2
 
 
-def test_walks_that_move_together_are_linked(rng):
+def test_walks_that_move_together_are_linked_unless_they_merely_grow(rng):
     x, own = series(rng, 1, 300, 2).T
     assert kl.independence_test(x, 3 * x + own, **QUICK).pvalue <= 0.05
+    with pytest.raises(kl.InputError, match="own memory"):
+        kl.independence_test(*np.exp(np.linspace(0, 2, 300) + 0.02 * np.array([x, own])))
 
 
 def test_noise_does_not_split_a_long_run(rng):
