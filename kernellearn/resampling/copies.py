@@ -7,6 +7,7 @@ a row that stands far more often than any other is a stuck value, which is a dif
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from itertools import groupby
 
 import numpy as np
@@ -143,7 +144,7 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
     )
     for _, columns in groupby(range(points.width), sources.__getitem__):
         each = (next(cells) for _ in columns)
-        expected *= np.min([_equal_in(column, counts) for column in each], axis=0) / rows
+        expected *= reduce(np.minimum, (_equal_in(column, counts) for column in each)) / rows
         if expected.max() < 1e-6:
             break
     return expected
@@ -152,9 +153,11 @@ def equal_by_chance(points: Sample, firsts: Indices, counts: Indices) -> Floats:
 def _equal_in(cells: Floats, counts: Indices) -> Floats:
     """For each record, the rows that chance would give its value in one column."""
     ordered = np.sort(cells)
-    values = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    values = ordered[np.concatenate([[True], ordered[1:] != ordered[:-1]])]
     codes = values.searchsorted(cells)
     frequencies = np.bincount(codes, counts).astype(np.float64)
+    if len(values) <= 2 * _NEIGHBOURS:
+        return frequencies[codes]
     others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
     return np.asarray(np.minimum(others, frequencies[codes]))
 
@@ -171,8 +174,6 @@ def _others(codes: Indices, counts: Indices) -> Floats:
 
 def _on_grid(values: Floats, frequencies: Floats) -> Floats:
     """The rows to expect at each value, from the rows around it and the column's finest step."""
-    if len(values) <= 2 * _NEIGHBOURS:
-        return frequencies
     places = np.arange(len(values))
     low, high = (np.clip(places + by, 0, len(values) - 1) for by in (-_NEIGHBOURS, _NEIGHBOURS))
     sums = np.append(0, np.cumsum(frequencies))
