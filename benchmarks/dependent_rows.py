@@ -64,23 +64,25 @@ def verdicts_only(resamples):
         yield
 
 
+def outcome(test, case, run, options):
+    """Whether one run rejects, is refused, or has an AUC that is sure of a difference."""
+    # Each test has data of its own.
+    call = TESTS[test](case, np.random.default_rng([options.seed, list(TESTS).index(test), run]))
+    try:
+        with verdicts_only(options.resamples) if options.quick else nullcontext():
+            result = call(rng=10**6 + run, n_resamples=options.resamples, n_jobs=1)
+    except kl.InputError:
+        return {"refused": 1}
+    except Verdict as verdict:
+        return {"": verdict.args[0] <= LEVEL}
+    return {"": result.pvalue <= LEVEL, "AUC": test == "compare" and result.auc_interval[0] > 0.5}
+
+
 def rejections(test, case, options):
-    """The share of runs that reject; in brackets, that are refused, or whose AUC is sure of it."""
+    """The share of runs that reject, and in brackets those of the other outcomes."""
     counts = Counter()
     for run in range(options.runs):
-        # Each test has data of its own.
-        seed = [options.seed, list(TESTS).index(test), run]
-        call = TESTS[test](case, np.random.default_rng(seed))
-        try:
-            with verdicts_only(options.resamples) if options.quick else nullcontext():
-                result = call(rng=10**6 + run, n_resamples=options.resamples, n_jobs=1)
-        except kl.InputError:
-            counts["refused"] += 1
-        except Verdict as verdict:
-            counts[""] += verdict.args[0] <= LEVEL
-        else:
-            counts[""] += result.pvalue <= LEVEL
-            counts["AUC"] += test == "compare" and result.auc_interval[0] > 0.5
+        counts.update(outcome(test, case, run, options))
     rejected = f"{counts.pop('', 0) / options.runs:.4f}"
     return rejected + "".join(f" ({name} {n / options.runs:.4f})" for name, n in (+counts).items())
 

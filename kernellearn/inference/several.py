@@ -1,7 +1,7 @@
 """Several samples: each against all the others together, and pair by pair."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TypeVar
 
@@ -66,7 +66,7 @@ class AgainstRest(Statistic[list[Labellings], EachEvaluation]):
         """The surprisal of Σ nₛ ‖μₛ - μ‖² under each Gaussian, where μ is the pooled embedding."""
         median, narrower, *_ = gaussians_for(pooled.points, 4)
         kernels = [median.with_bandwidth(2.0), median, narrower]
-        mmd2 = [pooled.mmd(splits).evaluate(kernels) for splits in resamples]
+        mmd2 = [replace(pooled.mmd(splits), rough=True).evaluate(kernels) for splits in resamples]
         # A sample's distance from the pool is its distance from the rest times the rest's share.
         weights = self.sizes * (1 - self.sizes / self.sizes.sum()) ** 2
         sums = np.tensordot(weights, [each.deviations for each in mmd2], 1)
