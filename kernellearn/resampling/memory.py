@@ -37,6 +37,8 @@ def _fading(values: Floats, pieces: int) -> float:
     correlation = float(values[1:] @ values[:-1] / (values @ values))
     # Kendall's correction, for the mean that each piece has lost.
     correlation += (1 + 3 * correlation) * min(pieces / len(values), 0.05)
+    # A gap that is too short does more harm than one too long, so this errs by a standard error.
+    correlation += math.sqrt(max(1 - correlation**2, 0) / len(values))
     return math.log(_FORGOTTEN) / math.log(min(max(correlation, 0.01), 0.99))
 
 

@@ -35,9 +35,6 @@ _KERNELS, _LANDMARKS = 4, 4
 _MOST_SORTED_PIECES = 200
 # From this many pieces a sample on, each can be a block by itself, however it wanders.
 _MANY_PIECES = 6
-# Before anything is seen, the chance that a column with a memory wanders. It is higher for two
-# variables, since a mistake does no harm unless it is made in both.
-_CHANCES_OF_A_WALK = 0.2, 0.3
 _ENDLESS = 2**31
 
 
@@ -203,10 +200,7 @@ class Timeline:
             # A real change is no memory.
             stepped = cut_at_steps(series, level)
             if may_wander:
-                chance = _CHANCES_OF_A_WALK[len(self.variables) - 1]
-                slow, rest = wandering(
-                    series, [stepped.starts, sorting.categories], self.samples, chance
-                )
+                slow, rest = wandering(series, [stepped.starts, sorting.categories], self.samples)
                 stepped = stepped.holding(rest)
             series = stepped
         return needed_gap(series.features(), level), slow

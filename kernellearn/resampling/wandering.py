@@ -18,6 +18,8 @@ from kernellearn.samples import Floats, Indices
 _SWINGS, _SETTLED = 6, 2
 # What a change costs, in log likelihood. A trend pays for each slope, and steps for each level.
 _SLOPE, _LEVEL, _DRIFT = 3.0, 2.0, 1.5
+# The chance of a walk, before anything is seen.
+_CHANCE = 0.2
 # Swings are faint if so many of the slowest waves hold less than this share of the variance. A gap
 # is sure if it has this many times their power.
 _SLOWEST, _FAINT, _SURE_GAP = 4, 0.35, 6
@@ -27,7 +29,7 @@ _LEAST_TURNOVER, _LEAST_TURNOVER_OF_SHORTEST = 14, 5
 
 
 def wandering(
-    series: Series, cuts: Sequence[Indices], samples: int, chance: float
+    series: Series, cuts: Sequence[Indices], samples: int
 ) -> tuple[NDArray[np.bool_], Floats]:
     """Which columns wander, and the values without those columns and without trends and drifts.
 
@@ -36,7 +38,6 @@ def wandering(
     Args:
         series: The pieces of so many `samples`.
         cuts: Sets of rows at which the level may step, beside the pieces' starts.
-        chance: That of a walk, before anything is seen.
     """
     clipped = series.clipped(reach=8)
     slow, rest = _plainly_wander(clipped.standardized()), series.values.copy()
@@ -61,7 +62,7 @@ def wandering(
     walk = np.max([walk, *(fit[1] for fit in (trend, *stepped))], axis=0)
     others = np.array([steady, trend[0], drift, *(fit[0] for fit in stepped)])
     walks, best = np.zeros_like(slow), others.argmax(axis=0)
-    walks[columns] = _likelier_than_not(walk - others.max(axis=0), len(slow), chance)
+    walks[columns] = _likelier_than_not(walk - others.max(axis=0), len(slow))
     if gaps is not None:
         walks &= _worth_losing(clipped, spectrum, np.where(walks, 0, gaps))
     trending, drifting = columns[best == 1], columns[best == 2]
@@ -83,17 +84,17 @@ def _worth_losing(series: Series, spectrum: Spectrum, gaps: Floats) -> NDArray[n
     return np.asarray(slowest >= least * np.sum(series.centred().values ** 2, axis=0))
 
 
-def _likelier_than_not(evidence: Floats, columns: int, chance: float) -> NDArray[np.bool_]:
+def _likelier_than_not(evidence: Floats, columns: int) -> NDArray[np.bool_]:
     """Which columns wander, given the log odds of some and that the other `columns` are steady.
 
     Each is expected to wander as often as the others do. So among many steady columns a chance
     swing is passed over, and among many walks one that happens to look steady is caught.
     """
-    odds, chances = np.exp(evidence.clip(-30, 30)), np.full(len(evidence), chance)
+    odds, chances = np.exp(evidence.clip(-30, 30)), np.full(len(evidence), _CHANCE)
     shares = chances
     for _ in range(6):
         chances = shares * odds / (shares * odds + 1 - shares)
-        shares = (chances.sum() - chances + chance) / columns
+        shares = (chances.sum() - chances + _CHANCE) / columns
     return chances > 0.5
 
 
