@@ -10,6 +10,7 @@ from kernellearn.cli import flags
 from kernellearn.cli.output import add_output_flags, check_destination, deliver
 from kernellearn.errors import EmptyTableError, InputError
 from kernellearn.messages import printable
+from kernellearn.runtime.output import discard_drafts
 
 if TYPE_CHECKING:
     from kernellearn.streams.watching.monitor import Monitor
@@ -151,6 +152,7 @@ def _locked(state: str) -> Iterator[None]:
             "may write to."
         ) from None
     try:
+        discard_drafts(state)
         yield
     finally:
         lock.release()

@@ -1,10 +1,11 @@
 """Writing a file so that it is replaced whole, or not at all."""
 
+import hashlib
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,7 +19,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     given = Path(path).expanduser()
     # A symbolic link stays, and the file that it points to is replaced.
     target = Path(os.path.realpath(given))
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
+    draft = target.with_name(f"{_prefix(target)}{uuid.uuid4().hex}.part")
     try:
         if given.exists() and not given.is_file():
             # A pipe or a device has no content to lose, and must not be replaced.
@@ -40,3 +41,16 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     finally:
         if os.path.exists(draft):
             draft.unlink()
+
+
+def discard_drafts(path: str | os.PathLike[str]) -> None:
+    """Remove what killed writers of `path` left behind. No other may be at work on it."""
+    target = Path(os.path.realpath(Path(path).expanduser()))
+    for draft in target.parent.glob(f"{_prefix(target)}*.part"):
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _prefix(target: Path) -> str:
+    # The name itself might be too long to add to.
+    return f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}-"

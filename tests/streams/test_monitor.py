@@ -130,11 +130,14 @@ def test_an_empty_batch_is_an_alarm(monitor, empty):
     result = monitor.check(empty)
     assert (result.alarm, result.start, result.rows) == (True, 3, 0)
     assert "empty" in str(result)
+    assert "empty" in str(monitor.check(day(3)))
 
 
-def test_small_batches_in_other_units_are_an_alarm_at_once():
+@pytest.mark.parametrize(("factor", "kind"), [(1000, "level"), (0.001, "level"), (0, "stuck")])
+def test_small_batches_in_other_units_are_an_alarm_at_once(factor, kind):
     monitor = plain_monitor(np.exp(numbers(0, 26, rows=12)), horizon=20)
-    assert monitor.check(np.exp(numbers(1, 1, rows=12)[0]) * [1, 1000, 1]).columns[0].name == "1"
+    (column,) = monitor.check(np.exp(numbers(1, 1, rows=12)[0]) * [1, factor, 1]).columns
+    assert (column.name, column.kind) == ("1", kind)
 
 
 def test_a_lost_column_without_a_name_is_an_alarm_too():
@@ -275,10 +278,22 @@ def test_counters_and_labels_of_batches_are_no_news():
         {"x": numbers(0, 60, 20, 1).ravel(), "offset": 7.5 * rows, "month": rows // 480}
     )
     table["code"] = [f"ORD-{row:05}" for row in rows]
+    table["ticket"] = [f"T-{row // 20:03}{row % 20:04}" for row in rows]
     table["file"] = [f"part {row // 20}" for row in rows]
     monitor = kl.Monitor(table[:900], batches="file")
     assert not monitor.check(table[900:]).alarm
     assert len(monitor.history) == 15
+    assert "count up: 'offset', 'ticket'" in " ".join(monitor.notes_)
+
+
+def test_the_state_has_no_labels_but_those_that_it_watches():
+    rows = np.arange(900)
+    people = [f"person {at}" for at in np.random.default_rng(0).integers(300, size=900)]
+    table = {"x": numbers(0, 45, 20, 1).ravel(), "name": people, "user_id": people}
+    table["region"] = np.where(rows % 3, "NA", "EU")
+    monitor = kl.Monitor(table, batches=20, ignore="name")
+    assert b"person" not in pickle.dumps(monitor)
+    assert not monitor.check({name: values[:20] for name, values in table.items()}).alarm
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from kernellearn.streams import noise
 from kernellearn.streams.segmenting import scan
 from kernellearn.streams.segmenting.breaks import BreakFit, CosineSeries, Term
 from kernellearn.streams.segmenting.pieces import visible_cuts
-from kernellearn.streams.watching.baseline import WINDOWS, Baseline
+from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Roles
 from kernellearn.streams.watching.channels import Channels
 from kernellearn.streams.watching.gauges import NormalScale
 from kernellearn.streams.watching.relations import FOLDS, Relations
@@ -34,10 +34,9 @@ def test_channels_keep_their_budget_and_still_see_a_shift(kind):
         "memory": lambda: 0.3 * autoregression(rng, *shape, 0.7),
     }.get(kind, int)()
     values[100:, :200] += 2 * values.std()
-    kinds, budgets = np.zeros(shape[1], int), np.full(shape[1], 0.01)
-    baseline, _, last = Baseline.of(
-        values[:100], rows[:100], np.empty((100, 0)), kinds, budgets, 100
-    )
+    kinds = np.zeros(shape[1], int)
+    roles = Roles(kinds, np.arange(shape[1]), kinds == 0, np.full(shape[1], 0.01))
+    baseline, _, last = Baseline.of(values[:100], rows[:100], np.empty((100, 0)), roles, 100)
     scores, alarms = [], np.zeros(shape[1], bool)
     for at in range(100, 200):
         score, last = baseline.score(values[at], rows[at], np.empty(0), last)
@@ -49,10 +48,20 @@ def test_channels_keep_their_budget_and_still_see_a_shift(kind):
 
 @pytest.mark.parametrize("truth", [stats.norm(), stats.t(3)])
 def test_tails_reach_beyond_the_reference_about_truly(truth):
-    tails = Tails.of(truth.rvs((100, 300), random_state=0), np.full(300, 0.5), np.zeros(300, int))
+    values = truth.rvs((100, 300), random_state=0)
+    tails = Tails.of(values, np.full(300, 0.5), np.zeros(300, int), np.arange(300))
     for chance in (0.1, 1e-2, 1e-4):
         claimed = stats.norm.sf(tails(np.full(300, truth.isf(chance))))
         assert 0.7 * chance < np.median(claimed) < chance**0.8
+
+
+def test_what_its_family_has_done_surprises_a_series_less():
+    values = np.random.default_rng(0).normal(size=(100, 4))
+    values[::10, 0] = 12
+    tails = Tails.of(values, np.ones(4), np.zeros(4, int), np.array([0, 0, 1, 1]))
+    _, related, unrelated, _ = stats.norm.sf(tails(np.full(4, 10.0)))
+    assert related == pytest.approx(0.1 * 10 / 200, rel=0.01)
+    assert unrelated < 1e-3
 
 
 @quickly

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import log_ndtr, ndtr, ndtri
 
-from kernellearn.arrays import Floats, Indices
+from kernellearn.arrays import Floats, Indices, Mask
 from kernellearn.streams.noise import SHARE, Noise, memory_prior, normalised, shared_priors
 from kernellearn.streams.watching.tails import Tails
 
@@ -24,6 +24,9 @@ _TESTS_PER_CHECK = 6
 # The law of sampling error is known, but that of a day's own effect is only estimated. So a limit
 # widens by up to this share, as far as such effects make up its channel's variance.
 _MARGIN = 0.12
+# Longer windows move so slowly that they have fewer chances to pass a limit, and their sums are
+# nearly normal. That is trusted only of means, on which days have their effect in a plain way.
+_FRESH = np.minimum(4 / WINDOWS, 1)[:, None]
 _SAMPLING_SHARES = np.array([0, 0.1, 0.3, 0.6, 1.0])
 _WHITE, _STRENGTH = 0.8, 1
 # A season may come a week or two early, which one year cannot show. That moves a level by about
@@ -87,6 +90,22 @@ class Sizes(NamedTuple):
         return np.asarray(np.sqrt(np.maximum(variance * within, 1) / rows))
 
 
+class Roles(NamedTuple):
+    """What is known of each channel before any batch is seen.
+
+    Attributes:
+        kinds: From 0. Channels of one kind tend to vary in like ways.
+        families: From 0. What one of a family has done, another may do.
+        is_mean: Whether it is a plain mean of its batch's rows.
+        budgets: Its chance of a false alarm within the horizon.
+    """
+
+    kinds: Indices
+    families: Indices
+    is_mean: Mask
+    budgets: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """What the reference taught about each channel.
@@ -108,13 +127,7 @@ class Baseline:
 
     @classmethod
     def of(
-        cls,
-        values: Floats,
-        rows: Floats,
-        calendar: Floats,
-        kinds: Indices,
-        budgets: Floats,
-        horizon: int,
+        cls, values: Floats, rows: Floats, calendar: Floats, roles: Roles, horizon: int
     ) -> "tuple[Baseline, Floats, Floats]":
         """The baseline, the reference's own scores, and the deviation at which it ends.
 
@@ -122,8 +135,7 @@ class Baseline:
             values: Batches by channels. Sampling alone gives each a variance of about 1 / rows.
             rows: How many rows each value rests on; NaN where there is no value.
             calendar: Each batch's regressors.
-            kinds: For each channel, from 0. Those of one kind tend to vary in like ways.
-            budgets: For each channel, the chance of a false alarm within the horizon.
+            roles: Those of the channels.
             horizon: A number of checks.
         """
         usual = np.nanmedian(rows, axis=0)
@@ -139,16 +151,19 @@ class Baseline:
             surprises[at], last = _step(deviation, trust[at], carries, last)
         sizes = Sizes.of(surprises, rows, usual)
         standard, unit = surprises / sizes.spread(rows), sizes.spread(usual)
-        tails = Tails.of(standard, usual**-0.5 / unit, kinds)
+        tails = Tails.of(standard, usual**-0.5 / unit, roles.kinds, roles.families)
         scores = tails(standard)
         offsets = scores.sum(axis=0) / np.count_nonzero(trust, axis=0)
 
-        critical = -ndtri(np.minimum(budgets / (2 * _TESTS_PER_CHECK * horizon), 0.1))
+        critical = -ndtri(np.minimum(roles.budgets / (2 * _TESTS_PER_CHECK * horizon), 0.1))
         unit = unit * np.maximum(np.nanstd(standard, axis=0), 1)
         season = uniform_filter1d(regression(calendar), _MONTH, axis=0, mode="wrap").std(axis=0)
         slip = _SEASON_SLIP * season * (1 - carries) / unit
-        limits = _limits(damped / unit, basis, carries, slip, kinds, critical, budgets, horizon)
-        limits *= 1 + _MARGIN * (1 - 1 / (usual * unit**2))
+        fresh = np.where(roles.is_mean, _FRESH, 1)
+        limits, white = _limits(
+            damped / unit, basis, carries, slip, fresh, roles, critical, horizon
+        )
+        limits *= 1 + _MARGIN * np.maximum(fresh, 1 - white) * (1 - 1 / (usual * unit**2))
         fitted = cls(regression, carries, sizes, tails, offsets, limits, critical)
         return fitted, scores - offsets, last
 
@@ -195,19 +210,22 @@ def _limits(
     basis: Floats,
     carries: Floats,
     slip: Floats,
-    kinds: Indices,
+    fresh: Floats,
+    roles: Roles,
     critical: Floats,
-    budgets: Floats,
     horizon: int,
-) -> Floats:
+) -> tuple[Floats, Floats]:
     """The limits at which a window is as rare as `critical`, over all likely kinds of memory.
 
     The `deviations` are in units of their channel's surprises, and so is the `slip`, an error
-    that lasts.
+    that lasts. `fresh` is the most that a check adds to a window's chances of passing its limit.
+    With the limits comes each channel's chance of having no memory.
     """
     noise, degrees = Noise.of(deviations, basis), len(basis) - basis.shape[1]
     shown = np.mean((deviations[1:] - carries * deviations[:-1]) ** 2, axis=0)
-    prior = shared_priors(noise.log_evidence, memory_prior(_WHITE), _STRENGTH, kinds, shown > 0.5)
+    prior = shared_priors(
+        noise.log_evidence, memory_prior(_WHITE), _STRENGTH, roles.kinds, shown > 0.5
+    )
     weights = normalised(noise.log_evidence + np.log(prior))
 
     lags = np.arange(1 - WINDOWS[-1], WINDOWS[-1])
@@ -221,11 +239,11 @@ def _limits(
     # A channel that wanders costs one false alarm at most, however often it passes its limit. So
     # the widest kinds of memory are passed over, as far as their chance fits into the budget.
     order, channels = np.argsort(-spreads[-1], axis=0), np.arange(len(carries))
-    weights[order, channels] *= np.cumsum(weights[order, channels], axis=0) > budgets / 2
+    weights[order, channels] *= np.cumsum(weights[order, channels], axis=0) > roles.budgets / 2
     # And the slower its memory, the fewer separate chances it has to pass a limit (Rice's formula).
     moves = (covariances[0] - covariances[WINDOWS]) / WINDOWS[:, None] ** 2 / same[..., 0]
     chances = np.sqrt(moves / moves[:, :1]) * np.where(SHARE[:, 0] > 0, WINDOWS[:, None] ** -0.5, 1)
-    weights = weights * np.minimum(chances, 1)[..., None]
+    white, weights = weights[0], weights * np.minimum(chances[..., None], fresh[:, None])
 
     # Newton's method, on the normal score of the mixture's tail, which is nearly linear.
     limits = critical * np.sum(weights * spreads, axis=1) / weights.sum(axis=1)
@@ -236,4 +254,4 @@ def _limits(
         limits += (critical - reached) / slope
     # The variance is estimated. The tails allow for that in one batch, but not in a sum of many.
     student = np.sqrt(degrees * np.expm1(critical**2 / (degrees - 1))) / critical
-    return np.asarray(limits * student ** (1 - 1 / WINDOWS[:, None]))
+    return np.asarray(limits * student ** (1 - 1 / WINDOWS[:, None])), white

@@ -1,7 +1,7 @@
 """A reference as batches, and a later batch as the reference's columns."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ from kernellearn.columns.names import find_name
 from kernellearn.columns.schema import Names, Schema, TablePool
 from kernellearn.columns.table import Table
 from kernellearn.errors import EmptyTableError, InputError
+from kernellearn.io.numerals import MISSING_CODES
 from kernellearn.io.options import Overrides
 from kernellearn.messages import counted, listed, option, quoted
 
@@ -91,7 +92,18 @@ class BatchReader:
             by_day = columns[marker].kind == "date" and bool((values % DAY).any())
             if by_day := by_day and 2 * len(np.unique(values)) > len(values):
                 notes.append(f"The times in {quoted(marker)} seldom repeat, so a batch is a day.")
-        return cls(pool.schema(), (*watched,), marker, time, by_day), columns, notes
+        self = cls(pool.schema(), (*watched,), marker, time, by_day)
+        labels = {name: self.schema.fields[name].levels for name in watched}
+        return self.knowing(labels), columns, notes
+
+    def knowing(self, labels: Mapping[str, Iterable[Any]]) -> "BatchReader":
+        """With only these of each column's categories. Others may be many, and may be personal."""
+        fields = {}
+        for name, field in self.schema.fields.items():
+            # A category that is spelled like a blank must still be read as a category.
+            kept = MISSING_CODES.union(labels.get(name, ()))
+            fields[name] = replace(field, levels=(*filter(kept.__contains__, field.levels),))
+        return replace(self, schema=replace(self.schema, fields=fields))
 
     def told(self, hints: Hints, ignore: Names | None, only: Names | None) -> "BatchReader":
         """With a batch's own codes and order of dates. All else must be as for the reference."""

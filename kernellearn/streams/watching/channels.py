@@ -25,6 +25,7 @@ _INDICATORS, _PAIRED_INDICATORS, _LEAST_PAIRED_SHARE = 12, 3, 0.1
 # The fewest rows from which a reading means anything.
 _FEWEST = {"spread": 4, "repeats": 4, "relation": 8, "pair": 8, "skew": 20, "peak": 20}
 FEWEST_FOR_BOUNDS = 8
+_TIED, _COLLAPSED = 0.1, 0.1
 # One over each reading's standard deviation in one row, if the scores are normal.
 _PRECISIONS = {"skew": 3.85, "peak": 8.2}
 
@@ -63,8 +64,8 @@ class Channels:
         paired: Which of the `_features` are correlated two by two.
         kept: Which of all readings are watched. The reference must have shown enough of each.
         usual: The reference's reading of each of those.
-        highest: Its highest reading in any batch.
         totals: The rows behind that.
+        extremes: The lowest and the highest reading in any of its batches.
         most: The rows behind each in the largest batches. Larger ones count as no more precise.
     """
 
@@ -73,8 +74,8 @@ class Channels:
     relations: Relations
     kept: Indices
     usual: Floats
-    highest: Floats
     totals: Floats
+    extremes: Floats
     most: Floats
 
     @classmethod
@@ -113,8 +114,9 @@ class Channels:
         totals = np.nansum(rows, axis=0)
         usual = np.nansum(readings * rows, axis=0) / totals
         most = -np.sort(-rows, axis=0)[len(rows) // 20]
-        self = replace(self, kept=kept, usual=usual, totals=totals, most=most)
-        return replace(self, highest=np.nanmax(readings, axis=0)), readings, rows
+        extremes = np.array([np.nanmin(readings, axis=0), np.nanmax(readings, axis=0)])
+        self = replace(self, kept=kept, usual=usual, totals=totals, extremes=extremes, most=most)
+        return self, readings, rows
 
     @cached_property
     def watched(self) -> list[Channel]:
@@ -123,12 +125,16 @@ class Channels:
 
     @cached_property
     def plausible(self) -> Floats:
-        """Two bounds on each reading. Beyond those of a level, a column is in other units."""
-        bounds = np.tile([[-np.inf], [np.inf]], len(self.kept))
-        for at, channel in enumerate(self.watched):
-            gauge = self.gauges[channel.columns[0]]
-            if channel.kind == "level" and not gauge.labels and self.most[at] >= FEWEST_FOR_BOUNDS:
-                bounds[:, at] = gauge.scales[channel.parts[0]].plausible
+        """Two bounds on each reading, beyond which a column is in other units, or stuck."""
+        bounds, (lowest, highest) = np.tile([[-np.inf], [np.inf]], len(self.kept)), self.extremes
+        # Where many rows are equal, all of a batch's may be so by chance.
+        varied = {self.watched[at].columns for at in self._of["repeats"] if highest[at] < _TIED}
+        for at in np.flatnonzero(self.most >= FEWEST_FOR_BOUNDS):
+            kind, columns, parts = self.watched[at]
+            if kind == "level" and not (gauge := self.gauges[columns[0]]).labels:
+                bounds[:, at] = gauge.scales[parts[0]].plausible
+            elif kind == "spread" and columns in varied:
+                bounds[0, at] = _COLLAPSED * lowest[at]
         return bounds
 
     def read(self, columns: Mapping[str, Column], turn: int) -> tuple[Floats, Floats]:

@@ -121,6 +121,7 @@ class Check:
             ]
             if alarm.raised < self.number:
                 findings.append(f"The alarm has been on since check {alarm.raised}, until a reset.")
+                findings += ["That batch was empty."] * (not alarm.columns)
         columns = [[printable(c.name, 60), c.description] for c in self.columns]
         subsets = [
             [", ".join(printable(name, 24) for name in s.columns), s.description]

@@ -195,7 +195,8 @@ class Monitor:
         ordinary, recent, notes = Ordinary.of(
             self._reader, columns, batches, self.alpha, self.horizon
         )
-        notes = [*progress.notes, *notes]
+        notes, gauges = [*progress.notes, *notes], ordinary.channels.gauges
+        self._reader = self._reader.knowing({g.name: g.labels.known for g in gauges if g.labels})
         return replace(progress, notes=(*notes,), reference=None, ordinary=ordinary, recent=recent)
 
     def _checked(self, progress: MonitorState, batch: Batch) -> tuple[MonitorState, Check]:

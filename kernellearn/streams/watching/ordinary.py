@@ -16,15 +16,17 @@ from kernellearn.columns.omissions import IDS, omission
 from kernellearn.errors import InputError
 from kernellearn.inference.wording import exactly
 from kernellearn.messages import counted, listed, option
-from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Regression
+from kernellearn.streams.serials import are_serial
+from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Regression, Roles
 from kernellearn.streams.watching.batches import BatchReader, relative, taken
 from kernellearn.streams.watching.channels import FEWEST_FOR_BOUNDS, Channels
 from kernellearn.streams.watching.cycles import Cycles
 from kernellearn.streams.watching.gauges import is_discrete
 
 _FEWEST_BATCHES, _SHOWN = 8, 96
-# Pairs of columns are many, so they share a fixed part of the budget for false alarms.
-_PAIRS_SHARE = 0.2
+# In the budget for false alarms a level counts as this many readings, since most faults move one.
+# Pairs of columns are many, so together they count as a fixed part of the number of the others.
+_LEVEL_WEIGHT, _PAIRS_SHARE = 6, 0.2
 _GROSS, _BY_CHANCE = 1.01, 1e-5
 _COUNTER, _OF_BATCH = "they only count up", "they label whole batches"
 
@@ -118,25 +120,19 @@ class Ordinary:
         opaque = [name for name, reason in reasons.items() if reason]
 
         channels, readings, rows = Channels.of(columns, opaque, edges)
-        is_pair = np.array([channel.kind == "pair" for channel in channels.watched])
-        weights = np.where(
-            is_pair, min(1, _PAIRS_SHARE * np.sum(~is_pair) / max(is_pair.sum(), 1)), 1
-        )
-        values = channels.steadied(readings, rows, is_own=True)
-        kinds = np.unique([channel.kind for channel in channels.watched], return_inverse=True)[1]
-        budgets = alpha * weights / weights.sum()
-        baseline, scores, deviation = Baseline.of(*values, calendar, kinds, budgets, horizon)
+        values, roles = channels.steadied(readings, rows, is_own=True), _roles(channels, alpha)
+        baseline, scores, deviation = Baseline.of(*values, calendar, roles, horizon)
         expected, _ = Regression.of(
             readings, calendar, np.minimum(np.divide(sizes, np.median(sizes)), 1)
         )
         self = cls(channels, baseline, clock, cycles, expected, (min(sizes), max(sizes)))
 
-        scores = np.resize(scores, (WINDOWS[-1], len(weights))).astype(np.float32)
-        readings = np.vstack([np.full((_SHOWN, len(weights)), np.nan), readings])[-_SHOWN:].astype(
-            np.float32
+        scores = np.resize(scores, (WINDOWS[-1], scores.shape[1])).astype(np.float32)
+        readings = np.vstack(
+            [np.full((_SHOWN, len(deviation)), np.nan), readings], dtype=np.float32
         )
         calendar = np.vstack([np.zeros((_SHOWN, calendar.shape[1])), calendar])[-_SHOWN:]
-        recent = Recent(readings, calendar, scores, deviation, float(times[-1]))
+        recent = Recent(readings[-_SHOWN:], calendar, scores, deviation, float(times[-1]))
         return self, recent, self._notes(sizes, reasons)
 
     def _notes(self, sizes: list[int], reasons: Mapping[str, str | None]) -> list[str]:
@@ -179,12 +175,17 @@ class Ordinary:
         is_gross = ((latest < low) | (latest > high)) & (
             rows >= max(self.sizes[0] / 2, FEWEST_FOR_BOUNDS)
         )
+        watched = self.channels.watched
+        for at in np.flatnonzero(is_gross):
+            # In smaller units a spread collapses, but the level tells the story better.
+            level = watched.index(watched[at]._replace(kind="level"))
+            is_gross[level] |= evidence[level] > 0.5
         return np.where(is_gross, np.maximum(evidence, _GROSS), evidence)
 
     def emptied(self, columns: Mapping[str, Column]) -> list[str]:
         """The columns that are blank throughout, where that cannot be chance."""
         # The first channels are the columns' blanks.
-        shares = zip(self.channels.gauges, self.channels.highest.tolist(), strict=False)
+        shares = zip(self.channels.gauges, self.channels.extremes[1].tolist(), strict=False)
         return [
             gauge.name
             for gauge, share in shares
@@ -206,6 +207,18 @@ def needed_batches(alpha: float, horizon: int) -> int:
     asks. With fewer batches, the promise would rest on the fitted tails alone.
     """
     return max(_FEWEST_BATCHES, min(horizon, math.ceil(math.sqrt(horizon / alpha))))
+
+
+def _roles(channels: Channels, alpha: float) -> Roles:
+    kinds = np.array([channel.kind for channel in channels.watched])
+    is_level, is_pair = kinds == "level", kinds == "pair"
+    weights = np.where(is_level, _LEVEL_WEIGHT, 1.0)
+    weights[is_pair] = min(1, _PAIRS_SHARE * np.sum(~is_pair) / max(is_pair.sum(), 1))
+    # If some labels of a column have had a day of their own, such as a worker's shift, any may.
+    columns = [channel.columns[0] for channel in channels.watched]
+    families = np.where(kinds == "share", columns, len(channels.gauges) + np.arange(len(kinds)))
+    codes = np.unique(kinds, return_inverse=True)[1]
+    return Roles(codes, families, is_level, alpha * weights / weights.sum())
 
 
 def _require_length(batches: Sequence[Indices], alpha: float, horizon: int) -> None:
@@ -255,6 +268,8 @@ def _opaque(
     why = IDS if field.is_id else omission(field, column, [np.arange(len(values))])
     if why and why.reason != "constant":
         return f"they are {why.reason}"
+    if are_serial(column):
+        return _COUNTER
     if column.kind in ("embedding", "text"):
         return None
     if is_discrete(column) and len(values) >= 5 * len(edges):

@@ -20,14 +20,14 @@ _SCALES = np.geomspace(1, 64, 49)
 # The least scale is that of sampling error alone, which is common enough for a weight of its own.
 _SCALE_PRIOR = np.append(8.0, np.ones(len(_SCALES) - 1))
 _STEP, _KNOTS = 0.08, 112
-_LARGEST_SCORE = 12.0
+_DISTANCES = np.sinh(_STEP * np.arange(_KNOTS))
+_LARGEST_SCORE, _AS_ITS_FAMILY = 12.0, 0.1
 
 
 @cache
 def _models() -> tuple[Floats, Floats]:
     """By degrees, scale and knot: the chance beyond it, and the log of that up to the next."""
-    knots = np.sinh(_STEP * np.arange(_KNOTS))
-    beyond = 2 * stdtr(_DEGREES[:, None, None], -knots / _SCALES[:, None])
+    beyond = 2 * stdtr(_DEGREES[:, None, None], -_DISTANCES / _SCALES[:, None])
     return beyond, np.log(-np.diff(beyond, append=0) + 1e-300)
 
 
@@ -46,10 +46,11 @@ class Tails:
     table: Floats
 
     @classmethod
-    def of(cls, values: Floats, floors: Floats, kinds: Indices) -> "Tails":
+    def of(cls, values: Floats, floors: Floats, kinds: Indices, families: Indices) -> "Tails":
         """Fit it to the columns of `values`, with NaN for none. No scale lies below `floors`.
 
-        Series of the same one of the `kinds` are expected to have like tails.
+        Series of the same one of the `kinds` are expected to have like tails. In one of the
+        `families`, from 0, what one series did another may do, in units of their floors.
         """
         centres = np.nanmedian(values, axis=0)
         offsets = values - centres
@@ -67,6 +68,11 @@ class Tails:
         seen = np.cumsum(counts[:, ::-1], axis=1)[:, ::-1]
         excess = (seen - np.sqrt(seen) / 2) / (seen[:, :1] + 1) / chances
         chances *= np.maximum.accumulate(np.maximum(excess, 1), axis=1)
+        for family in np.flatnonzero(np.bincount(families) > 1):
+            own = np.flatnonzero(families == family)
+            shown = _as_often(offsets[:, own] / floors[own], units[own] / floors[own])
+            sides = np.r_[own, len(units) + own]
+            chances[sides] = np.maximum(chances[sides], _AS_ITS_FAMILY * shown)
         table = -ndtri(np.minimum.accumulate(np.minimum(chances, 1), axis=1) / 2)
         table = np.minimum(table, _LARGEST_SCORE).astype(np.float32)
         return cls(centres, units, table.reshape(2, -1, _KNOTS))
@@ -78,6 +84,13 @@ class Tails:
         sides, series, knots = (offsets > 0) * 1, np.arange(len(self.units)), places.astype(int)
         low, high = self.table[sides, series, knots], self.table[sides, series, knots + 1]
         return np.asarray(np.sign(offsets) * (low + (places - knots) * (high - low)))
+
+
+def _as_often(offsets: Floats, units: Floats) -> Floats:
+    """By side and unit, and then by knot: the share of all the `offsets` that lie beyond it."""
+    pooled, reaches = offsets[~np.isnan(offsets)], np.outer(units, _DISTANCES)
+    beyond = [len(pooled) - np.sort(sign * pooled).searchsorted(reaches) for sign in (-1, 1)]
+    return np.asarray(2 * np.vstack(beyond) / len(pooled))
 
 
 def _places(offsets: Floats) -> Floats:
