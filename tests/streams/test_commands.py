@@ -1,9 +1,12 @@
 """The commands `monitor` and `changes`."""
 
 import json
+import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+import signal
+import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import numpy as np
 import pandas as pd
@@ -13,6 +16,7 @@ import kernellearn as kl
 from kernellearn import cli
 
 HOSTILE = "<script>$x$"
+ROOT = str(Path(kl.__file__).parents[1])
 
 
 def write(path, seed, days=(0,), **changed):
@@ -88,14 +92,39 @@ def test_errors_exit_with_2_and_leave_the_state_alone(state, capsys):
     assert Path(state).read_bytes() == before
 
 
-def test_commands_at_once_lose_no_batch_and_count_none_twice(state):
-    paths = [write(f"{day}.csv", day, [day]) for day in range(45, 49)]
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(check, paths * 2)) == [0] * 8
-    assert len({each.time for each in kl.load(state).history}) == len(kl.load(state).history) == 4
+# Checks files in turn, once told to. It is killed at the given save, with the lock held.
+WORKER = """
+import itertools, os, signal, sys
+from kernellearn import cli, Monitor
+
+saves, fsync, (fatal, *paths) = itertools.count(1), os.fsync, sys.argv[1:]
+os.fsync = lambda at: signal.raise_signal(9) if next(saves) == int(fatal) else fsync(at)
+print(flush=True)
+sys.stdin.read()
+sys.exit(max(cli.main(["monitor", "check", "state.kl", path]) for path in paths))
+"""
 
 
-def test_a_check_that_dies_while_saving_leaves_the_state_whole(state, monkeypatch):
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
+def test_processes_at_once_lose_no_batch_and_count_none_twice_though_one_is_killed(state):
+    a, b, c, d, e, f, last = (write(f"{day}.csv", day, [day]) for day in range(45, 52))
+    options = {"stdin": PIPE, "stdout": PIPE, "env": os.environ | {"PYTHONPATH": ROOT}}
+    with (
+        Popen([sys.executable, "-c", WORKER, "0", a, b, c, d], **options) as steady,
+        Popen([sys.executable, "-c", WORKER, "4", e, a, f, last], **options) as doomed,
+    ):
+        for worker in (steady, doomed):
+            worker.stdout.readline()
+        for worker in (steady, doomed):
+            worker.stdin.close()
+        assert (steady.wait(), doomed.wait()) == (0, -signal.SIGKILL)
+    assert len(kl.load(state).history) == 6
+    assert check(last) == 0
+    assert len({each.time for each in kl.load(state).history}) == len(kl.load(state).history) == 7
+    assert not [*Path().glob("*.part")]
+
+
+def test_a_check_that_is_interrupted_while_saving_leaves_the_state_whole(state, monkeypatch):
     batch = write("a.csv", 1, [45])
 
     def die(_):

@@ -19,13 +19,14 @@ from kernellearn.streams.watching.gauges import BLANK, NEW, Gauge
 from kernellearn.streams.watching.relations import FOLDS, Relations
 
 SHARES = ("blank", "new", "unfamiliar", "share")
+_SHAPES = ("spread", "skew", "peak", "relation", "pair")
 _BUMPS = np.array([-1.5, 0, 1.5])[:, None]
 _MOST_PAIRED, _MOST_FEATURES, _FITTED_ROWS = 64, 1200, 20_000
 _INDICATORS, _PAIRED_INDICATORS, _LEAST_PAIRED_SHARE = 12, 3, 0.1
 # The fewest rows from which a reading means anything.
 _FEWEST = {"spread": 4, "repeats": 4, "relation": 8, "pair": 8, "skew": 20, "peak": 20}
 FEWEST_FOR_BOUNDS = 8
-_TIED, _COLLAPSED = 0.1, 0.1
+_TIED, _COLLAPSED, _FAR = 0.1, 0.1, 0.5
 # One over each reading's standard deviation in one row, if the scores are normal.
 _PRECISIONS = {"skew": 3.85, "peak": 8.2}
 
@@ -108,6 +109,9 @@ class Channels:
         readings, rows = np.stack([self._read(*each) for each in enumerate(parts)], axis=1)
         is_unfamiliar = np.array([channel.kind == "unfamiliar" for channel in self._all])
         readings[: len(parts) // 5, is_unfamiliar] = np.nan
+        # The shares of a column's few numbers say all that their spread would.
+        is_coded = [c.kind == "spread" and self.gauges[c.columns[0]].labels for c in self._all]
+        readings[:, np.array(is_coded, bool)] = np.nan
         rows[np.isnan(readings)] = np.nan
         kept = np.flatnonzero(np.isnan(rows).mean(axis=0) <= 0.4)
         readings, rows = readings[:, kept], rows[:, kept]
@@ -136,6 +140,15 @@ class Channels:
             elif kind == "spread" and columns in varied:
                 bounds[0, at] = _COLLAPSED * lowest[at]
         return bounds
+
+    def distorted(self, readings: Floats) -> Mask:
+        """The readings that only echo a level far beyond the reference's, where scores bend."""
+        levels, found = self._of["level"], np.zeros(len(readings), bool)
+        lowest, highest = self.extremes[:, levels]
+        is_far = np.maximum(lowest - readings[levels], readings[levels] - highest) > _FAR
+        if far := {self.watched[at].columns[0] for at in levels[is_far]}:
+            found[:] = [c.kind in _SHAPES and not far.isdisjoint(c.columns) for c in self.watched]
+        return found
 
     def read(self, columns: Mapping[str, Column], turn: int) -> tuple[Floats, Floats]:
         """The readings of the batch with this number, and the rows behind each; NaN for none."""
@@ -167,7 +180,7 @@ class Channels:
     @cached_property
     def _of(self) -> dict[str, Indices]:
         kinds = np.array([channel.kind for channel in self.watched])
-        return {kind: np.flatnonzero(kinds == kind) for kind in (*SHARES, *_FEWEST)}
+        return {kind: np.flatnonzero(kinds == kind) for kind in ("level", *SHARES, *_FEWEST)}
 
     @cached_property
     def _precisions(self) -> Floats:

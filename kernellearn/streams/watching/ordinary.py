@@ -163,8 +163,9 @@ class Ordinary:
         readings, rows = self.channels.read(columns, turn)
         if not is_whole:
             readings[[channel.kind == "relation" for channel in self.channels.watched]] = np.nan
-        values = self.channels.steadied(readings, rows, is_own=False)
-        scores, deviation = self.baseline.score(*values, calendar, recent.deviation)
+        values, rows = self.channels.steadied(readings, rows, is_own=False)
+        values[self.channels.distorted(readings)] = np.nan
+        scores, deviation = self.baseline.score(values, rows, calendar, recent.deviation)
         return recent.then(readings, calendar, scores, deviation, time)
 
     def evidence(self, recent: Recent, rows: int) -> Floats:
