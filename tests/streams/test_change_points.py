@@ -23,7 +23,9 @@ def test_the_segments_of_independent_rows_are_found(name):
 
 @pytest.mark.parametrize("name", [name for name in cases.QUIET if name != "ar0.9_5d"])
 def test_memory_trends_and_seasons_are_no_change(name):
-    assert sum(bool(kl.change_points(cases.quiet(name, seed)).positions) for seed in range(4)) <= 1
+    runs = 12 if name in ("walk", "garch") else 4
+    alarms = [bool(kl.change_points(cases.quiet(name, seed)).positions) for seed in range(runs)]
+    assert np.mean(alarms) <= 0.25
 
 
 @pytest.mark.parametrize("name", cases.DEPENDENT)
@@ -51,6 +53,33 @@ def test_a_strong_yearly_season_is_no_walk():
     result = kl.change_points(series + 5 * (days > 500) + np.random.default_rng(0).normal(size=800))
     assert result.positions == [501]
     assert "walk" not in str(result)
+
+
+@pytest.mark.parametrize(("slope", "step"), [(0, 50), (0.4, 0), (0.4, 60)])
+def test_a_season_and_noise_that_grow_with_the_level_are_no_further_change(slope, step):
+    days, noise = np.arange(364), np.random.default_rng(5).normal(1, 0.05, 364)
+    level = 100 + slope * days + step * (days >= 200)
+    sales = level * np.resize([1, 1.1, 1.05, 1, 1.2, 0.5, 0.4], 364) * noise
+    assert kl.change_points(sales).positions == [200] * bool(step)
+
+
+@pytest.mark.parametrize(("count", "period"), [(48, 12), (364, 100)])
+def test_a_few_strong_seasons_on_a_trend_are_no_change_and_no_walk(count, period):
+    t, noise = np.arange(count), np.random.default_rng(5).normal(0, 0.5, count)
+    result = kl.change_points(10 * t / count + 6 * np.sin(2 * np.pi * t / period) + noise)
+    assert (result.positions, "walk" in str(result)) == ([], False)
+
+
+def test_records_at_uneven_times_are_judged_by_their_days_and_not_by_their_serial_codes():
+    rng, days = np.random.default_rng(0), np.arange(60).repeat(40)
+    table = {
+        "ticket": [f"T-{day:03}{row % 40:04}" for row, day in enumerate(days)],
+        "opened": pd.to_datetime(np.sort(19_000 + days + rng.random(2400)), unit="D"),
+        "wait": rng.normal(size=2400) + rng.normal(0, 0.5, 60)[days] + 2 * (days >= 35),
+    }
+    result = kl.change_points(table)
+    assert [(change.position, change.columns) for change in result.changes] == [(1400, ["wait"])]
+    assert "only count up: 'ticket'" in str(result)
 
 
 def test_a_walk_has_a_description_but_no_change():
@@ -115,6 +144,7 @@ def test_a_series_may_come_in_any_container_and_with_blanks():
         (np.arange(100.0), []),
         (np.tile([0.0, 1, 5], 40), []),
         (np.repeat([0.0, 1, 0], 30), [30, 60]),
+        (np.repeat([2, 2.1, 2.2], [2927, 2529, 2728]), [2927, 5456]),
         (["a"] * 30 + ["b"] * 20, [30]),
         (np.r_[np.zeros(40), 1e9, np.zeros(40)], []),
     ],

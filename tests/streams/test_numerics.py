@@ -12,8 +12,9 @@ from benchmarks.stream_cases import autoregression
 from kernellearn.columns.column import Column
 from kernellearn.streams import noise
 from kernellearn.streams.segmenting import scan
-from kernellearn.streams.segmenting.breaks import BreakFit, CosineSeries, Term
+from kernellearn.streams.segmenting.breaks import BreakFit
 from kernellearn.streams.segmenting.pieces import visible_cuts
+from kernellearn.streams.segmenting.terms import CosineSeries, Term
 from kernellearn.streams.watching.baseline import WINDOWS, Baseline, Roles
 from kernellearn.streams.watching.channels import Channels
 from kernellearn.streams.watching.gauges import NormalScale
@@ -122,13 +123,17 @@ def test_cosines_stand_in_for_the_exact_likelihood():
     assert fit.log_evidence[::4, 0] == pytest.approx(exact, abs=1)
 
 
-def test_the_proposed_step_is_the_best_of_all():
+@pytest.mark.parametrize("kind", ["step", "bend"])
+def test_the_proposed_break_is_the_best_of_all(kind):
     model = CosineSeries(autoregression(np.random.default_rng(0), 40, 1, 0.6)[:, 0])
     fit = BreakFit(model, [Term("trend"), Term("step", 11)])
     likeliest = fit.weights.argmax()
-    steps = [Term("step", at) for at in range(3, 38)]
+    steps = [Term(kind, at) for at in range(3, 38)]
     best = min(steps, key=lambda step: BreakFit(model, [*fit.terms, step]).squares[likeliest])
-    assert fit.proposal("step") == best
+    assert fit.proposal(kind) == best
+    moved = fit.including(best).without(Term("trend"))
+    design = np.hstack([model.columns(term) for term in moved.terms])
+    assert moved.gram == pytest.approx((model.precisions[:, None] * design.T) @ design, abs=1e-8)
 
 
 def test_the_pieces_are_the_best_of_all():
@@ -150,9 +155,9 @@ def test_the_pieces_are_the_best_of_all():
 def test_a_scan_in_chunks_is_the_scan_of_the_whole(monkeypatch):
     ranks = np.random.default_rng(0).random((300, 3), np.float32)
     ranks[170:, 0] += 0.6
-    whole = scan.Scan.of(ranks, np.random.default_rng(0))
+    whole = scan.Scan.of(ranks, 0.05, np.random.default_rng(0))
     monkeypatch.setattr(scan, "_CHUNK", 5000)
-    chunked = scan.Scan.of(ranks, np.random.default_rng(0))
+    chunked = scan.Scan.of(ranks, 0.05, np.random.default_rng(0))
     assert chunked.peaks == pytest.approx(whole.peaks, rel=1e-3)
     assert chunked.positions()[1] == whole.positions()[1] == pytest.approx(170, abs=2)
     start, split, stop = whole.views.edges[[*whole.split]]

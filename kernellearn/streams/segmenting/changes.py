@@ -171,10 +171,9 @@ def change_points(
             f"{history.name} has {counted(count, 'row')}, and a change needs {SHORTEST} on either "
             "side. Give a longer history, with a row for each time."
         )
-    times = history.times.values if history.times else None
     # The products are many and small, so threads would only wait for each other.
     with serial_blas():
-        found = segment(history.values, times, alpha, arguments.generator(rng))
+        found = segment(history.values, history.moments, alpha, arguments.generator(rng))
     positions = [group[0].position for group in found.groups]
     return ChangePoints(positions, alpha, [*history.notes, *_notes(history, found)], history, found)
 
@@ -189,7 +188,7 @@ def _notes(history: History, found: Segmentation) -> list[str]:
         "Wandering, but not as a steady random walk does: {}. The changes are the turns that a "
         "plot shows, and their p-value is that of the series as a whole.": found.described,
     }
-    by_time = "Rows of one time resemble each other, so each time counted as one observation."
+    by_time = "Rows of one time or day resemble each other, so together they counted as one."
     return [by_time] * (len(found.edges) <= len(history.values)) + [
         note.format(listed(dict.fromkeys(history.sources[at] for at in found.owners[columns])))
         for note, columns in notes.items()

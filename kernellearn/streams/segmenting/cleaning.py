@@ -9,6 +9,8 @@ from kernellearn.ranks import mid_ranks, normal_scores
 
 _OUTLYING, _FEWEST_CYCLES = 4, 6
 _UNEVEN, _RESTLESS = 1.15, 0.3
+# Three standard errors of a difference of medians, in median deviations.
+_CLEAR = 8
 
 
 def bridged(column: Floats) -> Floats:
@@ -17,11 +19,14 @@ def bridged(column: Floats) -> Floats:
     if not len(known):
         return np.zeros(len(column))
     values = column[known] / (np.abs(column[known]).max() or 1)
-    return np.asarray(np.interp(np.arange(len(column)), known, values - np.median(values)))
+    return np.asarray(np.interp(np.arange(len(column)), known, values))
 
 
 def deseasoned(values: Floats) -> Floats:
-    """A series less any pattern, such as a week's, that its moves repeat after whole rows."""
+    """A series less any pattern, such as a week's, that its moves repeat after whole rows.
+
+    The pattern may grow with the level, as that of sales does.
+    """
     moves, longest = np.diff(values), len(values) // _FEWEST_CYCLES
     moves = moves.clip(*np.quantile(moves, [0.02, 0.98]))
     if longest < 2 or moves.std() < 1e-12:
@@ -33,10 +38,26 @@ def deseasoned(values: Floats) -> Floats:
     period = int(rises.argmax())
     if rises[period] / products[0] < max(0.25, 5 / len(moves) ** 0.5):
         return values
-    cycles = (values - uniform_filter1d(values, period))[: len(values) // period * period]
-    return np.asarray(
-        values - np.resize(np.median(cycles.reshape(-1, period), axis=0), len(values))
-    )
+    whole = len(values) // period * period
+    levels = uniform_filter1d(values, period)[:whole].reshape(-1, period)
+    cycles = values[:whole].reshape(-1, period) - levels
+    pattern = np.median(cycles, axis=0)
+    gains = cycles @ pattern / (pattern @ pattern + 1e-300)
+    middle, gain, slope = _resistant_line(np.median(levels, axis=1), gains)
+    # A value is its level, plus the pattern times its gain at that level. This solves for the level.
+    pattern = np.resize(pattern, len(values))
+    return np.asarray(middle + (values - middle - gain * pattern) / (1 + slope * pattern).clip(0.1))
+
+
+def _resistant_line(levels: Floats, gains: Floats) -> tuple[float, float, float]:
+    """A level, the gain there, and its slope, by Tukey's medians. An unclear slope counts as 0."""
+    order, third = np.argsort(levels), len(levels) // 3
+    low, high = np.median(np.c_[levels, gains][[order[:third], order[-third:]]], axis=1)
+    (middle, gain), (run, rise) = (low + high) / 2, high - low
+    scatter = np.median(np.abs(gains - gain - rise / (run or np.inf) * (levels - middle)))
+    if run < 1e-12 or abs(rise) <= _CLEAR * scatter / third**0.5:
+        return 0, 1, 0
+    return middle, gain, rise / run
 
 
 def despiked(values: Floats) -> Floats:

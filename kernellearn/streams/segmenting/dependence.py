@@ -5,9 +5,10 @@ import numpy as np
 from kernellearn.arrays import Floats, Indices, Mask
 from kernellearn.resampling.series import Series, critical
 from kernellearn.streams import noise
-from kernellearn.streams.segmenting.breaks import BreakFit, Term, best_fit, pruned
+from kernellearn.streams.segmenting.breaks import BreakFit, best_fit, pruned
 from kernellearn.streams.segmenting.scan import SHORTEST, mapped, whitening_map
 from kernellearn.streams.segmenting.search import about_steps, block_edges, block_means
+from kernellearn.streams.segmenting.terms import Term
 
 _SHORT_RUN, _GLANCED_ROWS = 16, 1 << 15
 # The chances that independent rows are taken for a series: at a glance, and within their segments.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kernellearn.arrays import Floats, Indices
 from kernellearn.columns.column import Column
+from kernellearn.columns.dates import DAY
 from kernellearn.columns.encoding import is_plain
 from kernellearn.columns.for_tests import encoding_for_tests
 from kernellearn.columns.hints import Hints
@@ -15,7 +16,10 @@ from kernellearn.columns.schema import Names, TablePool
 from kernellearn.columns.selection import ColumnSelection
 from kernellearn.errors import InputError
 from kernellearn.inference.wording import exactly
-from kernellearn.messages import option, quoted
+from kernellearn.messages import listed, option, quoted
+from kernellearn.streams.serials import are_serial
+
+_FEWEST_DAYS = 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +80,19 @@ class History:
         times = None if time is None else _times(pool, time)
         chosen = ColumnSelection(pool, [], [*ignored, *filter(None, [time])], only)
         notes += [note for note in chosen.notes if note != f"Left out as asked: {quoted(time)}."]
-        encoding = encoding_for_tests(pool.schema(chosen.columns), chosen.columns, notes)
-        values, sources = encoding.matrix(chosen.columns), [""] * len(encoding.kinds)
+        order = np.argsort(times.values, kind="stable") if times else np.arange(len(pool.tables[0]))
+        serial = [name for name, own in chosen.columns.items() if are_serial(own.take(order))]
+        columns = chosen.columns
+        if only is None and 0 < len(serial) < len(columns):
+            columns = {name: own for name, own in columns.items() if name not in serial}
+            notes.append(f"Left out, as they only count up: {listed(serial)}.")
+        encoding = encoding_for_tests(pool.schema(columns), columns, notes)
+        values, sources = encoding.matrix(columns), [""] * len(encoding.kinds)
         for name, positions in encoding.positions.items():
             sources[positions[0] : positions[-1] + 1] = [name] * len(positions)
-            if chosen.columns[name].kind == "number":
-                values[chosen.columns[name].missing, positions[0]] = np.nan
-        return cls(pool.tables[0].name, chosen.columns, values, sources, times, None, notes)
+            if columns[name].kind == "number":
+                values[columns[name].missing, positions[0]] = np.nan
+        return cls(pool.tables[0].name, columns, values, sources, times, None, notes)
 
     def _in_order(self, times: Column | None) -> "History":
         rows, columns, values, notes = None, self.columns, self.values, self.notes
@@ -95,6 +105,18 @@ class History:
                 "The rows were sorted by their times, and positions count in that order.",
             ]
         return History(self.name, columns, values, self.sources, times, rows, notes)
+
+    @property
+    def moments(self) -> Floats | None:
+        """Each row's time. Records that come at uneven times, over many days, have their day."""
+        if not self.times or self.times.kind != "date":
+            return self.times.values if self.times else None
+        seconds = self.times.values
+        gaps, days = np.diff(np.unique(seconds)), seconds // DAY
+        if np.count_nonzero(np.diff(days)) < _FEWEST_DAYS:
+            return seconds
+        is_even = np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.1) > 0.5
+        return seconds if is_even else days
 
     def time_at(self, position: int) -> Any:
         """A row's date as ISO text, or its number; None without times."""

@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
+from scipy.sparse import csr_array
 
 from kernellearn.arrays import Floats, Indices
 
@@ -21,12 +22,13 @@ SHORTEST = 4
 """The fewest rows in a segment."""
 
 _CELLS, _NEARBY, _LANDMARKS, _CHUNK = 32, 3, 40, 1 << 21
-_BUNDLES, _ROWS_IN_BUNDLE = 8, 16
+_BUNDLES, _ROWS_IN_BUNDLE, _SAMPLE = 8, 16, 1024
 # Those of a linear kernel, a sum of one kernel a column, and a wide and a narrow Gaussian one.
 _RIDGES = (0.01, 0.3, 0.1, 0.1)
 _MOST_WHITENED = 400
-# The shuffles of each round, and the range of scores that leaves the outcome open before it.
-_ROUNDS = ((36, 0.8, 14), (152, 1.8, 8))
+# The shuffles of each round. Before it the outcome is open if the p-value is within this factor
+# of the level, and the score is below this.
+_ROUNDS = ((36, 12, 14), (152, 4, 8))
 _FIRST_SHUFFLES = 12
 # Gumbel's tail falls by 1.28 in each standard deviation. That is estimated, so less is assumed.
 _DECAY = 1.1
@@ -38,7 +40,7 @@ class Views:
 
     def __init__(self, ranks: Floats, rng: np.random.Generator) -> None:
         count, self._ranks = len(ranks), ranks
-        sample = ranks[rng.permutation(count)[:4096]]
+        sample = ranks[rng.choice(count, min(count, _SAMPLE), replace=False)]
         self._centre, spread = sample.mean(axis=0), sample.std(axis=0)
         self._slope = 0.7 / np.maximum(spread, 1e-4)
         sample = self._spread_out(sample)
@@ -46,7 +48,7 @@ class Views:
         self._metric = whitening_map(sample.T @ sample / len(sample), 0.3)
         points = mapped(sample, self._metric)
         self._landmarks = points[: max(min(_LANDMARKS, count // 4), 1)]
-        self._reach = 2 * np.mean(np.sum(points**2, axis=1)) + np.float32(1e-9)
+        self._reach = 2 * _squares(points).mean() + np.float32(1e-9)
         self._step = max(_CHUNK // (4 * ranks.shape[1] + 2 * _LANDMARKS), 1)
         self._whole = self._features(slice(None)) if count <= self._step else None
 
@@ -54,8 +56,8 @@ class Views:
         sums: list[Any] = [0.0] * len(_RIDGES)
         grams = sums.copy()
         for start, parts in self._chunks():
-            rows = np.arange(start, start + len(parts[0]))
-            cells = ((self.edges[:-1, None] <= rows) & (rows < self.edges[1:, None])).astype("f4")
+            inside = np.diff(self.edges.clip(start, start + len(parts[0])))
+            cells = np.repeat(np.eye(len(inside), dtype="f4"), inside, axis=0).T
             for at, part in enumerate(parts):
                 is_wide = part.shape[1] > _MOST_WHITENED
                 sums[at] += (cells @ part).astype(float)
@@ -75,13 +77,16 @@ class Views:
     def _features(self, rows: slice | Indices) -> list[Floats]:
         ranks = self._spread_out(self._ranks[rows])
         points, marks = mapped(ranks, self._metric), self._landmarks
-        squares = (
-            np.sum(points**2, axis=1)[:, None] + np.sum(marks**2, axis=1) - 2 * points @ marks.T
-        )
-        wide = np.exp(squares / (-2 * self._reach))
-        waves = [np.cos(np.float32(np.pi * k) * (ranks + 0.5)) / k for k in (1, 2, 3)]
+        wide = points @ (marks.T / self._reach)
+        wide -= _squares(marks) / (2 * self._reach)
+        wide -= (_squares(points) / (2 * self._reach))[:, None]
+        narrow = np.square(np.exp(wide, out=wide))
+        narrow *= narrow
         # Taking away about its mean spares a feature's variance from rounding.
-        return [ranks, np.hstack(waves), wide - 0.6, (wide * wide) ** 2 - 0.2]
+        wide -= 0.6
+        narrow -= 0.2
+        waves = [np.cos(np.float32(np.pi * k) * (ranks + 0.5)) / k for k in (1, 2, 3)]
+        return [ranks, np.hstack(waves), wide, narrow]
 
     def _chunks(self) -> Iterator[tuple[int, list[Floats]]]:
         for start in range(0, len(self._ranks), self._step):
@@ -102,6 +107,10 @@ class Views:
         """Each row's place along a direction among one view's whitened features."""
         weights = mapped(direction, self._maps[view].T)
         return np.concatenate([parts[view] @ weights for _, parts in self._chunks()])
+
+
+def _squares(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
 
 
 def whitening_map(covariance: Floats, ridge: float) -> Floats:
@@ -127,11 +136,16 @@ def _splits(cells: int) -> Indices:
     return np.array([(a, split, b) for a, b in spans for split in range(a + 1, b)]).T
 
 
+@cache
+def _sides(count: int) -> Floats:
+    """For each split, the cells on its left; and then those on its right."""
+    bounds, cells = _splits(count)[:, :, None], np.arange(count)
+    return np.asarray((bounds[:2] <= cells) & (cells < bounds[1:]), float)
+
+
 def _contrasts(sizes: Indices) -> Floats:
     """For each split, the weights of the cells' sums in a difference of means with variance 1."""
-    starts, splits, stops = _splits(len(sizes))[:, :, None]
-    cells = np.arange(len(sizes))
-    left, right = (starts <= cells) & (cells < splits), (splits <= cells) & (cells < stops)
+    left, right = _sides(len(sizes))
     weights = left / (left @ sizes)[:, None] - right / (right @ sizes)[:, None]
     return np.asarray(weights / np.sqrt(weights**2 @ sizes)[:, None], np.float32)
 
@@ -171,16 +185,17 @@ class Scan:
     split: tuple[int, int, int]
 
     @classmethod
-    def of(cls, ranks: Floats, rng: np.random.Generator) -> "Scan":
-        """Scan the rows, and shuffle them for as long as the outcome is in doubt."""
+    def of(cls, ranks: Floats, level: float, rng: np.random.Generator) -> "Scan":
+        """Scan the rows, and shuffle them for as long as the outcome at this level is in doubt."""
         views = Views(ranks, rng)
         sizes = np.diff(views.edges)
         contrasts = _contrasts(sizes)
-        seen = np.array([np.sum((contrasts @ sums) ** 2, axis=1) for sums in views.sums])
+        seen = np.array([_squares(contrasts @ sums) for sums in views.sums])
         draw = _shuffler(views, len(ranks), len(sizes), rng)
         null, peaks = Null(draw(_FIRST_SHUFFLES)), seen.max(axis=1)
-        for shuffles, low, high in _ROUNDS:
-            if low < null.standardised(peaks).max() < high:
+        for shuffles, factor, high in _ROUNDS:
+            # Each of four views has Gumbel's tail, and they are much alike.
+            if -np.log(factor * level) / _DECAY < null.standardised(peaks).max() < high:
                 null = Null(np.vstack([null.peaks, draw(shuffles)]))
         view = int(null.standardised(peaks).argmax())
         start, split, stop = _splits(len(sizes))[:, seen[view].argmax()].tolist()
@@ -234,22 +249,29 @@ def _shuffler(
     rows = rng.permutation(count)[: size * cells * bundles if size > 1 else 2 * cells * bundles]
     parts = views.white(rows, size)
     for part, trace in zip(parts, views.traces, strict=True):
-        part *= np.sqrt(trace / (np.sum(part.var(axis=0)) + 1e-12))
+        part -= part.mean(axis=0)
+        part *= np.sqrt(trace * len(part) / (np.vdot(part, part) + 1e-9))
     features, starts = np.hstack(parts), np.cumsum([0] + [part.shape[1] for part in parts])
-    forms = _forms(cells)
+    upper, forms = _forms(cells)
 
     def draw(shuffles: int) -> Floats:
         orders = np.argsort(rng.random((shuffles, len(features))), axis=1)[:, : bundles * cells]
-        sums = np.array([features[o].reshape(bundles, cells, -1).sum(axis=0) for o in orders])
-        grams = np.array([sums[..., a:b] @ sums[..., a:b].mT for a, b in pairwise(starts)])
-        peaks = (grams.reshape(-1, cells * cells) @ forms).max(axis=1)
+        # As a sparse product, the cells are summed without a copy of their rows.
+        firsts = np.arange(0, orders.size + 1, bundles)
+        shape, ones = (shuffles * cells, len(features)), np.ones(orders.size, "f4")
+        sums = csr_array((ones, orders.ravel(), firsts), shape) @ features
+        sums = sums.reshape(shuffles, cells, -1)
+        # NumPy would take a slower routine for a product with an array's own transpose.
+        turned = np.ascontiguousarray(sums.mT)
+        grams = np.array([sums[..., a:b] @ turned[:, a:b] for a, b in pairwise(starts)])
+        peaks = (grams.reshape(-1, cells * cells)[:, upper] @ forms).max(axis=1)
         return np.asarray(peaks.reshape(-1, shuffles).T / bundles, float)
 
     return draw
 
 
 @cache
-def _forms(cells: int) -> Floats:
-    """Each split's statistic, for cells of one row, as weights on their Gram matrix."""
-    contrasts = _contrasts(np.ones(cells, int)).T
-    return np.asarray((contrasts[:, None] * contrasts).reshape(cells * cells, -1))
+def _forms(cells: int) -> tuple[Indices, Floats]:
+    """The upper half of the Gram matrix of cells of one row, and its weights in each statistic."""
+    contrasts, (a, b) = _contrasts(np.ones(cells, int)).T, np.triu_indices(cells)
+    return a * cells + b, contrasts[a] * contrasts[b] * (1 + (a < b)[:, None]).astype("f4")

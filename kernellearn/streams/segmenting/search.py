@@ -1,6 +1,6 @@
 """All changes among nearly independent rows, by scanning and splitting."""
 
-from functools import cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _MOST_BLOCKS = 512
 # kernel does not see must do more to rule out a memory that is faint and slow.
 _ARE_SPELLS = (np.isin(noise.CARRY, (0.8, 0.9)) & (noise.SHARE <= 0.35))[:, 0]
 _LEVEL_PRIOR = noise.memory_prior(0.95)
-_SPREAD_PRIOR = noise.memory_prior(0.5) + 0.5 * _ARE_SPELLS / _ARE_SPELLS.sum()
+_SPREAD_PRIOR = noise.memory_prior(0.5) + 4 * _ARE_SPELLS / _ARE_SPELLS.sum()
 
 
 class Cut(NamedTuple):
@@ -46,33 +46,33 @@ def search(ranks: Floats, alpha: float, rng: np.random.Generator, longest: float
     """
     count = len(ranks)
 
-    @cache
-    def look(start: int, stop: int) -> tuple[float, Cut | None]:
-        """The p-value for independent rows; and the cut, with a p-value that allows for memory."""
-        if stop - start < 2 * SHORTEST:
-            return 1, None
-        scan = Scan.of(ranks[start:stop], rng)
-        if (plain := float(scan.pvalues(np.ones(1))[0])) > alpha:
-            return plain, None
-        early, position, late = scan.positions().tolist()
-        pvalue = _allowing_for_memory(scan, position, longest)
-        return plain, Cut(start + position, pvalue, start + early, start + late)
+    # A scan holds its features, so only the last few are kept for the second pass.
+    @lru_cache(maxsize=16)
+    def look(start: int, stop: int) -> tuple[Scan, Cut] | None:
+        """The scan, and its cut with the p-value for independent rows, if that is significant."""
+        if stop - start < 2 * SHORTEST or (ranks[start:stop] == ranks[start]).all():
+            return None
+        level = alpha if stop - start == count else alpha * _LATER_SHARE
+        scan = Scan.of(ranks[start:stop], level, rng)
+        if (pvalue := float(scan.pvalues(np.ones(1))[0])) > level:
+            return None
+        early, position, late = (start + scan.positions()).tolist()
+        return scan, Cut(position, pvalue, early, late)
 
     found: list[int] = []
     stretches = [(0, count)]
     while stretches:
         start, stop = stretches.pop()
-        plain, cut = look(start, stop)
-        if cut and plain <= alpha * (min(_LATER_SHARE, _ALL_LATER / len(found)) if found else 1):
-            found.append(cut.position)
-            stretches += [(start, cut.position), (cut.position, stop)]
+        if (seen := look(start, stop)) and seen[1].pvalue * len(found) <= alpha * _ALL_LATER:
+            found.append(position := seen[1].position)
+            stretches += [(start, position), (position, stop)]
     cuts: list[Cut] = []
     for stop in [*sorted(found), count][1:]:
         start = cuts[-1].position if cuts else 0
-        plain, cut = look(start, stop)
-        level = alpha if stop - start == count else alpha * _LATER_SHARE
-        if cut and plain <= level and cut.pvalue <= alpha:
-            cuts.append(cut)
+        if seen := look(start, stop):
+            scan, cut = seen
+            if (pvalue := _allowing_for_memory(scan, cut.position - start, longest)) <= alpha:
+                cuts.append(cut._replace(pvalue=pvalue))
     return cuts
 
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.arrays import Floats
-from kernellearn.streams.segmenting.breaks import BreakFit, CosineSeries, best_fit, tested
+from kernellearn.streams.segmenting.breaks import BreakFit, best_fit, tested
 from kernellearn.streams.segmenting.cleaning import deseasoned, despiked, evened
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.segmenting.search import Cut, all_ranked, block_edges, block_means, search
+from kernellearn.streams.segmenting.terms import CosineSeries
 
 MOST_BLOCKS = 1000
 _WANDERS = 0.6

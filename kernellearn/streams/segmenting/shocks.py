@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.ndimage import uniform_filter1d
 from scipy.special import betaln, ndtri, stdtr
 
 from kernellearn.arrays import Floats
@@ -32,9 +33,20 @@ def innovations(values: Floats, positions: list[int]) -> Floats:
     # Medians, since a mean would spread one wild row over its whole block.
     size = min(_LOCAL, len(shocks))
     middles = np.median(shocks[: len(shocks) // size * size].reshape(-1, size), axis=1)
-    return np.asarray(
-        shocks - middles[np.minimum(np.arange(len(shocks)) // size, len(middles) - 1)]
-    )
+    shocks -= middles[np.minimum(np.arange(len(shocks)) // size, len(middles) - 1)]
+    # In a series without noise, the errors of rounding would pass for shocks.
+    return np.round(shocks / _growth(shocks, values), 13)
+
+
+def _growth(shocks: Floats, values: Floats) -> Floats | float:
+    """The power of the level that the shocks grow with: 1/2 for counts, 1 for amounts, or else 0."""
+    if values.min() < 0:
+        return 1
+    levels = uniform_filter1d(values, _LOCAL) + 1e-3 * values.mean() + 1e-300
+    scales = [(levels / levels.mean()) ** power for power in (0, 0.5, 1)]
+    # Laplace's likelihood, which one wild shock sways less than the normal one.
+    fits = [np.log(np.abs(shocks / own).mean() + 1e-300) + np.log(own).mean() for own in scales]
+    return np.asarray(scales[int(np.argmin(fits))])
 
 
 def as_normal(values: Floats, shocks: Floats) -> Floats:

@@ -129,7 +129,7 @@ class Channels:
 
     @cached_property
     def plausible(self) -> Floats:
-        """Two bounds on each reading, beyond which a column is in other units, or stuck."""
+        """Two bounds on each reading, beyond which a column may be in other units."""
         bounds, (lowest, highest) = np.tile([[-np.inf], [np.inf]], len(self.kept)), self.extremes
         # Where many rows are equal, all of a batch's may be so by chance.
         varied = {self.watched[at].columns for at in self._of["repeats"] if highest[at] < _TIED}

@@ -178,9 +178,9 @@ class Ordinary:
         )
         watched = self.channels.watched
         for at in np.flatnonzero(is_gross):
-            # In smaller units a spread collapses, but the level tells the story better.
-            level = watched.index(watched[at]._replace(kind="level"))
-            is_gross[level] |= evidence[level] > 0.5
+            # A spread may collapse for one idle day. With a level that is off, the units shrank.
+            if (level := watched.index(watched[at]._replace(kind="level"))) != at:
+                is_gross[at], is_gross[level] = False, is_gross[level] or evidence[level] > 0.5
         return np.where(is_gross, np.maximum(evidence, _GROSS), evidence)
 
     def emptied(self, columns: Mapping[str, Column]) -> list[str]:
