@@ -118,7 +118,9 @@ def use_later(name, thing):
     if name == "monitor":
         history = [(check.alarm, check.rows, str(check.time)) for check in thing.history]
         check = thing.check(_ORDERS[336:348])
-        return {"history": str(history), "next": [check.alarm, check.start, check.number]}
+        found = {"history": str(history), "next": [check.alarm, check.start, check.number]}
+        # The stored tables mean something only with the constants that they were made for.
+        return found | {"evidence": round(check.evidence, 2)}
     later = LATER_MODELS[name][3]
     why = thing.explain(later[:1])
     found = {"base": why.base, "neighbours": why.neighbours[:, 0], "parts": len(thing.structure_)}

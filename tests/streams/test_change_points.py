@@ -82,6 +82,13 @@ def test_records_at_uneven_times_are_judged_by_their_days_and_not_by_their_seria
     assert "only count up: 'ticket'" in str(result)
 
 
+def test_a_lost_day_does_not_shift_the_weekdays():
+    days = pd.date_range("2024-01-01", periods=120).delete([46, 49, 90])
+    noise = np.random.default_rng(0).normal(size=len(days))
+    sales = pd.Series(8 * (days.day_of_week >= 5) + 3 * (days >= "2024-03-20") + noise, days)
+    assert [change.time for change in kl.change_points(sales).changes] == ["2024-03-20"]
+
+
 def test_a_walk_has_a_description_but_no_change():
     walk = cases.quiet("walk", 0)
     tested, described = kl.change_points(walk), kl.change_points(walk, alpha=None)

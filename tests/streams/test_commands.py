@@ -3,10 +3,9 @@
 import json
 import os
 import shutil
-import signal
+import subprocess
 import sys
 from pathlib import Path
-from subprocess import PIPE, Popen
 
 import numpy as np
 import pandas as pd
@@ -92,32 +91,29 @@ def test_errors_exit_with_2_and_leave_the_state_alone(state, capsys):
     assert Path(state).read_bytes() == before
 
 
-# Checks files in turn, once told to. It is killed at the given save, with the lock held.
-WORKER = """
+# Two processes check four files each. One is killed amid its last save, with the lock held.
+RACE = """
 import itertools, os, signal, sys
 from kernellearn import cli, Monitor
 
-saves, fsync, (fatal, *paths) = itertools.count(1), os.fsync, sys.argv[1:]
-os.fsync = lambda at: signal.raise_signal(9) if next(saves) == int(fatal) else fsync(at)
-print(flush=True)
-sys.stdin.read()
-sys.exit(max(cli.main(["monitor", "check", "state.kl", path]) for path in paths))
+def check(paths):
+    return max(cli.main(["monitor", "check", "state.kl", path]) for path in paths)
+
+if child := os.fork():
+    assert check(sys.argv[1:5]) == 0
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+else:
+    saves = itertools.count(1)
+    os.fsync = lambda _: next(saves) == 4 and signal.raise_signal(signal.SIGKILL)
+    check(sys.argv[5:])
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGKILL")
+@pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 def test_processes_at_once_lose_no_batch_and_count_none_twice_though_one_is_killed(state):
     a, b, c, d, e, f, last = (write(f"{day}.csv", day, [day]) for day in range(45, 52))
-    options = {"stdin": PIPE, "stdout": PIPE, "env": os.environ | {"PYTHONPATH": ROOT}}
-    with (
-        Popen([sys.executable, "-c", WORKER, "0", a, b, c, d], **options) as steady,
-        Popen([sys.executable, "-c", WORKER, "4", e, a, f, last], **options) as doomed,
-    ):
-        for worker in (steady, doomed):
-            worker.stdout.readline()
-        for worker in (steady, doomed):
-            worker.stdin.close()
-        assert (steady.wait(), doomed.wait()) == (0, -signal.SIGKILL)
+    command = [sys.executable, "-c", RACE, a, b, c, d, e, a, f, last]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": ROOT}, check=True, timeout=120)
     assert len(kl.load(state).history) == 6
     assert check(last) == 0
     assert len({each.time for each in kl.load(state).history}) == len(kl.load(state).history) == 7

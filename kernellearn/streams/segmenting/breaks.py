@@ -15,7 +15,7 @@ from scipy.special import stdtr
 from kernellearn.arrays import Floats
 from kernellearn.streams import noise
 from kernellearn.streams.segmenting.pieces import visible_cuts
-from kernellearn.streams.segmenting.shocks import as_normal, autoregression
+from kernellearn.streams.segmenting.shocks import as_normal, autoregression, heavy_tails
 from kernellearn.streams.segmenting.terms import BREAKS, TREND, CosineSeries, Term, in_time
 
 _FEW_BREAKS, _FEW_SEASONS = 4, 3
@@ -162,20 +162,25 @@ class BreakFit:
         looks = np.maximum(1 + model.count * fresh, 3 * np.log(model.count) * least)
         return float(self.weights @ np.minimum(looks * 2 * stdtr(self.degrees, -scores), 1))
 
+    @cached_property
+    def _shocks(self) -> tuple[Floats, Floats, float, Floats | None]:
+        """The residuals' autoregression, their standardised shocks, the unit, and the tails."""
+        residuals = in_time(self.residuals[self.weights.argmax()])
+        shocks = np.convolve(residuals, weights := autoregression(residuals), "valid")
+        unit = float(shocks.std())
+        return weights, shocks / unit, unit, heavy_tails(shocks / unit)
+
     def _discount(self, at: int) -> float:
         """What is left of a term's score, given heavy tails and uneven variance in the noise.
 
         A sudden step in a slow series rests on one shock, which heavy tails may well explain.
         """
-        best = int(self.weights.argmax())
-        residuals = in_time(self.residuals[best])
+        best, (weights, shocks, unit, tails) = int(self.weights.argmax()), self._shocks
         # The part of the term that the others cannot stand in for.
         own = in_time(self.design @ self.inverse[best, at]) / self.inverse[best, at, at]
-        weights = autoregression(residuals)
-        shocks, pattern = (np.convolve(each, weights, "valid") for each in (residuals, own))
-        shocks, unit = shocks / shocks.std(), shocks.std()
+        pattern = np.convolve(own, weights, "valid")
         unexplained = shocks + self.slopes[best, at] / unit * pattern
-        kept = pattern @ as_normal(unexplained, shocks) / (pattern @ unexplained)
+        kept = pattern @ as_normal(unexplained, tails) / (pattern @ unexplained)
         nearby = gaussian_filter1d(pattern**2, _NEARBY)
         variance = nearby @ shocks**2 / nearby.sum()
         return float(np.clip(min(kept, (variance / _UNEVEN) ** -0.5), 0, 1))

@@ -183,8 +183,8 @@ def _notes(history: History, found: Segmentation) -> list[str]:
         "Taken as series, in which autocorrelation, a trend and seasons are no change: {}.": (
             found.serial
         ),
-        "Like a random walk, whose turns are no change: {}. alpha=None (--describe) shows them "
-        "all the same.": found.wandering & ~found.described,
+        "May wander like a random walk, so that only plain steps and bends count: {}. alpha=None "
+        "(--describe) shows all turns.": found.wandering & ~found.described,
         "Wandering, but not as a steady random walk does: {}. The changes are the turns that a "
         "plot shows, and their p-value is that of the series as a whole.": found.described,
     }

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import median_filter, uniform_filter1d
 
-from kernellearn.arrays import Floats
+from kernellearn.arrays import Floats, Indices
 from kernellearn.ranks import mid_ranks, normal_scores
 
 _OUTLYING, _FEWEST_CYCLES = 4, 6
@@ -20,6 +20,19 @@ def bridged(column: Floats) -> Floats:
         return np.zeros(len(column))
     values = column[known] / (np.abs(column[known]).max() or 1)
     return np.asarray(np.interp(np.arange(len(column)), known, values))
+
+
+def slots_of(times: Floats) -> Indices:
+    """Each of some sorted times' place on an even grid with a few gaps, or else just its own."""
+    gaps = np.diff(times)
+    steps = np.round(gaps / (np.median(gaps) or np.inf))
+    is_grid = steps.min() > 0 and steps.mean() < 2
+    return np.append(0, np.cumsum(steps)).astype(int) if is_grid else np.arange(len(times))
+
+
+def deseasoned_at(values: Floats, slots: Indices) -> Floats:
+    """As `deseasoned`, for values in these slots. A lost day must not shift the later weekdays."""
+    return deseasoned(np.interp(np.arange(slots[-1] + 1), slots, values))[slots]
 
 
 def deseasoned(values: Floats) -> Floats:
@@ -44,7 +57,7 @@ def deseasoned(values: Floats) -> Floats:
     pattern = np.median(cycles, axis=0)
     gains = cycles @ pattern / (pattern @ pattern + 1e-300)
     middle, gain, slope = _resistant_line(np.median(levels, axis=1), gains)
-    # A value is its level, plus the pattern times its gain at that level. This solves for the level.
+    # A value is its level plus the pattern times its gain there. This solves for the level.
     pattern = np.resize(pattern, len(values))
     return np.asarray(middle + (values - middle - gain * pattern) / (1 + slope * pattern).clip(0.1))
 

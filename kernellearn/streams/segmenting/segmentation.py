@@ -7,7 +7,13 @@ import numpy as np
 
 from kernellearn.arrays import Floats, Indices, Mask
 from kernellearn.ranks import mid_ranks
-from kernellearn.streams.segmenting.cleaning import bridged, deseasoned, despiked
+from kernellearn.streams.segmenting.cleaning import (
+    bridged,
+    deseasoned,
+    deseasoned_at,
+    despiked,
+    slots_of,
+)
 from kernellearn.streams.segmenting.dependence import follows_itself, left_over, times_differ
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.segmenting.scan import SHORTEST
@@ -57,7 +63,8 @@ def segment(
     if times_differ(ranks, starts):
         values, edges, owners = _by_time(values, starts), starts, np.tile(owners, 2)
         ranks = all_ranked(values)
-    cuts, *treatment = _cuts(values, ranks, alpha, rng)
+    slots = edges[:-1] if times is None else slots_of(times[edges[:-1]])
+    cuts, *treatment = _cuts(values, ranks, slots, alpha, rng)
     groups = _grouped([_in_rows(cut, edges, starts) for cut in cuts])
     return Segmentation(groups, ranks, edges, owners, *treatment)
 
@@ -84,7 +91,7 @@ def _by_time(values: Floats, starts: Indices) -> Floats:
 
 
 def _cuts(
-    values: Floats, ranks: Floats, alpha: float | None, rng: np.random.Generator
+    values: Floats, ranks: Floats, slots: Indices, alpha: float | None, rng: np.random.Generator
 ) -> tuple[list[Cut], Mask, Mask, Mask]:
     """The cuts, and the serial, wandering and described variables, whose `ranks` are replaced."""
     serial, cuts = follows_itself(ranks), []
@@ -101,18 +108,18 @@ def _cuts(
     if alpha is None:
         cuts = _described(columns)
     else:
-        cuts = []
+        cuts, plain = [], {at: deseasoned_at(column, slots) for at, column in columns.items()}
         for at, column in columns.items():
             share = _SERIES_SHARE / len(columns)
-            own, wandering[at], described[at] = changes_in(column, alpha * share, rng)
+            own, wandering[at], described[at] = changes_in(column, plain[at], alpha * share, rng)
             cuts += [cut._replace(pvalue=cut.pvalue / share, column=at) for cut in own]
     positions = [group[0].position for group in _grouped(cuts)]
-    for at, column in columns.items():
+    for at in columns:
         # The moves of a column that wanders grow and shrink with it, which is no news.
         if wandering[at] or alpha is None:
             ranks[:, at] = 0.5
         else:
-            ranks[:, at] = mid_ranks(innovations(deseasoned(column), positions))
+            ranks[:, at] = mid_ranks(innovations(plain[at], positions))
     if np.ptp(ranks, axis=0).any():
         share = 1 - _SERIES_SHARE
         found = search(ranks, (alpha or _DESCRIBING_LEVEL) * share, rng)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kernellearn.arrays import Floats
 from kernellearn.streams.segmenting.breaks import BreakFit, best_fit, tested
-from kernellearn.streams.segmenting.cleaning import deseasoned, despiked, evened
+from kernellearn.streams.segmenting.cleaning import despiked, evened
 from kernellearn.streams.segmenting.pieces import visible_cuts
 from kernellearn.streams.segmenting.search import Cut, all_ranked, block_edges, block_means, search
 from kernellearn.streams.segmenting.terms import CosineSeries
@@ -32,9 +32,13 @@ class ColumnOutcome(NamedTuple):
     is_described: bool = False
 
 
-def changes_in(column: Floats, alpha: float, rng: np.random.Generator) -> ColumnOutcome:
-    """The steps and bends of a series. A long one is judged by the means of blocks."""
-    plain = deseasoned(column)
+def changes_in(
+    column: Floats, plain: Floats, alpha: float, rng: np.random.Generator
+) -> ColumnOutcome:
+    """The steps and bends of a series, which is `plain` without its calendar's pattern.
+
+    A long one is judged by the means of blocks.
+    """
     values, edges = evened(plain), block_edges(len(column), MOST_BLOCKS)
     # A trace of noise keeps the likelihood finite where a series has none.
     means = block_means(values, edges)

@@ -39,7 +39,7 @@ def innovations(values: Floats, positions: list[int]) -> Floats:
 
 
 def _growth(shocks: Floats, values: Floats) -> Floats | float:
-    """The power of the level that the shocks grow with: 1/2 for counts, 1 for amounts, or else 0."""
+    """The level, to the power at which the shocks grow: 1/2 for counts, 1 for amounts, or 0."""
     if values.min() < 0:
         return 1
     levels = uniform_filter1d(values, _LOCAL) + 1e-3 * values.mean() + 1e-300
@@ -49,8 +49,8 @@ def _growth(shocks: Floats, values: Floats) -> Floats | float:
     return np.asarray(scales[int(np.argmin(fits))])
 
 
-def as_normal(values: Floats, shocks: Floats) -> Floats:
-    """`values`, with the large ones shrunk to normal scores under the tails of some `shocks`.
+def heavy_tails(shocks: Floats) -> Floats | None:
+    """The weights of Student's distributions for some shocks, or None if a normal one may do.
 
     The shocks have a variance of 1. Their largest may have been taken for steps and be gone, so
     only the shape of those that are left can speak for heavy tails.
@@ -61,7 +61,12 @@ def as_normal(values: Floats, shocks: Floats) -> Floats:
     evidence = -len(shocks) * ((_DEGREES + 1) / 2 * squares + size)[..., 0]
     weights = normalised((evidence + np.log(_PRIOR)).ravel())
     # No series can rule out a rare wild shock, and to allow for one always would hide every step.
-    if weights[-len(_SCALES) :].sum() > _NORMAL_ENOUGH:
+    return None if weights[-len(_SCALES) :].sum() > _NORMAL_ENOUGH else weights
+
+
+def as_normal(values: Floats, weights: Floats | None) -> Floats:
+    """`values`, with the large ones shrunk to normal scores under some `heavy_tails`."""
+    if weights is None:
         return values
     knots = np.geomspace(2.5, max(np.abs(values).max(), 3), 8)
     scores = -ndtri(weights @ stdtr(_DEGREES, -knots / _SCALES).reshape(-1, len(knots)) + 1e-300)
