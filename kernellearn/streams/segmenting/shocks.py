@@ -35,7 +35,7 @@ def innovations(values: Floats, positions: list[int]) -> Floats:
     middles = np.median(shocks[: len(shocks) // size * size].reshape(-1, size), axis=1)
     shocks -= middles[np.minimum(np.arange(len(shocks)) // size, len(middles) - 1)]
     # In a series without noise, the errors of rounding would pass for shocks.
-    return np.round(shocks / _growth(shocks, values), 13)
+    return np.asarray(np.round(shocks / _growth(shocks, values), 13))
 
 
 def _growth(shocks: Floats, values: Floats) -> Floats | float:
