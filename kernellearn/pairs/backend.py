@@ -50,6 +50,11 @@ def sweeps(pairs: int, kernels: int, sizes: int = 1) -> bool:
     return pairs * kernels > 500_000 or (pairs > 5000 and kernels > 4)
 
 
+def tabulates(pairs: int, kernels: int) -> bool:
+    """Whether the SDP's dozens of passes take smooth radial kernels from a table of polynomials."""
+    return kernels > 3 and pairs * kernels > 15_000_000 and _can_compile()
+
+
 def condenses(pairs: int, kernels: int) -> bool:
     """Whether smooth radial kernels are summed from the distances' moments, not pair by pair."""
     return pairs * kernels >= _MANY_VALUES

@@ -1,4 +1,4 @@
-"""Vector instructions for the compiled loops of `cell_loops`.
+"""Vector instructions for the compiled loops of `cell_loops` and `profiles`.
 
 LLVM lowers the vector types to whatever the processor has: AVX2, AVX-512 or NEON. numba's cache
 does not notice an edit to this file, so delete `__pycache__` after one.
@@ -13,11 +13,11 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 WIDTH = 32
-"""The float32 values in a vector."""
+"""The float32 values in a vector. It holds half as many float64 values."""
 MASK_LANES, BATCH, MOST_BATCHES = 512, 8, 31
 """`add_masks` takes so many labellings, and so many batches of masks: its sums must fit a byte."""
 
-_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_FLOATS, _DOUBLES = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.DoubleType(), WIDTH // 2)
 _VECTOR_WORDS = MASK_LANES // 64
 _PLANES = 8
 
@@ -31,25 +31,31 @@ class _Vector(types.Type):  # type: ignore[misc]
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+        super().__init__(manager, kind, _FLOATS if kind == _VECTORS[types.float32] else _DOUBLES)
 
 
-_VECTOR = _Vector("vector")
+_VECTORS = {number: _Vector(f"vector of {number}") for number in (types.float32, types.float64)}
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.bitcast(builder.gep(data, [args[1]]), _FLOATS.as_pointer())
+    vector = context.get_value_type(_VECTORS[signature.args[0].dtype])
+    return builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+
+
+def _repeated(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(kind(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), kind.count)(None))
 
 
 @intrinsic
 def load(_: Any, array: Any, offset: Any) -> Any:
-    """The vector that starts at `offset` in a contiguous float32 array."""
+    """The vector that starts at `offset` in a contiguous array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)
 
-    return _VECTOR(array, types.int64), generate
+    return _VECTORS[array.dtype](array, types.int64), generate
 
 
 @intrinsic
@@ -59,29 +65,29 @@ def store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
 
-    return types.void(array, types.int64, _VECTOR), generate
+    return types.void(array, types.int64, _VECTORS[array.dtype]), generate
 
 
 @intrinsic
 def fill(_: Any, value: Any) -> Any:
-    """A vector of equal values."""
+    """A vector of equal float32 values."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        first = builder.insert_element(_FLOATS(None), args[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return _repeated(builder, args[0], _FLOATS)
 
-    return _VECTOR(types.float32), generate
+    return _VECTORS[types.float32](types.float32), generate
 
 
 def _elementwise(operation: Callable[[Any, Any, Any], Any]) -> Any:
     def typed(_: Any, a: Any, b: Any) -> Any:
-        return _VECTOR(a, b), lambda context, builder, signature, args: operation(builder, *args)
+        return a(a, b), lambda context, builder, signature, args: operation(builder, *args)
 
     return intrinsic(typed)
 
 
 add = _elementwise(lambda builder, a, b: builder.fadd(a, b))
 times = _elementwise(lambda builder, a, b: builder.fmul(a, b))
+scale = _elementwise(lambda builder, a, b: builder.fmul(a, _repeated(builder, b, a.type)))
 larger = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 

@@ -5,14 +5,14 @@ holds them is as good as the whole. Each round does three things:
 
 1. The SDP on the subspace proposes weights. It is a relaxation, so its dual bounds the optimum.
 2. Their matrix A is compared with the matrix B = LLᵀ of weights that are known to be feasible, the
-   *anchor*. The eigenvalues of L⁻¹AL⁻ᵀ are near 1 except where the subspace missed something, so a
+   *anchor*. The eigenvalues of L⁻¹AL⁻ᵀ are negative only where the subspace missed something, so a
    few Lanczos steps find those directions, and they join the subspace.
-3. The anchor moves towards the proposal as far as the lowest eigenvalue allows. Its new Cholesky
-   factor proves that it is feasible, and serves the next round.
+3. Once the lowest eigenvalue allows a long step, the anchor moves towards the proposal. Its new
+   Cholesky factor proves that it is feasible, and serves the next rounds.
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,25 +24,16 @@ from kernellearn.solvers import conic
 from kernellearn.solvers.cones import Cone, Proposal, Separation
 from kernellearn.solvers.dense_cone import DenseCone
 from kernellearn.solvers.interior_point import Request
-from kernellearn.solvers.subspace import Subspace
-from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
+from kernellearn.solvers.subspace import Members, Subspace
+from kernellearn.solvers.triangles import Factor, Symmetric
 
 # An anchor that can go less than this share of the way stays where it is. It would only come
 # nearer to the boundary, and no nearer to the optimum.
 _SHORTEST_STEP = 1 / 30
-_STRIDE = 0.08
-
-
-class Members(Protocol):
-    """The matrices Kᵢ + τI, which are worked out anew whenever they are needed."""
-
-    layout: PanelLayout
-
-    def combine(self, weights: Floats) -> Symmetric:
-        """Σ weightsᵢ (Kᵢ + τI), for weights that sum to 1. The next call overwrites it."""
-
-    def project(self, basis: Floats) -> Floats:
-        """basisᵀ (Kᵢ + τI) basis, for each member i."""
+_STRIDE = 0.03
+# A factorisation is dear, so the anchor waits for a step that leaves no more than the stride. For
+# each round that it has waited, it puts up with so many times more.
+_IMPATIENCE = 4
 
 
 class _Anchor(NamedTuple):
@@ -71,13 +62,14 @@ class GramCone(Cone):
         # These are all the large arrays. They are reused, since freed ones would litter the heap.
         self._mean, self._anchor_matrix, self._work = (Symmetric(members.layout) for _ in range(3))
         self._mean.cells[:] = members.combine(np.full(self._count, 1 / self._count)).cells
-        self._subspace = Subspace(self._mean, members.project, self._count)
+        self._subspace = Subspace(self._mean, members, self._count)
         self._anchor: _Anchor | None = None
         self._restricted: DenseCone | None = None
         # The latest weights that were proposed, checked on the whole sample, and explored.
         self._proposed = np.full(self._count, np.nan)
         self._checked: Floats | None = None
         self._explored: Floats | None = None
+        self._waited = 0
 
     @property
     def stride(self) -> float:
@@ -93,7 +85,7 @@ class GramCone(Cone):
 
     def restart(self) -> None:
         self._subspace.restart(self._checked if self._restriction() else None)
-        self._anchor = self._checked = None
+        self._anchor, self._checked, self._waited = None, None, 0
 
     def lp_rounds(self, precision: float) -> float:
         restricted = self._restriction() if self._is_trusted else None
@@ -128,24 +120,27 @@ class GramCone(Cone):
             shift = harmless / 4 - min(seen.margin, 0)
             if self._work.mix(matrix, self._mean, shift / (1 + shift)).factor():
                 return seen._replace(margin=-shift)
-        proposals, left = self._approach(weights, matrix)[:2]
+        proposals, left = self._approach(weights, matrix, harmless)[:2]
         if left == 1:
             return seen._replace(margin=-math.inf)
         return Separation(proposals / proposals.sum(), -left / (1 - left), seen.cuts)
 
-    def _approach(self, weights: Floats, matrix: Symmetric) -> _Anchor:
+    def _approach(self, weights: Floats, matrix: Symmetric, harmless: float) -> _Anchor:
         """Find the directions in which `matrix` falls short, and move the anchor towards it."""
         self._anchor = self._anchor or self._first_anchor()
-        with serial_blas():
-            violation = -self._subspace.explore(weights, matrix, self._anchor.factor)
+        violation = -self._subspace.explore(weights, matrix, self._anchor.factor)
         self._explored, self._restricted, self._proposed = weights, None, np.nan * weights
         if violation > 1 / _SHORTEST_STEP:
             return self._anchor
-        # The new factor overwrites the old one.
-        (proposals, left, old), self._anchor = self._anchor[:3], None
         # matrix + shift · old is definite just when the shift exceeds the true violation, which
         # Lanczos underestimates.
-        shift = max(1.5 * violation + 1e-3, 0)
+        shift = max(1.5 * violation + 0.015, 0)
+        is_enough = shift * self._anchor.left <= harmless
+        if not is_enough and shift > 1.5 * _STRIDE * _IMPATIENCE**self._waited:
+            self._waited += 1
+            return self._anchor
+        # The new factor overwrites the old one.
+        (proposals, left, old), self._anchor, self._waited = self._anchor[:3], None, 0
         while not (factor := self._work.mix(matrix, old, back := shift / (1 + shift)).factor()):
             shift = 4 * shift + 0.05
             if shift > 1e6:

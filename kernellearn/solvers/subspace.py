@@ -1,43 +1,56 @@
 """The few directions in which the constraint Σ λᵢKᵢ + τI ⪰ 0 binds, and the search for them."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import lapack
 
+from kernellearn.runtime.threads import serial_blas
 from kernellearn.samples import Floats
 from kernellearn.solvers import conic
 from kernellearn.solvers.dense_cone import whiten
-from kernellearn.solvers.triangles import Factor, Symmetric
+from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
 
 # A larger subspace saves rounds, whose cost grows with the points, but makes each of them dearer.
 _SMALLEST, _USUAL, _LARGEST = 32, 80, 144
 # After more rounds than a search usually takes, the subspace grows by so much in each.
 _USUAL_ROUNDS, _GROWTH = 10, 4
-# At least so many of the directions that matter most are corrected in each round.
-_CORRECTED = 4
+# Each round takes so many Lanczos steps, from a block of this width. So many of its columns correct
+# the directions that matter most.
+_STEPS, _WIDTH, _CORRECTED = 5, 8, 6
+# The first round finds so many directions.
+_FIRST = 32
+
+
+class Members(Protocol):
+    """The matrices Kᵢ + τI, which are worked out anew whenever they are needed.
+
+    Attributes:
+        batch: How many new directions it is best to project on at once.
+    """
+
+    layout: PanelLayout
+    batch: int
+
+    def combine(self, weights: Floats) -> Symmetric:
+        """Σ weightsᵢ (Kᵢ + τI), for weights that sum to 1. The next call overwrites it."""
+
+    def project(self, basis: Floats, new: Floats) -> Floats:
+        """basisᵀ (Kᵢ + τI) new, for each member i."""
 
 
 class _Found(NamedTuple):
-    """The old directions that stay, and the new ones that are to join them."""
+    """The old directions that stay, in the basis, and the new ones that are to join them."""
 
     kept: Floats
-    kept_images: Floats
     new: Floats
-    usage: Floats
 
 
 class Subspace:
-    """A basis V that is orthonormal under the `mean` matrix, and the members' matrices on it.
+    """A basis V that is orthonormal under the `mean` matrix, and the members' matrices on it."""
 
-    Args:
-        project: Gives Vᵀ(Kᵢ + τI)V for each of the `count` members.
-    """
-
-    def __init__(self, mean: Symmetric, project: Callable[[Floats], Floats], count: int) -> None:
-        self._mean, self._project, points = mean, project, mean.layout.size
+    def __init__(self, mean: Symmetric, members: Members, count: int) -> None:
+        self._mean, self._members, points = mean, members, mean.layout.size
         self._basis, self._matrices = np.zeros((points, 0)), np.zeros((count, 0, 0))
         # The mean matrix times the basis.
         self._images = self._basis
@@ -55,34 +68,35 @@ class Subspace:
             self._usage = 0.99 * self._usage + vectors @ vectors.T
 
     def explore(self, weights: Floats, matrix: Symmetric, factor: Factor) -> float:
-        """Look for directions in which the `matrix` A of `weights` differs most from LLᵀ.
+        """Look for directions in which the `matrix` A of `weights` falls furthest short of LLᵀ.
 
         Gives an estimate, from above, of the lowest eigenvalue of L⁻¹AL⁻ᵀ.
         """
         self._rounds += 1
-        size = self._size()
-        width, steps = int(np.interp(size, [40, 48, _USUAL, 128], [5, 8, 8, 16])), 5
-        if self._basis.size:
-            ranked = _by_leverage(self._matrices, weights)
+        size, (points, old) = self._size(), self._basis.shape
+        width, steps = _WIDTH, min(_STEPS, (points - old) // _WIDTH)
+        if old:
+            with serial_blas():
+                ranked = _by_leverage(self._matrices, weights)
             # The residuals of the directions that matter most lead to their corrections. The rest
             # of the block is random, so that no direction is out of reach.
-            leading = ranked[:, : max(_CORRECTED, width // 2)]
-            residuals = factor.solve(matrix @ (self._basis @ leading))
+            residuals = factor.solve(matrix @ (self._basis @ ranked[:, :_CORRECTED]))
         else:
             # The first search has no lead to follow, and goes deep to meet all frequencies.
             ranked, residuals, width, steps = self._usage, self._basis, width // 2, 2 * steps
-        fresh = self._rng.normal(size=(len(residuals), width - residuals.shape[1]))
-        values, directions = _lanczos(matrix, factor, np.hstack([residuals, fresh]), steps)
-        new = directions[:, np.argsort(-np.abs(values - 1))[: 3 * size // 5]]
+        block = np.hstack([residuals, self._rng.normal(size=(points, width - residuals.shape[1]))])
+        known = np.tensordot(weights, self._matrices, 1)
+        values, directions = _lanczos(matrix, factor, self._basis, known, block, steps)
+        if old:
+            new = directions[:, : min(self._members.batch, size // 2)]
+        else:
+            new = directions[:, np.argsort(-np.abs(values - 1))[: min(size, _FIRST)]]
+        room = size - new.shape[1]
         if self._usage.any():
-            room = size - new.shape[1]
             masses, used = np.linalg.eigh(self._usage)
             used = used[:, masses > 1e-4][:, -(2 * room // 3) :]
             ranked = np.linalg.qr(np.hstack([used, ranked])).Q
-        kept = ranked[:, : size - new.shape[1]]
-        self._found = _Found(
-            self._basis @ kept, self._images @ kept, new, kept.T @ self._usage @ kept
-        )
+        self._found = _Found(ranked[:, :room], new)
         return float(values[0])
 
     def _size(self) -> int:
@@ -102,16 +116,20 @@ class Subspace:
         New directions are taken in only here, since the last round's are never needed.
         """
         if self._found is not None:
-            kept, kept_images, new, usage = self._found
-            new, images = _orthonormal(new, kept, kept_images, self._mean)
-            basis, images = np.hstack([kept, new]), np.hstack([kept_images, images])
-            matrices = self._project(basis)
+            kept, new = self._found
+            basis, images, old = self._basis @ kept, self._images @ kept, kept.shape[1]
+            new, new_images = _orthonormal(new, basis, images, self._mean)
+            basis, images = np.hstack([basis, new]), np.hstack([images, new_images])
+            matrices = np.empty((len(self._matrices), basis.shape[1], basis.shape[1]))
+            matrices[:, :old, :old] = kept.T @ self._matrices @ kept
+            matrices[:, :, old:] = self._members.project(basis, new)
+            matrices[:, old:, :old] = matrices[:, :old, old:].mT
             # The basis is orthonormal but for rounding, which this removes.
             if (correction := whiten(matrices, 0)) is None:
                 return None
             self._basis, self._matrices, self._found = basis @ correction, matrices, None
             self._images = images @ correction
-            self._usage = np.pad(usage, (0, basis.shape[1] - len(usage)))
+            self._usage = np.pad(kept.T @ self._usage @ kept, (0, new.shape[1]))
         return self._matrices
 
 
@@ -131,21 +149,32 @@ def _by_leverage(matrices: Floats, weights: Floats) -> Floats:
     return np.linalg.qr(frame @ np.linalg.eigh(axes.T @ axes)[1][:, ::-1]).Q
 
 
-def _lanczos(matrix: Symmetric, factor: Factor, block: Floats, steps: int) -> tuple[Floats, Floats]:
-    """The Ritz values of L⁻¹AL⁻ᵀ from a starting `block`, rising, and L⁻ᵀ times their vectors."""
-    size, width = block.shape
-    basis, directions, images = np.empty((3, steps * width, size))
-    for start in range(0, steps * width, width):
-        earlier, new = basis[:start], slice(start, start + width)
+def _lanczos(
+    matrix: Symmetric, factor: Factor, basis: Floats, known: Floats, block: Floats, steps: int
+) -> tuple[Floats, Floats]:
+    """The Ritz values of L⁻¹AL⁻ᵀ, rising, and what their vectors add to a `basis` V.
+
+    The search covers V, on which A is `known`, and goes on beyond it from a starting `block`.
+    """
+    (points, old), width = basis.shape, block.shape[1]
+    size = old + steps * width
+    frame, directions = np.empty((2, size, points))
+    projected = np.zeros((size, size))
+    if old:
+        orthonormal, triangle = np.linalg.qr(factor.times_transposed(basis))
+        inverse = np.linalg.inv(triangle)
+        frame[:old], projected[:old, :old] = orthonormal.T, inverse.T @ known @ inverse
+    for start in range(old, size, width):
+        earlier, new = frame[:start], slice(start, start + width)
         # If the search runs out of new directions, the first pass leaves only rounding errors.
         for _ in range(2):
-            block = lapack.dorgqr(*lapack.dgeqrf(block - earlier.T @ (earlier @ block))[:2])[0]
+            block = np.linalg.qr(block - earlier.T @ (earlier @ block)).Q
         direction = factor.solve_transposed(block)
-        basis[new], directions[new] = block.T, direction.T
+        frame[new], directions[new] = block.T, direction.T
         block = factor.solve(matrix @ direction)
-        images[new] = block.T
-    values, coordinates = np.linalg.eigh(basis @ images.T)
-    return values, directions.T @ coordinates
+        projected[: new.stop, new] = frame[: new.stop] @ block
+    values, coordinates = np.linalg.eigh(projected, "U")
+    return values, directions[old:].T @ coordinates[old:]
 
 
 def _orthonormal(

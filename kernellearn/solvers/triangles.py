@@ -12,18 +12,18 @@ import numpy as np
 
 from kernellearn.samples import Floats
 
-_RUN = 128
-
 
 class Panel(NamedTuple):
     """Some `columns` of a block, with the `rows` from their diagonal to the block's end.
 
     Attributes:
+        block: All the rows of the block.
         cells: Where the panel's entries lie, row by row, in the matrix's one flat array.
     """
 
     rows: slice
     columns: slice
+    block: slice
     cells: slice
 
     @property
@@ -53,7 +53,8 @@ class PanelLayout:
             for start in range(self.size, end, width):
                 stop = min(start + width, end)
                 cells = slice(self.cells, self.cells + (end - start) * (stop - start))
-                self.panels.append(Panel(slice(start, end), slice(start, stop), cells))
+                block = slice(self.size, end)
+                self.panels.append(Panel(slice(start, end), slice(start, stop), block, cells))
                 self.cells = cells.stop
             self.size = end
 
@@ -76,9 +77,19 @@ class Symmetric:
         product = np.zeros(vectors.shape)
         for panel in self.layout.panels:
             entries = panel.of(self.cells)
-            product[panel.rows] += _times(entries, vectors[panel.columns])
+            product[panel.rows] += entries @ vectors[panel.columns]
             product[panel.columns] += (vectors[panel.below].T @ entries[panel.width :]).T
         return product
+
+    def rows(self, wanted: slice) -> Floats:
+        """Whole rows, which must be among one panel's columns, without the other blocks' zeros."""
+        parts = []
+        for panel in self.layout.panels:
+            if panel.rows.start <= wanted.start < panel.rows.stop:
+                within = slice(wanted.start - panel.rows.start, wanted.stop - panel.rows.start)
+                entries = panel.of(self.cells)
+                parts.append(entries[within] if within.start >= panel.width else entries.T[within])
+        return np.ascontiguousarray(np.hstack(parts))
 
     def shift(self, amount: float) -> "Symmetric":
         """Add `amount` to the diagonal, in place."""
@@ -124,12 +135,19 @@ class Factor:
     def __init__(self, layout: PanelLayout, cells: Floats) -> None:
         self._layout, self._cells = layout, cells
 
+    def times_transposed(self, vectors: Floats) -> Floats:
+        """Lᵀ @ `vectors`."""
+        result = np.empty(vectors.shape)
+        for panel in self._layout.panels:
+            result[panel.columns] = panel.of(self._cells).T @ vectors[panel.rows]
+        return result
+
     def solve(self, vectors: Floats) -> Floats:
         """L⁻¹ @ `vectors`."""
         result = np.array(vectors, order="C")
         for panel, inverse, below in self._parts:
             result[panel.columns] = inverse @ result[panel.columns]
-            result[panel.below] -= _times(below, result[panel.columns])
+            result[panel.below] -= below @ result[panel.columns]
         return result
 
     def solve_transposed(self, vectors: Floats) -> Floats:
@@ -147,17 +165,8 @@ class Factor:
         parts = []
         for panel in self._layout.panels:
             corner, below = np.split(panel.of(self._cells), [panel.width])
-            parts.append((panel, lapack.dtrtri(corner.T, overwrite_c=True)[0].T, below))
+            parts.append((panel, lapack.dtrtri(corner.T)[0].T, below))
         return parts
-
-
-def _times(tall: Floats, vectors: Floats) -> Floats:
-    """`tall @ vectors`. For a few vectors, it is twice as quick in runs that BLAS does not copy."""
-    whole, count = len(tall) // _RUN * _RUN, vectors.shape[1]
-    if whole < 4 * _RUN or count > 16:
-        return tall @ vectors
-    runs = tall[:whole].reshape(-1, _RUN, tall.shape[1]) @ vectors
-    return np.vstack([runs.reshape(whole, count), tall[whole:] @ vectors])
 
 
 def is_definite(matrix: Floats, shift: float) -> bool:
