@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from kernellearn.kernels.geometry import Geometry
 from kernellearn.pairs import backend
 from kernellearn.runtime.memory import available_bytes
 from kernellearn.runtime.runner import Runner
-from kernellearn.samples import Floats, Sample
+from kernellearn.samples import Floats, Indices, Sample
 from kernellearn.solvers.triangles import Panel, PanelLayout, Symmetric
 
 TRIANGLES = 5
@@ -35,6 +36,26 @@ def can_hold(points: Sample, cells: int) -> bool:
     return len(points) < _MANY_POINTS and (is_trifling(size) or size <= available_bytes() / 2)
 
 
+class _Plan(NamedTuple):
+    """The members that go into each geometry's table, the others, and whether to hold those."""
+
+    tables: dict[Geometry, list[int]]
+    others: list[int]
+    holds: bool
+
+    @classmethod
+    def of(cls, kernels: Sequence[Kernel], points: Sample, cells: int) -> "_Plan":
+        groups = defaultdict(list)
+        for at, kernel in enumerate(kernels):
+            forms = [term.radial_form() for _, term in kernel.terms()]
+            kinds = {form.geometry if form and form.gaussian_mixture else None for form in forms}
+            if len(kinds) == 1 and (geometry := kinds.pop()):
+                groups[geometry].append(at)
+        tables = {key: each for key, each in groups.items() if backend.tabulates(cells, len(each))}
+        others = sorted(set(range(len(kernels))).difference(*tables.values()))
+        return cls(tables, others, can_hold(points, len(others) * cells))
+
+
 class GramMembers:
     """The matrices Kᵢ + τI.
 
@@ -53,40 +74,41 @@ class GramMembers:
         layout: PanelLayout,
         ridge: float,
         runner: Runner,
+        plan: _Plan | None = None,
     ) -> None:
-        self.layout, self._ridge, self._count = layout, ridge, len(kernels)
+        self._kernels, self.layout, self._ridge, self._runner = kernels, layout, ridge, runner
+        self._plan = tables, others, holds = plan or _Plan.of(kernels, points, layout.cells)
         self._total = Symmetric(layout)
+        # Without tables, further directions add little to the cost of a pass.
+        self.batch = 32 if others else 16
         # Each thread holds tiles of its own, so their number is tied to the matrices' size.
         workers = min(runner.workers, 1 + len(points) // 1000)
         # There are dozens of passes, so only one that turns out to be long gets a bar.
-        runner = Runner(
-            workers, False if runner.progress is False or len(points) < _MANY_POINTS else None
+        silent = runner.progress is False or len(points) < _MANY_POINTS
+        self._pairs = Pairs(
+            points, layout, Runner(workers, False if silent else None), bool(tables)
         )
-        tables = {
-            geometry: members
-            for geometry, members in _mixtures(kernels).items()
-            if backend.tabulates(layout.cells, len(members))
-        }
-        others = sorted(set(range(len(kernels))).difference(*tables.values()))
-        holds = can_hold(points, len(others) * layout.cells)
-        self._pairs = pairs = Pairs(points, layout, runner, compiled=bool(tables))
         uses = Counter({geometry: len(members) for geometry, members in tables.items()})
         if not holds:
             uses.update(form.geometry for at in others if (form := kernels[at].radial_form()))
         for geometry, _ in uses.most_common(1):
-            pairs.hold(geometry)
+            self._pairs.hold(geometry)
 
-        rest = [kernels[at] for at in others]
-        self._exact: _Parts = (
-            [(others, (Held if holds else Evaluated)(rest, pairs))] if rest else []
-        )
+        self._exact: _Parts = []
+        if rest := [kernels[at] for at in others]:
+            self._exact.append((others, (Held if holds else Evaluated)(rest, self._pairs)))
         self._quick = self._exact.copy()
         for geometry, members in tables.items():
             alike = [kernels[at] for at in members]
-            self._exact.append((members, Evaluated(alike, pairs)))
-            self._quick.append((members, Tabulated(alike, pairs, geometry)))
-        # Without tables, further directions add little to the cost of a pass.
-        self.batch = 32 if others else 16
+            self._exact.append((members, Evaluated(alike, self._pairs)))
+            self._quick.append((members, Tabulated(alike, self._pairs, geometry)))
+
+    def on(self, rows: Indices) -> "GramMembers":
+        """The same members on some of the points, given in rising order."""
+        starts = [panel.block.start for panel in self.layout.panels]
+        sizes = np.unique(np.searchsorted(starts, rows, "right"), return_counts=True)[1]
+        points, layout = self._pairs.points[rows], PanelLayout(sizes.tolist())
+        return GramMembers(self._kernels, points, layout, self._ridge, self._runner, self._plan)
 
     def combine(self, weights: Floats) -> Symmetric:
         """Σ weightsᵢ Kᵢ + τI, and a little more on the diagonal for the rounding errors.
@@ -107,7 +129,7 @@ class GramMembers:
         def shares(parts: _Parts, panel: Panel) -> list[Floats]:
             return [part.project(basis, new, panel) for _, part in parts]
 
-        total = np.tile(self._ridge * (basis.T @ new), (self._count, 1, 1))
+        total = np.tile(self._ridge * (basis.T @ new), (len(self._kernels), 1, 1))
         for found in self._pairs.each_panel(shares, self._quick):
             for (members, _), share in zip(self._quick, found, strict=True):
                 total[members] += share
@@ -122,14 +144,3 @@ class GramMembers:
 
         list(self._pairs.each_panel(fill, self._total.cells))
         return self._total
-
-
-def _mixtures(kernels: Sequence[Kernel]) -> dict[Geometry, list[int]]:
-    """The kernels whose terms are all mixtures of Gaussians in one geometry, by that geometry."""
-    groups = defaultdict(list)
-    for at, kernel in enumerate(kernels):
-        forms = [term.radial_form() for _, term in kernel.terms()]
-        geometries = {form.geometry if form and form.gaussian_mixture else None for form in forms}
-        if len(geometries) == 1 and (geometry := geometries.pop()):
-            groups[geometry].append(at)
-    return groups

@@ -1,4 +1,4 @@
-"""Many radial kernels of one geometry, at a cost for each pair that does not grow with their number.
+"""Many radial kernels of one geometry, at a cost for each pair that is the same for any number.
 
 In each eighth of an octave of separations, every profile is replaced by a polynomial. A weighted
 sum of the kernels is then one polynomial too. Their products with some vectors all follow from the

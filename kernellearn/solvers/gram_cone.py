@@ -9,6 +9,9 @@ holds them is as good as the whole. Each round does three things:
    few Lanczos steps find those directions, and they join the subspace.
 3. Once the lowest eigenvalue allows a long step, the anchor moves towards the proposal. Its new
    Cholesky factor proves that it is feasible, and serves the next rounds.
+
+The first proposals are wild, and a part of the points is enough to refute them. So the first rounds
+are spent on a subsample, whose constraint is a relaxation too.
 """
 
 import math
@@ -19,7 +22,7 @@ from numpy.typing import NDArray
 
 from kernellearn.errors import SolverError
 from kernellearn.runtime.threads import serial_blas
-from kernellearn.samples import Floats
+from kernellearn.samples import Floats, Indices
 from kernellearn.solvers import conic
 from kernellearn.solvers.cones import Cone, Proposal, Separation
 from kernellearn.solvers.dense_cone import DenseCone
@@ -34,6 +37,10 @@ _STRIDE = 0.03
 # A factorisation is dear, so the anchor waits for a step that leaves no more than the stride. For
 # each round that it has waited, it puts up with so many times more.
 _IMPATIENCE = 4
+# From this many points on, the first rounds take one point in so many.
+_MANY_POINTS, _THINNING = 800, 4
+# The subsample has served when it finds no violation above this, or after so many rounds.
+_SLIGHT, _SUBSAMPLE_ROUNDS = 0.03, 10
 
 
 class _Anchor(NamedTuple):
@@ -49,6 +56,14 @@ class _Anchor(NamedTuple):
     factor: Factor
 
 
+class _Subsample(NamedTuple):
+    """Some `rows` of the points, the `members` on them, and the `factor` of their mean."""
+
+    rows: Indices
+    members: Members
+    factor: Factor
+
+
 class GramCone(Cone):
     """The weights λ at which Σ λᵢKᵢ + τI ⪰ 0, for matrices that are too large to hold."""
 
@@ -59,10 +74,18 @@ class GramCone(Cone):
     ) -> None:
         self._members, self.feasible_members, self.tolerance = members, feasible_members, tolerance
         self._count = len(feasible_members)
+        equal = np.full(self._count, 1 / self._count)
         # These are all the large arrays. They are reused, since freed ones would litter the heap.
-        self._mean, self._anchor_matrix, self._work = (Symmetric(members.layout) for _ in range(3))
-        self._mean.cells[:] = members.combine(np.full(self._count, 1 / self._count)).cells
+        self._mean = members.combine(equal).copy()
+        self._anchor_matrix, self._work = Symmetric(members.layout), Symmetric(members.layout)
         self._subspace = Subspace(self._mean, members, self._count)
+        self._subsample: _Subsample | None = None
+        if members.layout.size >= _MANY_POINTS:
+            rows = np.arange(0, members.layout.size, _THINNING)
+            few = members.on(rows)
+            mean = few.combine(equal).copy()
+            self._subspace = Subspace(mean, few, self._count)
+            self._subsample = _Subsample(rows, few, _factor_of_mean(mean.copy()))
         self._anchor: _Anchor | None = None
         self._restricted: DenseCone | None = None
         # The latest weights that were proposed, checked on the whole sample, and explored.
@@ -114,6 +137,8 @@ class GramCone(Cone):
             seen = restricted.separate(weights, harmless)
             if seen.margin < -0.75 * harmless:
                 return seen._replace(margin=-math.inf)
+        if self._subsample and self._is_refuted(weights, self._subsample):
+            return seen._replace(margin=-math.inf)
         matrix, self._checked = self._members.combine(weights), weights
         if self._is_trusted:
             # A subspace that served earlier searches is often right, so the proof is tried at once.
@@ -125,11 +150,29 @@ class GramCone(Cone):
             return seen._replace(margin=-math.inf)
         return Separation(proposals / proposals.sum(), -left / (1 - left), seen.cuts)
 
-    def _approach(self, weights: Floats, matrix: Symmetric, harmless: float) -> _Anchor:
-        """Find the directions in which `matrix` falls short, and move the anchor towards it."""
+    def _is_refuted(self, weights: Floats, subsample: _Subsample) -> bool:
+        """Explore `weights` on the subsample. If that is not worth a round, move to all points."""
+        rows, members, factor = subsample
         self._anchor = self._anchor or self._first_anchor()
-        violation = -self._subspace.explore(weights, matrix, self._anchor.factor)
+        if (
+            self._explore(weights, members.combine(weights), factor) > _SLIGHT
+            and self._subspace.rounds < _SUBSAMPLE_ROUNDS
+        ):
+            return True
+        self._subspace = self._subspace.extended(rows, self._mean, self._members)
+        self._subsample = None
+        return False
+
+    def _explore(self, weights: Floats, matrix: Symmetric, factor: Factor) -> float:
+        """Find the directions in which `matrix` falls short, and estimate by how much."""
+        violation = -self._subspace.explore(weights, matrix, factor)
         self._explored, self._restricted, self._proposed = weights, None, np.nan * weights
+        return violation
+
+    def _approach(self, weights: Floats, matrix: Symmetric, harmless: float) -> _Anchor:
+        """Explore `weights`, and move the anchor towards them if that is worth its cost."""
+        self._anchor = self._anchor or self._first_anchor()
+        violation = self._explore(weights, matrix, self._anchor.factor)
         if violation > 1 / _SHORTEST_STEP:
             return self._anchor
         # matrix + shift · old is definite just when the shift exceeds the true violation, which
@@ -151,10 +194,7 @@ class GramCone(Cone):
 
     def _first_anchor(self) -> _Anchor:
         self._work.cells[:] = self._mean.cells
-        factor = self._work.factor()
-        if factor is None:
-            raise spoilt_by_rounding(np.ones(1))
-        return _Anchor(np.zeros(self._count), 1.0, self._mean, factor)
+        return _Anchor(np.zeros(self._count), 1.0, self._mean, _factor_of_mean(self._work))
 
     def _restriction(self) -> DenseCone | None:
         """The constraint on the subspace, once there is one."""
@@ -167,6 +207,12 @@ class GramCone(Cone):
                 [matrices], self.feasible_members, self.tolerance, self._explored
             )
         return self._restricted
+
+
+def _factor_of_mean(mean: Symmetric) -> Factor:
+    if (factor := mean.factor()) is None:
+        raise spoilt_by_rounding(np.ones(1))
+    return factor
 
 
 def spoilt_by_rounding(weights: Floats) -> SolverError:

@@ -6,18 +6,18 @@ import numpy as np
 from scipy import linalg
 
 from kernellearn.runtime.threads import serial_blas
-from kernellearn.samples import Floats
+from kernellearn.samples import Floats, Indices
 from kernellearn.solvers import conic
 from kernellearn.solvers.dense_cone import whiten
 from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
 
 # A larger subspace saves rounds, whose cost grows with the points, but makes each of them dearer.
-_SMALLEST, _USUAL, _LARGEST = 32, 80, 144
+_SMALLEST, _USUAL, _LARGEST = 32, 56, 144
 # After more rounds than a search usually takes, the subspace grows by so much in each.
-_USUAL_ROUNDS, _GROWTH = 10, 4
+_USUAL_ROUNDS, _GROWTH = 12, 4
 # Each round takes so many Lanczos steps, from a block of this width. So many of its columns correct
 # the directions that matter most.
-_STEPS, _WIDTH, _CORRECTED = 5, 8, 6
+_STEPS, _WIDTH, _CORRECTED = 5, 8, 7
 # The first round finds so many directions.
 _FIRST = 32
 
@@ -31,6 +31,9 @@ class Members(Protocol):
 
     layout: PanelLayout
     batch: int
+
+    def on(self, rows: Indices) -> "Members":
+        """The same members on some of the points, given in rising order."""
 
     def combine(self, weights: Floats) -> Symmetric:
         """Σ weightsᵢ (Kᵢ + τI), for weights that sum to 1. The next call overwrites it."""
@@ -57,11 +60,23 @@ class Subspace:
         self._found: _Found | None = None
         # Σ vvᵀ over the directions that were binding where earlier searches ended, in the basis.
         self._usage = np.zeros((0, 0))
-        self._rng, self._rounds, self._earlier_rounds = np.random.default_rng(0), 0, 0
+        self._rng, self.rounds, self._earlier_rounds = np.random.default_rng(0), 0, 0
+
+    def extended(self, rows: Indices, mean: Symmetric, members: Members) -> "Subspace":
+        """These directions, padded with zeros, among more points, of which ours are the `rows`."""
+        wider = Subspace(mean, members, len(self._matrices))
+        wider._basis = np.zeros((mean.layout.size, self._basis.shape[1]))
+        wider._basis[rows] = self._basis
+        wider._images, wider._matrices, wider._usage = (
+            mean @ wider._basis,
+            self._matrices,
+            self._usage,
+        )
+        return wider
 
     def restart(self, last: Floats | None) -> None:
         """Begin a new search. It may end near the `last` weights, so their directions are kept."""
-        self._rounds, self._earlier_rounds = 0, self._earlier_rounds + self._rounds
+        self.rounds, self._earlier_rounds = 0, self._earlier_rounds + self.rounds
         if last is not None:
             matrix = np.tensordot(last, self._matrices, 1)
             vectors = linalg.eigh(matrix, subset_by_index=[0, 2], check_finite=False)[1]
@@ -72,7 +87,7 @@ class Subspace:
 
         Gives an estimate, from above, of the lowest eigenvalue of L⁻¹AL⁻ᵀ.
         """
-        self._rounds += 1
+        self.rounds += 1
         size, (points, old) = self._size(), self._basis.shape
         width, steps = _WIDTH, min(_STEPS, (points - old) // _WIDTH)
         if old:
@@ -104,10 +119,10 @@ class Subspace:
         points, count = len(self._basis), len(self._matrices)
         size = min(max(points // 12, 6 * count, _SMALLEST), _USUAL)
         # Where the factorisation is most of a round, more directions cost next to nothing.
-        size = max(size, min(points // 32, 4 * points // (10 * count), 128))
+        size = max(size, min(points // 32, 4 * points // (10 * count), 96))
         # Many searches have more directions to remember, which pays only where rounds are dear.
         size = max(size, min(size + _GROWTH * (self._earlier_rounds - _USUAL_ROUNDS), points // 10))
-        size += _GROWTH * max(self._rounds - _USUAL_ROUNDS, 0)
+        size += _GROWTH * max(self.rounds - _USUAL_ROUNDS, 0)
         return min(size, _LARGEST, 3 * points // 4)
 
     def matrices(self) -> Floats | None:

@@ -73,6 +73,12 @@ class Symmetric:
             panel.of(result.cells)[:] = matrix[panel.rows, panel.columns]
         return result
 
+    def copy(self) -> "Symmetric":
+        """This matrix, in memory of its own."""
+        result = Symmetric(self.layout)
+        result.cells[:] = self.cells
+        return result
+
     def __matmul__(self, vectors: Floats) -> Floats:
         product = np.zeros(vectors.shape)
         for panel in self.layout.panels:
@@ -89,7 +95,7 @@ class Symmetric:
                 within = slice(wanted.start - panel.rows.start, wanted.stop - panel.rows.start)
                 entries = panel.of(self.cells)
                 parts.append(entries[within] if within.start >= panel.width else entries.T[within])
-        return np.ascontiguousarray(np.hstack(parts))
+        return np.concatenate(parts, 1, np.empty((len(parts[0]), sum(p.shape[1] for p in parts))))
 
     def shift(self, amount: float) -> "Symmetric":
         """Add `amount` to the diagonal, in place."""

@@ -12,10 +12,12 @@ import kernellearn as kl
 from kernellearn.families import gram_members
 from kernellearn.families.base import Settings
 from kernellearn.families.gram_members import GramMembers
+from kernellearn.pairs import backend
 from kernellearn.pairs.functional import quadratic_form
 from kernellearn.pairs.resampled import resampled_chaos
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
+from kernellearn.solvers import gram_cone
 from kernellearn.solvers.triangles import PanelLayout
 from tests.families.test_affine import KERNELS, assert_certified, samples
 
@@ -24,7 +26,6 @@ from tests.families.test_affine import KERNELS, assert_certified, samples
 def unheld(monkeypatch):
     """Treat small problems as large ones, whose Gram matrices are never kept."""
     monkeypatch.setattr(gram_members, "_MANY_POINTS", 0)
-    monkeypatch.setattr(gram_members, "_CELLS_PER_MEMBER", 0)
 
 
 def cutting_planes(kernels, x, y, bounds=(-500, 500)):
@@ -43,24 +44,37 @@ def cutting_planes(kernels, x, y, bounds=(-500, 500)):
         cuts.append(grams @ vectors[:, 0] @ vectors[:, 0])
 
 
-@pytest.mark.parametrize("held", [True, False])
-def test_sums_and_projections_are_the_dense_ones(held, request, monkeypatch):
-    monkeypatch.setattr(gram_members, "_LOT", 2)
-    if not held:
-        request.getfixturevalue("unheld")
+@pytest.fixture
+def tabulated(monkeypatch):
+    """Treat small problems as large ones, which use tables and start on a subsample."""
+    monkeypatch.setattr(backend, "tabulates", lambda pairs, kernels: True)
+    monkeypatch.setattr(gram_cone, "_MANY_POINTS", 0)
+    monkeypatch.setattr(gram_cone, "_THINNING", 2)
+
+
+@pytest.mark.parametrize("ways", [[], ["unheld"], ["tabulated"], ["unheld", "tabulated"]], ids=str)
+def test_sums_and_projections_are_the_dense_ones(ways, request):
+    for way in ways:
+        request.getfixturevalue(way)
     rng = np.random.default_rng(0)
     points = as_sample(rng.normal(size=(700, 2)).round(1))
-    kernels = [kl.Gaussian(), kl.Linear(), kl.Laplacian(2).on(0), kl.Gaussian(0), kl.Gaussian(3)]
+    mixed = 2 * kl.Gaussian(3) + kl.Matern(1)
+    kernels = [kl.Gaussian(), kl.Linear(), kl.Laplacian(2).on(0), kl.Gaussian(0), mixed]
     members = GramMembers(kernels, points, PanelLayout([650, 50]), 0.5, Runner())
     inside = linalg.block_diag(np.ones((650, 650)), np.ones((50, 50)))
     grams = np.array([kernel(points) * inside + 0.5 * np.eye(700) for kernel in kernels])
-    basis = rng.normal(size=(700, 4))
+    basis = rng.normal(size=(700, 20))
     for weights in ([2.0, 1, -3, 0.5, 0.5], [0.0, 0, 0, 0, 1]):
         expected = np.tensordot(weights, grams, 1) @ basis
         np.testing.assert_allclose(members.combine(np.array(weights)) @ basis, expected, atol=1e-4)
         exact = members.sum(np.array(weights)).shift(0.5) @ basis
         np.testing.assert_allclose(exact, expected, atol=1e-10)
-    np.testing.assert_allclose(members.project(basis), basis.T @ grams @ basis, atol=1e-8)
+    new, rows = basis[:, 2:], np.arange(0, 700, 7)
+    np.testing.assert_allclose(members.project(basis, new), basis.T @ grams @ new, atol=1e-8)
+    expected = basis[rows].T @ grams[:, rows][:, :, rows] @ new[rows]
+    np.testing.assert_allclose(
+        members.on(rows).project(basis[rows], new[rows]), expected, atol=1e-8
+    )
 
 
 AWKWARD = {
@@ -72,15 +86,16 @@ AWKWARD = {
 }
 
 
-@pytest.mark.usefixtures("unheld")
 @pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)
-def test_the_maximum_is_that_of_cutting_planes(change):
+def test_the_maximum_is_that_of_cutting_planes(change, request):
     x, y = map(change, samples(50, dim=3))
-    best = kl.generalized_mmd(x, y, kl.AffineHull(KERNELS))
-    assert_certified(best, KERNELS, x, y)
     expected = cutting_planes(KERNELS, x, y)
-    assert best.mmd2 == pytest.approx(expected, rel=1.2e-6)
-    assert best.upper_bound >= expected * (1 - 2e-7)
+    for way in ("unheld", "tabulated"):
+        request.getfixturevalue(way)
+        best = kl.generalized_mmd(x, y, kl.AffineHull(KERNELS))
+        assert_certified(best, KERNELS, x, y)
+        assert best.mmd2 == pytest.approx(expected, rel=1.2e-6)
+        assert best.upper_bound >= expected * (1 - 2e-7)
 
 
 @pytest.mark.usefixtures("unheld")

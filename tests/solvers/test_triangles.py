@@ -26,7 +26,11 @@ def test_products_mixtures_and_solves_are_the_dense_ones(sizes):
     matrix.mix(matrix, in_panels(second, sizes), 0.25).shift(0.5)
     whole = 0.75 * first + 0.25 * second + 0.5 * np.eye(sum(sizes))
     np.testing.assert_allclose(matrix @ vectors, whole @ vectors, atol=1e-10)
+    for panel in matrix.layout.panels:
+        rows = slice(panel.columns.start + panel.width // 2, panel.columns.stop)
+        np.testing.assert_allclose(matrix.rows(rows), whole[rows, panel.block], atol=1e-10)
     factor, lower = matrix.factor(), np.linalg.cholesky(whole)
+    np.testing.assert_allclose(factor.times_transposed(vectors), lower.T @ vectors, atol=1e-10)
     np.testing.assert_allclose(lower @ factor.solve(vectors), vectors, atol=1e-10)
     np.testing.assert_allclose(lower.T @ factor.solve_transposed(vectors), vectors, atol=1e-10)
 
