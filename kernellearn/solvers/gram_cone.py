@@ -33,12 +33,14 @@ from kernellearn.solvers.triangles import Factor, Symmetric
 # An anchor that can go less than this share of the way stays where it is. It would only come
 # nearer to the boundary, and no nearer to the optimum.
 _SHORTEST_STEP = 1 / 30
-_STRIDE = 0.03
-# A factorisation is dear, so the anchor waits for a step that leaves no more than the stride. For
-# each round that it has waited, it puts up with so many times more.
+_STRIDE = 0.05
+# From about this many points on, a factorisation costs more than the rest of a round.
+_DEAR = 2500
+# The anchor then waits for a step that leaves no more than the stride. For each round that it
+# has waited, it puts up with so many times more.
 _IMPATIENCE = 4
 # From this many points on, the first rounds take one point in so many.
-_MANY_POINTS, _THINNING = 800, 4
+_MANY_POINTS, _THINNING = 1500, 4
 # The subsample has served when it finds no violation above this, or after so many rounds.
 _SLIGHT, _SUBSAMPLE_ROUNDS = 0.03, 10
 
@@ -176,10 +178,11 @@ class GramCone(Cone):
         if violation > 1 / _SHORTEST_STEP:
             return self._anchor
         # matrix + shift · old is definite just when the shift exceeds the true violation, which
-        # Lanczos underestimates.
-        shift = max(1.5 * violation + 0.015, 0)
+        # Lanczos underestimates. The dearer a failure, the larger the allowance for that.
+        cost = min(self._work.layout.size / _DEAR, 1) ** 2
+        shift = max(1.5 * violation + max(0.015 * cost, 0.002), 0)
         is_enough = shift * self._anchor.left <= harmless
-        if not is_enough and shift > 1.5 * _STRIDE * _IMPATIENCE**self._waited:
+        if not is_enough and shift * cost > _STRIDE * _IMPATIENCE**self._waited:
             self._waited += 1
             return self._anchor
         # The new factor overwrites the old one.

@@ -12,14 +12,15 @@ from kernellearn.solvers.dense_cone import whiten
 from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
 
 # A larger subspace saves rounds, whose cost grows with the points, but makes each of them dearer.
-_SMALLEST, _USUAL, _LARGEST = 32, 56, 144
+_SMALLEST, _LARGEST = 32, 144
+# So many old directions are usually kept beside a batch of new ones.
+_KEPT = 44
 # After more rounds than a search usually takes, the subspace grows by so much in each.
 _USUAL_ROUNDS, _GROWTH = 12, 4
-# Each round takes so many Lanczos steps, from a block of this width. So many of its columns correct
-# the directions that matter most.
-_STEPS, _WIDTH, _CORRECTED = 5, 8, 7
-# The first round finds so many directions.
-_FIRST = 32
+# Each round takes so many Lanczos steps, from a block of this width.
+_STEPS, _WIDTH = 5, 8
+# Weights are wild if they violate the constraint by so many times the anchor's matrix.
+_WILD = 10
 
 
 class Members(Protocol):
@@ -58,6 +59,7 @@ class Subspace:
         # The mean matrix times the basis.
         self._images = self._basis
         self._found: _Found | None = None
+        self._lowest = -np.inf
         # Σ vvᵀ over the directions that were binding where earlier searches ended, in the basis.
         self._usage = np.zeros((0, 0))
         self._rng, self.rounds, self._earlier_rounds = np.random.default_rng(0), 0, 0
@@ -72,6 +74,7 @@ class Subspace:
             self._matrices,
             self._usage,
         )
+        wider._lowest = self._lowest
         return wider
 
     def restart(self, last: Floats | None) -> None:
@@ -89,35 +92,36 @@ class Subspace:
         """
         self.rounds += 1
         size, (points, old) = self._size(), self._basis.shape
-        width, steps = _WIDTH, min(_STEPS, (points - old) // _WIDTH)
-        if old:
-            with serial_blas():
-                ranked = _by_leverage(self._matrices, weights)
-            # The residuals of the directions that matter most lead to their corrections. The rest
-            # of the block is random, so that no direction is out of reach.
-            residuals = factor.solve(matrix @ (self._basis @ ranked[:, :_CORRECTED]))
+        with serial_blas():
+            ranked = _by_leverage(self._matrices, weights) if old else np.zeros((0, 0))
+        if self._lowest < -_WILD:
+            # Wild weights fail at many frequencies, and the worst directions alone would hardly
+            # tame them. So the search goes deep, from a random start, and takes from both ends.
+            block = self._rng.normal(size=(points, _WIDTH // 2))
+            nothing = self._basis[:, :0], np.zeros((0, 0))
+            values, directions = _lanczos(matrix, factor, *nothing, block, 2 * _STEPS)
+            new = directions[:, np.argsort(-np.abs(values - 1))[: min(_SMALLEST, 3 * size // 5)]]
         else:
-            # The first search has no lead to follow, and goes deep to meet all frequencies.
-            ranked, residuals, width, steps = self._usage, self._basis, width // 2, 2 * steps
-        block = np.hstack([residuals, self._rng.normal(size=(points, width - residuals.shape[1]))])
-        known = np.tensordot(weights, self._matrices, 1)
-        values, directions = _lanczos(matrix, factor, self._basis, known, block, steps)
-        if old:
+            # The residuals of the directions that matter most lead to their corrections. One
+            # column is random, so that no direction is out of reach.
+            residuals = factor.solve(matrix @ (self._basis @ ranked[:, : _WIDTH - 1]))
+            block = np.hstack([residuals, self._rng.normal(size=(points, 1))])
+            known = self._basis, np.tensordot(weights, self._matrices, 1)
+            steps = min(_STEPS, (points - old) // _WIDTH)
+            values, directions = _lanczos(matrix, factor, *known, block, steps)
             new = directions[:, : min(self._members.batch, size // 2)]
-        else:
-            new = directions[:, np.argsort(-np.abs(values - 1))[: min(size, _FIRST)]]
         room = size - new.shape[1]
         if self._usage.any():
             masses, used = np.linalg.eigh(self._usage)
             used = used[:, masses > 1e-4][:, -(2 * room // 3) :]
             ranked = np.linalg.qr(np.hstack([used, ranked])).Q
-        self._found = _Found(ranked[:, :room], new)
-        return float(values[0])
+        self._found, self._lowest = _Found(ranked[:, :room], new), float(values[0])
+        return self._lowest
 
     def _size(self) -> int:
         """How many directions to have in the next round."""
         points, count = len(self._basis), len(self._matrices)
-        size = min(max(points // 12, 6 * count, _SMALLEST), _USUAL)
+        size = min(max(points // 12, 6 * count, _SMALLEST), _KEPT + self._members.batch)
         # Where the factorisation is most of a round, more directions cost next to nothing.
         size = max(size, min(points // 32, 4 * points // (10 * count), 96))
         # Many searches have more directions to remember, which pays only where rounds are dear.
@@ -167,9 +171,9 @@ def _by_leverage(matrices: Floats, weights: Floats) -> Floats:
 def _lanczos(
     matrix: Symmetric, factor: Factor, basis: Floats, known: Floats, block: Floats, steps: int
 ) -> tuple[Floats, Floats]:
-    """The Ritz values of L⁻¹AL⁻ᵀ, rising, and what their vectors add to a `basis` V.
+    """The Ritz values of L⁻¹AL⁻ᵀ, rising, and L⁻ᵀ times their vectors.
 
-    The search covers V, on which A is `known`, and goes on beyond it from a starting `block`.
+    The search covers a `basis`, on which A is `known`, and goes on beyond it from a starting `block`.
     """
     (points, old), width = basis.shape, block.shape[1]
     size = old + steps * width
@@ -178,7 +182,8 @@ def _lanczos(
     if old:
         orthonormal, triangle = np.linalg.qr(factor.times_transposed(basis))
         inverse = np.linalg.inv(triangle)
-        frame[:old], projected[:old, :old] = orthonormal.T, inverse.T @ known @ inverse
+        frame[:old], directions[:old] = orthonormal.T, (basis @ inverse).T
+        projected[:old, :old] = inverse.T @ known @ inverse
     for start in range(old, size, width):
         earlier, new = frame[:start], slice(start, start + width)
         # If the search runs out of new directions, the first pass leaves only rounding errors.
@@ -189,7 +194,7 @@ def _lanczos(
         block = factor.solve(matrix @ direction)
         projected[: new.stop, new] = frame[: new.stop] @ block
     values, coordinates = np.linalg.eigh(projected, "U")
-    return values, directions[old:].T @ coordinates[old:]
+    return values, directions.T @ coordinates
 
 
 def _orthonormal(
