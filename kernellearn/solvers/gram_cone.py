@@ -33,12 +33,12 @@ from kernellearn.solvers.triangles import Factor, Symmetric
 # An anchor that can go less than this share of the way stays where it is. It would only come
 # nearer to the boundary, and no nearer to the optimum.
 _SHORTEST_STEP = 1 / 30
-_STRIDE = 0.05
+_STRIDE = 0.02
 # From about this many points on, a factorisation costs more than the rest of a round.
 _DEAR = 2500
 # The anchor then waits for a step that leaves no more than the stride. For each round that it
 # has waited, it puts up with so many times more.
-_IMPATIENCE = 4
+_IMPATIENCE = 2
 # From this many points on, the first rounds take one point in so many.
 _MANY_POINTS, _THINNING = 1500, 4
 # The subsample has served when it finds no violation above this, or after so many rounds.

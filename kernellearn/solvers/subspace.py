@@ -19,8 +19,9 @@ _KEPT = 44
 _USUAL_ROUNDS, _GROWTH = 12, 4
 # Each round takes so many Lanczos steps, from a block of this width.
 _STEPS, _WIDTH = 5, 8
-# Weights are wild if they violate the constraint by so many times the anchor's matrix.
-_WILD = 10
+# Weights are wild if they violate the constraint by so many times the anchor's matrix. The next
+# search is then narrower and deeper.
+_WILD, _WILD_STEPS, _WILD_WIDTH = 3, 8, 4
 
 
 class Members(Protocol):
@@ -95,12 +96,11 @@ class Subspace:
         with serial_blas():
             ranked = _by_leverage(self._matrices, weights) if old else np.zeros((0, 0))
         if self._lowest < -_WILD:
-            # Wild weights fail at many frequencies, and the worst directions alone would hardly
-            # tame them. So the search goes deep, from a random start, and takes from both ends.
-            block = self._rng.normal(size=(points, _WIDTH // 2))
-            nothing = self._basis[:, :0], np.zeros((0, 0))
-            values, directions = _lanczos(matrix, factor, *nothing, block, 2 * _STEPS)
-            new = directions[:, np.argsort(-np.abs(values - 1))[: min(_SMALLEST, 3 * size // 5)]]
+            # Wild weights fail at many frequencies, and the next ones would dodge the worst few
+            # directions at no loss. So all that a search from a random start meets is taken.
+            block, nothing = self._rng.normal(size=(points, _WILD_WIDTH)), np.zeros((0, 0))
+            steps = min(_WILD_STEPS, 2 * size // (3 * _WILD_WIDTH))
+            values, new = _lanczos(matrix, factor, self._basis[:, :0], nothing, block, steps)
         else:
             # The residuals of the directions that matter most lead to their corrections. One
             # column is random, so that no direction is out of reach.
