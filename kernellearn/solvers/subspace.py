@@ -17,8 +17,9 @@ _SMALLEST, _LARGEST = 32, 144
 _KEPT = 44
 # After more rounds than a search usually takes, the subspace grows by so much in each.
 _USUAL_ROUNDS, _GROWTH = 12, 4
-# Each round takes so many Lanczos steps, from a block of this width.
-_STEPS, _WIDTH = 5, 8
+# Each round takes so many Lanczos steps, from a block of this width. On many points it takes more,
+# since a poor estimate of the violation then wastes a dear factorisation.
+_STEPS, _WIDTH, _MORE_STEPS, _MANY_POINTS = 5, 8, 7, 4000
 # Weights are wild if they violate the constraint by so many times the anchor's matrix. The next
 # search is then narrower and deeper.
 _WILD, _WILD_STEPS, _WILD_WIDTH = 3, 8, 4
@@ -107,7 +108,7 @@ class Subspace:
             residuals = factor.solve(matrix @ (self._basis @ ranked[:, : _WIDTH - 1]))
             block = np.hstack([residuals, self._rng.normal(size=(points, 1))])
             known = self._basis, np.tensordot(weights, self._matrices, 1)
-            steps = min(_STEPS, (points - old) // _WIDTH)
+            steps = min(_STEPS if points < _MANY_POINTS else _MORE_STEPS, (points - old) // _WIDTH)
             values, directions = _lanczos(matrix, factor, *known, block, steps)
             new = directions[:, : min(self._members.batch, size // 2)]
         room = size - new.shape[1]
