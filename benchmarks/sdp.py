@@ -1,7 +1,8 @@
 """AffineHull's SDP beside DSDP, SCS and an earlier release.
 
 python -m benchmarks.sdp peers                    DSDP and SCS, about three minutes
-python -m benchmarks.sdp solves --release PATH    beside the source tree at PATH, six minutes
+python -m benchmarks.sdp solves --release PATH    beside the source tree at PATH, two minutes
+python -m benchmarks.sdp kinds --release PATH     other kernels and dimensions, likewise
 python -m benchmarks.sdp tests --release PATH     permutation tests and learn_kernel
 python -m benchmarks.sdp memory                   2,000 points with 5 and with 50 kernels
 python -m benchmarks.sdp large --size 12000 30    one large problem
@@ -15,6 +16,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -26,17 +28,22 @@ from benchmarks.harness import best_time, print_table
 
 HERE = Path(__file__).parents[1]
 SIZES = {
-    "solves": [(2000, 20), (5000, 10)],
+    "solves": [(2000, 20), (2000, 50), (5000, 10)],
+    "kinds": [(2000, 50, 3, "G"), (2000, 50, 100, "G"), (2000, 50, 10, "L"), (2000, 50, 6, "GLMI")],
     "memory": [(2000, 5), (2000, 50)],
     "large": [(12000, 30)],
 }
+KINDS = {"G": kl.Gaussian, "L": kl.Laplacian, "M": kl.Matern, "I": kl.InverseMultiquadric}
 
 
-def problem(points, count, dim=10):
-    """Normal samples that differ in one column's spread, and Gaussians with h in a ratio of 16."""
+def problem(points, count, dim=10, kinds="G"):
+    """Normal samples that differ in one column's spread, and kernels with h in a ratio of 16."""
     x, y = np.random.default_rng(0).normal(size=(2, points // 2, dim))
     y[:, 0] *= 1.6
-    return x, y, [kl.Gaussian(h) for h in np.sqrt(dim / 10) * np.geomspace(1, 16, count)]
+    lengths = np.sqrt(dim / 10) * np.geomspace(1, 16, count)
+    # Manhattan distances are longer, by about the root of the dimension.
+    scales = {kind: np.sqrt(dim) if kind == "L" else 1 for kind in kinds}
+    return x, y, [KINDS[kind](scales[kind] * h) for kind, h in zip(cycle(kinds), lengths)]
 
 
 def solve(x, y, kernels, **options):
@@ -66,9 +73,7 @@ def cholesky_seconds(points):
     for _ in range(1 + 6000 // points):
         matrix = np.full((points, points), 0.5, order="F")
         np.fill_diagonal(matrix, 1)
-        # OpenBLAS's threaded factorisation can crash at 20,000 points.
-        with threadpool_limits(1 if points > 12_000 else None):
-            _, seconds = timed(lapack.dpotrf, matrix, lower=True, clean=False, overwrite_a=True)
+        _, seconds = timed(lapack.dpotrf, matrix, lower=True, clean=False, overwrite_a=True)
         times.append(seconds)
     return min(times)
 
@@ -150,11 +155,9 @@ def measured(tree, *job):
 def solves(sizes, release=None):
     for size in sizes:
         ours = measured(HERE, "solve", size)
-        row = [
-            *size,
-            f"{ours['seconds']:.3g}",
-            f"{ours['seconds'] / cholesky_seconds(size[0]):.0f}",
-        ]
+        # OpenBLAS's threaded factorisation can crash at 20,000 points, so it is not timed there.
+        ratio = f"{ours['seconds'] / cholesky_seconds(size[0]):.1f}" if size[0] <= 12_000 else ""
+        row = [*size, f"{ours['seconds']:.3g}", ratio]
         row += [f"{ours['peak'] / 1e9:.2f}", f"{ours['arrays']:.1f}", ours["status"]]
         if release:
             old = measured(release, "solve", size)
@@ -246,9 +249,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument(
-        "part", choices=["peers", "solves", "tests", "memory", "large", "check", "work"]
-    )
+    parser.add_argument("part", choices=["peers", *SIZES, "tests", "check", "work"])
     parser.add_argument("--release", type=Path, help="a source tree of the release to compare with")
     parser.add_argument("--size", type=int, nargs=2, action="append", metavar=("POINTS", "KERNELS"))
     parser.add_argument("--quick", action="store_true", help="a smoke test at small sizes")
@@ -269,8 +270,9 @@ def main():
         print_table(["Certificates", "Result"], certificates(120 // shrink))
         print_table(["Level", "Result"], levels(200 // shrink))
     else:
-        sizes = [(points // shrink, count) for points, count in options.size or SIZES[options.part]]
-        columns = ["Points", "Kernels", "Seconds", "In Choleskys", "Peak, GB", "Arrays", "Status"]
+        sizes = [(points // shrink, *rest) for points, *rest in options.size or SIZES[options.part]]
+        columns = ["Points", "Kernels", "Columns", "Kinds"][: len(sizes[0])]
+        columns += ["Seconds", "In Choleskys", "Peak, GB", "Arrays", "Status"]
         if options.release:
             columns += ["Release, s", "Its peak, GB", "Times ours", "Values differ by"]
         print_table(columns, solves(sizes, options.release))

@@ -4,8 +4,9 @@ In each eighth of an octave of separations, every profile is replaced by a polyn
 sum of the kernels is then one polynomial too. Their products with some vectors all follow from the
 same sums: of the vectors' rows, times the powers of each separation's place in its bin.
 
-A mixture of Gaussians' profiles is analytic and at most 1 in the right half plane. By Bernstein's
-theorem, its interpolant is therefore within 6e-17 of it, which is less than rounding adds.
+As a function of the squared distance, a mixture of Gaussians is analytic and at most 1 in the right
+half plane. By Bernstein's theorem its interpolant is then within 6e-17 of it, which is less than
+rounding adds. So a table is as exact as the kernels' own formulas.
 """
 
 import math

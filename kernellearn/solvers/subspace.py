@@ -1,5 +1,6 @@
 """The few directions in which the constraint Σ λᵢKᵢ + τI ⪰ 0 binds, and the search for them."""
 
+import copy
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -53,7 +54,11 @@ class _Found(NamedTuple):
 
 
 class Subspace:
-    """A basis V that is orthonormal under the `mean` matrix, and the members' matrices on it."""
+    """A basis V that is orthonormal under the `mean` matrix, and the members' matrices on it.
+
+    Attributes:
+        rounds: How often the present search has explored.
+    """
 
     def __init__(self, mean: Symmetric, members: Members, count: int) -> None:
         self._mean, self._members, points = mean, members, mean.layout.size
@@ -61,22 +66,25 @@ class Subspace:
         # The mean matrix times the basis.
         self._images = self._basis
         self._found: _Found | None = None
-        self._lowest = -np.inf
+        # The lowest eigenvalue that the last round found.
+        self._lowest = 0.0
         # Σ vvᵀ over the directions that were binding where earlier searches ended, in the basis.
         self._usage = np.zeros((0, 0))
         self._rng, self.rounds, self._earlier_rounds = np.random.default_rng(0), 0, 0
 
     def extended(self, rows: Indices, mean: Symmetric, members: Members) -> "Subspace":
         """These directions, padded with zeros, among more points, of which ours are the `rows`."""
-        wider = Subspace(mean, members, len(self._matrices))
-        wider._basis = np.zeros((mean.layout.size, self._basis.shape[1]))
-        wider._basis[rows] = self._basis
-        wider._images, wider._matrices, wider._usage = (
-            mean @ wider._basis,
-            self._matrices,
-            self._usage,
-        )
-        wider._lowest = self._lowest
+
+        def padded(vectors: Floats) -> Floats:
+            result = np.zeros((mean.layout.size, vectors.shape[1]))
+            result[rows] = vectors
+            return result
+
+        wider = copy.copy(self)
+        wider._mean, wider._members, wider.rounds = mean, members, 0
+        wider._basis = padded(self._basis)
+        wider._images = mean @ wider._basis
+        wider._found = self._found and self._found._replace(new=padded(self._found.new))
         return wider
 
     def restart(self, last: Floats | None) -> None:
@@ -96,7 +104,7 @@ class Subspace:
         size, (points, old) = self._size(), self._basis.shape
         with serial_blas():
             ranked = _by_leverage(self._matrices, weights) if old else np.zeros((0, 0))
-        if self._lowest < -_WILD:
+        if not old or self._lowest < -_WILD:
             # Wild weights fail at many frequencies, and the next ones would dodge the worst few
             # directions at no loss. So all that a search from a random start meets is taken.
             block, nothing = self._rng.normal(size=(points, _WILD_WIDTH)), np.zeros((0, 0))
@@ -174,7 +182,7 @@ def _lanczos(
 ) -> tuple[Floats, Floats]:
     """The Ritz values of L⁻¹AL⁻ᵀ, rising, and L⁻ᵀ times their vectors.
 
-    The search covers a `basis`, on which A is `known`, and goes on beyond it from a starting `block`.
+    The search covers a `basis`, on which A is `known`, and goes on from a starting `block`.
     """
     (points, old), width = basis.shape, block.shape[1]
     size = old + steps * width

@@ -18,6 +18,7 @@ from kernellearn.pairs.resampled import resampled_chaos
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
 from kernellearn.solvers import gram_cone
+from kernellearn.solvers.feasible_set import FeasibleSet
 from kernellearn.solvers.triangles import PanelLayout
 from tests.families.test_affine import KERNELS, assert_certified, samples
 
@@ -98,9 +99,10 @@ def test_the_maximum_is_that_of_cutting_planes(change, request):
         assert best.upper_bound >= expected * (1 - 2e-7)
 
 
-@pytest.mark.usefixtures("unheld")
-def test_constraints_bind_as_in_cutting_planes():
-    x, y = samples(40, dim=3)
+@pytest.mark.parametrize("way", ["unheld", "tabulated"])
+def test_constraints_bind_as_in_cutting_planes(way, request):
+    request.getfixturevalue(way)
+    x, y = samples(50, dim=3)
     hull = kl.AffineHull(KERNELS, constraints=lambda w: [w >= -0.1, w <= 0.6])
     best = kl.generalized_mmd(x, y, hull)
     assert best.mmd2 == pytest.approx(cutting_planes(KERNELS, x, y, (-0.1, 0.6)), rel=1.2e-6)
@@ -160,6 +162,17 @@ def test_later_selections_are_right_and_take_fewer_rounds(monkeypatch):
         values = form.evaluate([other.kernel for other in best.alternatives])
         np.testing.assert_allclose(values, [other.value for other in best.alternatives])
     assert warm_rounds < 0.7 * (len(rounds) - warm_rounds)
+
+
+def test_wild_weights_are_soon_tamed(monkeypatch):
+    bounds, examine = [], FeasibleSet._examine
+    monkeypatch.setattr(
+        FeasibleSet, "_examine", lambda *a: bounds.append(a[0].latest.upper_bound) or examine(*a)
+    )
+    x, y = np.random.default_rng(0).normal(size=(2, 150, 3))
+    kernels = [kl.Gaussian(h) for h in np.geomspace(0.5, 8, 16)]
+    best = kl.generalized_mmd(x, y * [1.6, 1, 1], kl.AffineHull(kernels), tol=0.01)
+    assert bounds[:5][-1] < 1.5 * best.mmd2
 
 
 def test_a_test_without_gram_matrices_orders_its_values_as_one_with_them(request):
