@@ -1,6 +1,7 @@
 """Rows that depend on each other, under default settings: false alarms, power, and time.
 
     python -m benchmarks.dependent_rows --data DIR [--parts level further shift cost time]
+    python -m benchmarks.dependent_rows --data DIR --parts level --quick --resamples 99
 
 DIR holds mice_protein/ and wine_quality/.
 """
