@@ -232,7 +232,7 @@ def power_curve(draw, around, runs):
 
     probits = stats.norm.ppf([power(int(rows)) for rows in grid])
     line = np.polyfit(np.sqrt(grid), probits, 1, w=np.exp(-0.18 * probits**2))
-    return lambda rows: stats.norm.cdf(np.polyval(line, np.sqrt(rows)))
+    return lambda rows: stats.norm.cdf(line[0] * np.sqrt(rows) + line[1])
 
 
 def sizes(options):
