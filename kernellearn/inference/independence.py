@@ -149,7 +149,7 @@ def independence_test(
     else:
         model = LinearModel.of(row_strata, adjusted.terms)
         lines = adjusted.terms[:, : read[2].points.width]
-        of_x, of_y = (adjusted_features(own, model, lines) for own in (of_x, of_y))
+        of_x, of_y = adjusted_features(of_x, model, lines), of_y.without(model)
         # The modified features see a changing sign better than the cells' own sums would.
         statistic = HSIC(of_x, of_y, 0 * row_strata, damping=model.share_left(study.units) ** 0.5)
     outcome = run_test(first.points, resampler, statistic, options)

@@ -14,7 +14,8 @@ _SHARE, _MOST_LEVELS, _MOST_LINES = 0.2, 3, 12
 def adjusted_features(features: Features, model: LinearModel, lines: Floats) -> Features:
     """What the `model` leaves of a variable's `features`, and of its levels times the covariates.
 
-    `lines` is an orthonormal basis of the covariates.
+    `lines` is an orthonormal basis of the covariates. Only one variable may get such products. Those
+    of both would share their factors in the observed order alone, and so raise false alarms.
     """
     left, main = features.without(model), int(features.shares.argmax())
     levels = np.argsort(-left.weights[main], kind="stable")[:_MOST_LEVELS]

@@ -86,9 +86,10 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
             return HSICEvaluation(values[0], 1e-5 * values[0])
 
         pairs = np.outer(x.shares, y.shares) / math.sqrt(x.shares.sum() * y.shares.sum())
-        if len(x.shares) == len(y.shares):
-            # Like most often goes with like: level with level, and size with size.
-            pairs += 0.25 * np.diag(np.minimum(x.shares, y.shares))
+        if len(x.shares) - (count := len(y.shares)) in (0, 1):
+            # Like most often goes with like: level with level, and size with size. Under
+            # covariates, x has one more kernel at the end.
+            pairs[:count] += 0.25 * np.diag(np.minimum(x.shares[:count], y.shares))
         pairs /= pairs.sum()
         copies = 1 + (len(segments) > 1)
         shares = np.tile(np.append(_KERNELS * pairs, _SINGLE_PAIR), copies) / copies
