@@ -11,15 +11,14 @@ from kernellearn.columns.hints import Hints, Missing, Types
 from kernellearn.errors import InputError
 from kernellearn.families.base import Family
 from kernellearn.inference.adjustment.adjust import Adjusted, adjust
+from kernellearn.inference.adjustment.conditional import conditional_hsic
 from kernellearn.inference.adjustment.covariates import Covariates
-from kernellearn.inference.adjustment.modifiers import adjusted_features
 from kernellearn.inference.blindness import refuse_if_blind
 from kernellearn.inference.driver import Options, Statistic, run_test
 from kernellearn.inference.hsic.features import clearest_pair
 from kernellearn.inference.hsic.statistic import HSIC, MOST_WHOLE_ROWS, HSICEvaluation, WholeHSIC
 from kernellearn.inference.hsic.variable import Variable
 from kernellearn.inference.inputs import Inputs, read_variables
-from kernellearn.inference.linear_model import LinearModel
 from kernellearn.inference.printing import paragraph
 from kernellearn.inference.reach import require_reach
 from kernellearn.kernels.base import Kernel
@@ -147,11 +146,8 @@ def independence_test(
         near_y = second.neighbours(of_x, row_strata, options.rng)
         statistic = HSIC(of_x, of_y, row_strata, near_x, near_y)
     else:
-        model = LinearModel.of(row_strata, adjusted.terms)
-        lines = adjusted.terms[:, : read[2].points.width]
-        of_x, of_y = adjusted_features(of_x, model, lines), of_y.without(model)
-        # The modified features see a changing sign better than the cells' own sums would.
-        statistic = HSIC(of_x, of_y, 0 * row_strata, damping=model.share_left(study.units) ** 0.5)
+        statistic = conditional_hsic(of_x, of_y, adjusted, read[2].points.width)
+        of_x, of_y = statistic.x, statistic.y
     outcome = run_test(first.points, resampler, statistic, options)
 
     found, kernels, scatter = outcome.evaluation, [], []

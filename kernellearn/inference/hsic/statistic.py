@@ -55,8 +55,7 @@ class HSIC(Statistic[Orders, HSICEvaluation]):
         strata: Each row's stratum.
         near_x: The neighbours in x, with y's features, if they take part.
         near_y: The neighbours in y, with x's features.
-        damping: A factor for the observed order's correlations. Residuals from one regression lie
-            in one subspace, and so correlate more by chance than they do in any other order.
+        damping: A factor for the observed order's correlations.
     """
 
     x: Features
