@@ -33,8 +33,8 @@ def _with_modified(features: Features, model: LinearModel, lines: Floats) -> Fea
     """What the `model` leaves of the `features`, and of the main ones times the covariates.
 
     Those show a dependence that the covariates modify, as when its sign changes with age.
-    `lines` is an orthonormal basis of the covariates. Only one variable may get such products. Those
-    of both would share their factors in the observed order alone, and so raise false alarms.
+    `lines` is an orthonormal basis of the covariates. One variable gets such products, since those
+    of both would share their factors in the observed order alone.
     """
     left, main = features.without(model), int(features.shares.argmax())
     levels = np.argsort(-left.weights[main], kind="stable")[:_MOST_LEVELS]
