@@ -216,10 +216,11 @@ def drain(counters: Counters, keys: NDArray[np.intp]) -> NDArray[np.uint32]:
     counts = np.zeros((int(len(split) > 0) + int(len(marked) > 0), len(keys), LANES), np.uint32)
     nobody, ready = np.uint64(len(masks) - WORDS), keys.astype(np.uint32)
     for row, key in enumerate(keys):
-        height = _bit_length(added[key] + waiting[key])
+        height = _bit_length(np.uint32(added[key] + waiting[key]))
         queues[key, waiting[key] : BATCH] = nobody << np.uint64(32) | nobody
         waiting[key] = BATCH
-        _add_batches(counters, ready[row:], 1)
+        # A bare 1 has a type of its own, for which the function would be compiled again.
+        _add_batches(counters, ready[row:], np.int64(1))
         added[key] = 0
         if len(split):
             _move(split[key], height, counts[0, row])
