@@ -23,7 +23,7 @@ ROUNDS = 1000
 # The search gives up when the gap has not shrunk by a tenth in so many rounds.
 _PATIENCE = 30
 # After so many such rounds, it tries another method as well.
-_STALLED = 3
+_STALLED = 5
 # With more weights than this, earlier searches seldom settle a later one.
 _FEW_WEIGHTS = 6
 

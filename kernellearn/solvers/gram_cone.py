@@ -35,7 +35,7 @@ from kernellearn.solvers.triangles import Factor, Symmetric
 _SHORTEST_STEP = 1 / 30
 _STRIDE = 0.02
 # From about this many points on, a factorisation costs more than the rest of a round.
-_DEAR = 2500
+_DEAR = 6000
 # The anchor then waits for a step that leaves no more than the stride. For each round that it
 # has waited, it puts up with so many times more.
 _IMPATIENCE = 2
@@ -179,10 +179,10 @@ class GramCone(Cone):
             return self._anchor
         # matrix + shift · old is definite just when the shift exceeds the true violation, which
         # Lanczos underestimates. The dearer a failure, the larger the allowance for that.
-        cost = min(self._work.layout.size / _DEAR, 1) ** 2
-        shift = max(1.5 * violation + max(0.015 * cost, 0.002), 0)
+        cost = min(self._work.layout.size / _DEAR, 1)
+        shift = max(1.5 * violation + 0.002 + 0.013 * cost, 0)
         is_enough = shift * self._anchor.left <= harmless
-        if not is_enough and shift * cost > _STRIDE * _IMPATIENCE**self._waited:
+        if not is_enough and shift * cost**2 > _STRIDE * _IMPATIENCE**self._waited:
             self._waited += 1
             return self._anchor
         # The new factor overwrites the old one.
