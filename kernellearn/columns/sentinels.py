@@ -27,7 +27,7 @@ def sentinel_notes(name: str, values: Floats) -> list[str]:
             code = f"{distinct[end]:.15g}"
             notes.append(
                 f"Column {quoted(name)} has the value {code} in {counted(counts[end], 'row')}, "
-                "apart from all others. It was compared as a measurement. If it stands for a "
+                "apart from all others. The test takes it for a measurement. If it stands for a "
                 f"missing value, say so with --missing {quoted(f'{name}={code}')} (in Python, "
                 "missing=)."
             )

@@ -1,6 +1,7 @@
 """The HTML report: one page that needs no network and runs no script."""
 
 import base64
+import re
 from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
@@ -144,9 +145,15 @@ def _table(header: list[str], rows: list[list[str]], marked: int) -> str:
     head = "".join(f'<th scope="col">{_text(cell)}</th>' for cell in header)
     body = "\n".join(
         ('<tr class="marked">' if at < marked else "<tr>")
-        + "".join(f"<td>{_text(cell)}</td>" for cell in row)
+        + "".join(_data_cell(cell) for cell in row)
         + "</tr>"
         for at, row in enumerate(rows)
     )
     table = f"<table><thead><tr>{head}</tr></thead><tbody>\n{body}</tbody></table>"
     return f'<div class="scroll">{table}</div>'
+
+
+def _data_cell(cell: str) -> str:
+    # A browser would break such a number as 9.2e-06 after its minus.
+    style = ' style="white-space:nowrap"' if re.fullmatch(r"[\d.]+e-\d+", cell) else ""
+    return f"<td{style}>{_text(cell)}</td>"

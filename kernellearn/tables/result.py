@@ -234,8 +234,8 @@ def _effect(column: Record) -> str:
         return "" if column.effect is None else f"{column.effect:+.3g}"
     (low, high), unit = column.effect_interval, column.measure.partition(" ")[2]
     size = max(abs(low), abs(high))
-    digits = min(2 + int(math.log10(size / (high - low) + 1)), 12) if high > low else 3
-    step = math.floor(math.log10(size)) + 1 - digits if size else 0
+    width = max(high - low, 1e-10 * size) if high > low else size / 10
+    step = math.floor(math.log10(width)) - 1 if width else 0
     effect, low, high = (round(value, -step) + 0 for value in (column.effect, low, high))
     return f"{effect:+,.12g} [{low:,.12g}, {high:,.12g}] {printable(unit, 20)}".rstrip()
 
