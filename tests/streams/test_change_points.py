@@ -89,6 +89,13 @@ def test_a_lost_day_does_not_shift_the_weekdays():
     assert [change.time for change in kl.change_points(sales).changes] == ["2024-03-20"]
 
 
+def test_the_number_of_the_day_is_the_time_and_no_change():
+    days = 45_000 + np.arange(30).repeat(10)
+    values = np.random.default_rng(0).normal(size=300) + 3 * (days >= 45_020)
+    (change,) = kl.change_points({"day": days, "x": values}).changes
+    assert (change.time, change.columns) == (45_020, ["x"])
+
+
 def test_a_walk_has_a_description_but_no_change():
     walk = cases.quiet("walk", 0)
     tested, described = kl.change_points(walk), kl.change_points(walk, alpha=None)

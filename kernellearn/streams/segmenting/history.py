@@ -75,7 +75,7 @@ class History:
         ignored, notes = pool.resolve("ignore", () if ignore is None else ignore), []
         if time is not None:
             (time,) = pool.resolve("time", [time])
-        elif time := _sorted_dates(pool, ignored):
+        elif time := _sorted_dates(pool, ignored) or _steady_count(pool, ignored, only):
             notes.append(f"The rows' times were taken from {quoted(time)}.")
         times = None if time is None else _times(pool, time)
         chosen = ColumnSelection(pool, [], [*ignored, *filter(None, [time])], only)
@@ -131,6 +131,18 @@ def _sorted_dates(pool: TablePool, ignored: list[str]) -> str | None:
         if name not in ignored and pool.guess(name).field.kind == "date":
             moves = np.diff((column := pool.column(name)).values)
             if not column.flaw and moves.any() and ((moves >= 0).all() or (moves <= 0).all()):
+                return name
+    return None
+
+
+def _steady_count(pool: TablePool, ignored: list[str], only: Names | None) -> str | None:
+    """The first column of numbers that counts up by one, such as a year or a day's number."""
+    names = [name for name in pool.names if name not in ignored]
+    for name in names if only is None and len(names) > 1 else ():
+        if pool.guess(name).field.kind == "number" and not (column := pool.column(name)).flaw:
+            moves = np.diff(column.values) if np.isfinite(column.values).all() else np.zeros(0)
+            steps = moves[moves != 0]
+            if len(steps) >= _FEWEST_DAYS and steps.min() > 0 and np.mean(steps == 1) > 0.7:
                 return name
     return None
 

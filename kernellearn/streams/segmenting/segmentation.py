@@ -27,7 +27,9 @@ from kernellearn.streams.segmenting.search import (
 from kernellearn.streams.segmenting.series import MOST_BLOCKS, changes_in, located
 from kernellearn.streams.segmenting.shocks import innovations
 
-_SERIES_SHARE = 0.6
+# The shares of the level for steps and bends, and for the kernels. The rest is a margin, since the
+# noise is judged after the best break has been taken out of it.
+_SERIES_SHARE, _KERNEL_SHARE = 0.4, 0.4
 _DESCRIBING_LEVEL = 0.05
 
 
@@ -121,9 +123,8 @@ def _cuts(
         else:
             ranks[:, at] = mid_ranks(innovations(plain[at], positions))
     if np.ptp(ranks, axis=0).any():
-        share = 1 - _SERIES_SHARE
-        found = search(ranks, (alpha or _DESCRIBING_LEVEL) * share, rng)
-        cuts += [cut._replace(pvalue=cut.pvalue / share) for cut in found]
+        found = search(ranks, (alpha or _DESCRIBING_LEVEL) * _KERNEL_SHARE, rng)
+        cuts += [cut._replace(pvalue=cut.pvalue / _KERNEL_SHARE) for cut in found]
     return cuts, serial, wandering, described
 
 

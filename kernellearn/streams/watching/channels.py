@@ -26,7 +26,7 @@ _INDICATORS, _PAIRED_INDICATORS, _LEAST_PAIRED_SHARE = 12, 3, 0.1
 # The fewest rows from which a reading means anything.
 _FEWEST = {"spread": 4, "repeats": 4, "relation": 8, "pair": 8, "skew": 20, "peak": 20}
 FEWEST_FOR_BOUNDS = 8
-_TIED, _COLLAPSED, _FAR = 0.1, 0.1, 0.5
+_COLLAPSED, _FAR = 0.1, 0.5
 # One over each reading's standard deviation in one row, if the scores are normal.
 _PRECISIONS = {"skew": 3.85, "peak": 8.2}
 
@@ -127,19 +127,26 @@ class Channels:
         """What each reading measures."""
         return [self._all[at] for at in self.kept]
 
+    def in_other_units(self, readings: Floats) -> Indices:
+        """The levels that lie out of all bounds, or are new while their spread has collapsed."""
+        levels, spreads, low, high = self._bounds
+        own, (lowest, highest) = readings[levels], self.extremes[:, levels]
+        is_narrow = readings[spreads] < _COLLAPSED * self.extremes[0, spreads]
+        is_new = (own < lowest) | (own > highest)
+        return np.asarray(levels[(own < low) | (own > high) | (is_narrow & is_new)])
+
     @cached_property
-    def plausible(self) -> Floats:
-        """Two bounds on each reading, beyond which a column may be in other units."""
-        bounds, (lowest, highest) = np.tile([[-np.inf], [np.inf]], len(self.kept)), self.extremes
-        # Where many rows are equal, all of a batch's may be so by chance.
-        varied = {self.watched[at].columns for at in self._of["repeats"] if highest[at] < _TIED}
-        for at in np.flatnonzero(self.most >= FEWEST_FOR_BOUNDS):
-            kind, columns, parts = self.watched[at]
-            if kind == "level" and not (gauge := self.gauges[columns[0]]).labels:
-                bounds[:, at] = gauge.scales[parts[0]].plausible
-            elif kind == "spread" and columns in varied:
-                bounds[0, at] = _COLLAPSED * lowest[at]
-        return bounds
+    def _bounds(self) -> tuple[Indices, Indices, Floats, Floats]:
+        """The levels of many values, the spread that goes with each, and its two bounds."""
+        places = {channel: at for at, channel in enumerate(self.watched)}
+        found = [
+            (places[level], at, *self.gauges[level.columns[0]].scales[level.parts[0]].plausible)
+            for at in self._of["spread"]
+            if self.most[at] >= FEWEST_FOR_BOUNDS
+            for level in [self.watched[at]._replace(kind="level")]
+        ]
+        levels, spreads, low, high = np.reshape(found, (-1, 4)).T
+        return levels.astype(int), spreads.astype(int), low, high
 
     def distorted(self, readings: Floats) -> Mask:
         """The readings that only echo a level far beyond the reference's, where scores bend."""

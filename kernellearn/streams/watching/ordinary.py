@@ -172,16 +172,10 @@ class Ordinary:
         """Each channel's evidence, as a share of its limit."""
         evidence, latest = self.baseline.evidence(recent.evidence), recent.readings[-1]
         # Heavy tails excuse almost any single batch, but not one that is out of all bounds.
-        low, high = self.channels.plausible
-        is_gross = ((latest < low) | (latest > high)) & (
-            rows >= max(self.sizes[0] / 2, FEWEST_FOR_BOUNDS)
-        )
-        watched = self.channels.watched
-        for at in np.flatnonzero(is_gross):
-            # A spread may collapse for one idle day. With a level that is off, the units shrank.
-            if (level := watched.index(watched[at]._replace(kind="level"))) != at:
-                is_gross[at], is_gross[level] = False, is_gross[level] or evidence[level] > 0.5
-        return np.where(is_gross, np.maximum(evidence, _GROSS), evidence)
+        if rows >= max(self.sizes[0] / 2, FEWEST_FOR_BOUNDS):
+            gross = self.channels.in_other_units(latest)
+            evidence[gross] = np.maximum(evidence[gross], _GROSS)
+        return evidence
 
     def emptied(self, columns: Mapping[str, Column]) -> list[str]:
         """The columns that are blank throughout, where that cannot be chance."""
