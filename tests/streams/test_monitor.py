@@ -244,6 +244,13 @@ def test_evidence_adds_up_until_a_small_shift_shows():
     assert [column.name for column in result.columns] == ["2"]
 
 
+def test_a_jump_in_a_column_that_wanders_is_found_and_told_from_where_it_stood():
+    reference = numbers(0, 100, 200, 1) + np.linspace(-8, 8, 100)[:, None, None]
+    result = until_alarm(plain_monitor(reference), numbers(1, 3, 200, 1))
+    before, after = map(float, result.columns[0].description.split()[2::2])
+    assert (before, after) == pytest.approx((8, 0), abs=0.5)
+
+
 @pytest.mark.parametrize("length", [7, 365])
 def test_what_is_usual_at_one_time_is_an_alarm_at_another(length):
     count = max(length, 56)

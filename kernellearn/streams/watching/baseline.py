@@ -18,6 +18,8 @@ from kernellearn.streams.noise import SHARE, Noise, memory_prior, normalised, sh
 from kernellearn.streams.watching.tails import Tails
 
 WINDOWS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64])
+WANDERS = 0.5
+"""A channel wanders if more than this share of its deviation carries over to the next batch."""
 # Windows overlap, so together they cross a limit only as often as 4.5 separate tests would. The
 # rest is a margin for what the reference cannot show.
 _TESTS_PER_CHECK = 6
@@ -28,7 +30,7 @@ _MARGIN = 0.12
 # nearly normal. That is trusted only of means, on which days have their effect in a plain way.
 _FRESH = np.minimum(4 / WINDOWS, 1)[:, None]
 _SAMPLING_SHARES = np.array([0, 0.1, 0.3, 0.6, 1.0])
-_WHITE, _STRENGTH = 0.8, 1
+_WHITE, _STRENGTH, _LEAP = 0.8, 1, 12
 # A season may come a week or two early, which one year cannot show. That moves a level by about
 # this share of the season's own spread. Means over a month leave the weekdays out of that.
 _SEASON_SLIP, _MONTH = 0.2, 28
@@ -174,10 +176,13 @@ class Baseline:
         trust = np.minimum(rows / self.sizes.usual, 1)
         deviation = values - self.regression(calendar)
         # Where `last` is not known, a channel that wanders is taken to be where it belongs.
-        last = np.where(np.isnan(last), np.nan_to_num(deviation) * (self.carries > 0.5), last)
-        surprises, last = _step(deviation, trust, self.carries, last)
-        scores = self.tails(surprises / self.sizes.spread(rows))
-        return np.where(np.isnan(values), 0, scores - self.offsets), last
+        last = np.where(np.isnan(last), np.nan_to_num(deviation) * (self.carries > WANDERS), last)
+        surprises, moved = _step(deviation, trust, self.carries, last)
+        standard = surprises / self.sizes.spread(rows)
+        # Heavy tails excuse one leap. A channel that followed it would never be surprised again.
+        is_leap = (np.abs(standard) > _LEAP) & (self.carries > WANDERS)
+        scores = np.where(np.isnan(values), 0, self.tails(standard) - self.offsets)
+        return scores, np.where(is_leap, self.carries * last, moved)
 
     def evidence(self, scores: Floats) -> Floats:
         """Each channel's largest share of a limit, from the `scores` of later batches in order."""

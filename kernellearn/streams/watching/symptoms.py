@@ -10,6 +10,7 @@ from kernellearn.arrays import Floats
 from kernellearn.columns.column import Column
 from kernellearn.inference.wording import apart, exactly, percentages
 from kernellearn.messages import listed, printable, quoted
+from kernellearn.streams.watching.baseline import WANDERS
 from kernellearn.streams.watching.channels import Channel
 from kernellearn.streams.watching.check import Symptom
 from kernellearn.streams.watching.gauges import NEW, Gauge
@@ -81,9 +82,14 @@ class Diagnosis:
         """A channel's change from what was expected, over the batches for which it has been off."""
         channel, count = self.ordinary.channels.watched[at], self.duration(at)
         gauges = [self.ordinary.channels.gauges[column] for column in channel.columns]
-        expected, readings = (own[-count:] for own in traces(self.ordinary, self.recent, at))
+        courses = traces(self.ordinary, self.recent, at)
+        (expected, readings), last = (own[-count:] for own in courses), courses[1][-count - 1]
         is_read = ~np.isnan(readings) | np.isnan(readings).all()
         before, after = float(expected[is_read].mean()), float(readings[is_read].mean())
+        # What surprises in a channel that wanders may be a jump back to its usual place.
+        wanders = self.ordinary.baseline.carries[at] > WANDERS
+        if wanders and abs(after - last) > 3 * abs(after - before):
+            before = float(last)
         kind, words = _PUBLIC_KINDS.get(channel.kind, channel.kind), None
         column = self.columns[gauges[0].name]
         if channel.kind in _JOINT:
