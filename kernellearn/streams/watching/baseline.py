@@ -148,7 +148,7 @@ class Baseline:
         products, squares = (damped[1:] * damped[:-1]).sum(axis=0), (damped**2).sum(axis=0)
         carries = np.maximum(products / np.maximum(squares, 0.5 * len(values) / usual), 0)
 
-        surprises, last = np.empty_like(values), np.zeros(len(usual))
+        surprises, last = np.empty_like(values), _unknown_last(deviations[0], carries)
         for at, deviation in enumerate(deviations):
             surprises[at], last = _step(deviation, trust[at], carries, last)
         sizes = Sizes.of(surprises, rows, usual)
@@ -175,8 +175,7 @@ class Baseline:
         """One batch's normal scores, and its deviation, which is the `last` of the next."""
         trust = np.minimum(rows / self.sizes.usual, 1)
         deviation = values - self.regression(calendar)
-        # Where `last` is not known, a channel that wanders is taken to be where it belongs.
-        last = np.where(np.isnan(last), np.nan_to_num(deviation) * (self.carries > WANDERS), last)
+        last = np.where(np.isnan(last), _unknown_last(deviation, self.carries), last)
         surprises, moved = _step(deviation, trust, self.carries, last)
         standard = surprises / self.sizes.spread(rows)
         # Heavy tails excuse one leap. A channel that followed it would never be surprised again.
@@ -201,6 +200,11 @@ class Baseline:
         rest = 1 - self.carries[channel]
         matched = own + rest * (np.cumsum(own) - own)
         return int(lengths[np.argmax(matched**2 / (1 + rest**2 * (lengths - 1)))])
+
+
+def _unknown_last(deviation: Floats, carries: Floats) -> Floats:
+    """Without an earlier batch, a channel that wanders is taken to be where it belongs."""
+    return np.asarray(np.nan_to_num(deviation) * (carries > WANDERS))
 
 
 def _step(deviation: Floats, trust: Floats, carries: Floats, last: Floats) -> tuple[Floats, Floats]:
