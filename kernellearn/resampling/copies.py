@@ -157,7 +157,7 @@ def _equal_in(cells: Floats, counts: Indices) -> Floats:
     codes = values.searchsorted(cells)
     frequencies = np.bincount(codes, counts).astype(np.float64)
     if len(values) <= 2 * _NEIGHBOURS:
-        return frequencies.take(codes)
+        return np.asarray(frequencies[codes])
     others = np.maximum(_others(codes, counts), _on_grid(values, frequencies)[codes])
     return np.asarray(np.minimum(others, frequencies[codes]))
 
