@@ -133,3 +133,11 @@ def test_a_code_for_missing_stays_out_of_effects_and_covariates(rng):
     )
     assert coded.columns == blank.columns
     assert "In the covariate 'age', 999 was read as missing." in coded.notes
+
+
+def test_searches_that_overstate_their_evidence_gain_no_weight(rng):
+    design, points = Design.of(10, 10), Sample(rng.normal(size=(20, 50)))
+    how = LinearModel.of(design.strata), Permutations(design).draw(199, rng), Runner(1, False)
+    searches = rng.exponential(size=(50, 200))
+    honest, inflated = (column_evidence(points, design.units, *how, searches + c) for c in (0, 2))
+    assert inflated == pytest.approx(honest, abs=0.4)

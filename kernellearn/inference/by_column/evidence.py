@@ -23,7 +23,7 @@ Singles = NDArray[np.float32]
 _SHARES = np.array([0.5, 0.09, 0.13, 0.04, 0.04, 0.015, 0.015])
 # On few rows, a correlation of ranks has heavier tails than Student's law says. This much more.
 _CAUTION = np.array([0, 0.8, 0.8, 2.4, 2.4, 2.4, 2.4], np.float32)[:, None, None]
-_SHARE_OF_SEARCHES = 0.17
+_SHARE_OF_SEARCHES, _RARE = 0.17, 5.0
 # The prior counts as much as this many changed columns.
 _PRIOR_COLUMNS, _ROUNDS, _FOLDS = 1.5, 6, 4
 _FEWEST_TO_SHARE, _MOST_PRIOR_FREEDOM, _MOST_QUIET = 20, 50.0, 3.0
@@ -67,6 +67,10 @@ def column_evidence(
     added = extra * np.minimum(variance, _MOST_QUIET * squares[0] / max(model.freedom, 1))
     found[0] *= np.sqrt(squares[0] / (squares[0] + added + 1e-300))
     freedom[0] += extra
+
+    if searches is not None:
+        # A best of several searches overstates its surprisal, and would win the features' weight.
+        searches = searches - np.log(max(np.mean(searches > _RARE) * np.exp(_RARE), 1))
 
     def fuse(_: None, lot: Indices) -> Floats:
         z = _as_normal(found[:, :, lot], freedom, skewness.astype(np.float32))
