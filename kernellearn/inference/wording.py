@@ -109,18 +109,19 @@ def region_words(
         parts.append(f"{column} {_of_marked(column, inside, own[0].step)}")
     if formula := conditions[0].formula:
         names = list(dict.fromkeys(str(sources[label]) for label in formula.main_columns()))
-        words = _of_formula(kind, names, conditions[0], float(np.median(formula(read))))
+        words = _of_formula(kind, names, conditions[0], formula(read))
         return ", and ".join([words, *parts])
     return "a changed dependence, clearest with " * (kind == "dependence") + " and ".join(parts)
 
 
-def _of_formula(kind: str, names: list[str], condition: RowCondition, median: float) -> str:
+def _of_formula(kind: str, names: list[str], condition: RowCondition, values: Floats) -> str:
+    median, inside = np.median(values), (values > condition.low) & (values <= condition.high)
     if condition.outside:
         where = "far from"
     elif condition.low < median <= condition.high:
         where = "close to"
     else:
-        far = "far " * (math.isinf(condition.low) or math.isinf(condition.high))
+        far = "far " * bool(inside.mean() < 0.15 and math.isinf(condition.high - condition.low))
         where = far + ("above" if condition.low >= median else "below")
     if kind == "relation" and len(names) > 1:
         return f"{names[0]} {where} what {_joined(names[1:])} predict{'s' * (len(names) == 2)}"

@@ -17,7 +17,7 @@ from kernellearn.samples import Floats, Indices
 Singles: TypeAlias = NDArray[np.float32]
 
 CRITICAL_Z = 4.0
-"""About the z that a search must reach. The correction for skewness is right at this value."""
+"""About the z that a search must reach. The corrections of the tails are fitted to it."""
 
 
 class Bank(NamedTuple):

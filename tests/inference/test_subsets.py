@@ -288,3 +288,16 @@ def test_stripes_in_two_columns_among_many(rng):
     x, y = rng.random((2, 1000, 20))
     y = y[rng.random(1000) < 0.55 + 0.45 * np.cos(14 * y[:, 3] - 9 * y[:, 11])]
     assert found(run(x, y, alpha=0.005)) == [("dependence", {3, 11})]
+
+
+def test_a_relation_of_many_small_terms_is_kept_whole(rng):
+    def table(noise):
+        items = rng.normal(size=(600, 1)) + 0.5 * rng.normal(size=(600, 60))
+        return np.c_[items, items.mean(axis=1) + noise * rng.normal(size=600)]
+
+    assert run(table(0.3), table(0.45)).subsets[0].columns[0] == 60
+
+
+@pytest.mark.parametrize(("m", "n", "width"), [(3, 4, 3), (2, 5, 2), (4, 4, 9), (5, 10, 40)])
+def test_a_handful_of_rows_that_lie_apart(m, n, width, rng):
+    assert run(rng.normal(size=(m, width)), rng.normal(9, size=(n, width))).pvalue < 0.05

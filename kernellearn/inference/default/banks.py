@@ -74,12 +74,12 @@ def on_planes(radix: int) -> Dictionary:
     ranks = _ranks(radix)
     trends, bumps = _trends(ranks), _bumps(ranks, 0.8 / radix)
     return Dictionary.of(
-        (Bank([trends] * 2), Reading("dependence", 0.2, is_screened=True)),
-        (_plane_waves(ranks), Reading("dependence", 0.35)),
-        (Bank([np.eye(radix)] * 2), Reading("dependence", 0.08, is_diffuse=True)),
-        (Bank([bumps] * 2), Reading("box", 0.23)),
-        (Bank([trends, bumps]), Reading("box", 0.08)),
-        (Bank([bumps, trends]), Reading("box", 0.08)),
+        (Bank([trends] * 2), Reading("dependence", 0.17, is_screened=True)),
+        (_plane_waves(ranks), Reading("dependence", 0.42)),
+        (Bank([np.eye(radix)] * 2), Reading("dependence", 0.05, is_diffuse=True)),
+        (Bank([bumps] * 2), Reading("box", 0.22)),
+        (Bank([trends, bumps]), Reading("box", 0.07)),
+        (Bank([bumps, trends]), Reading("box", 0.07)),
     )
 
 
@@ -87,14 +87,14 @@ def on_planes(radix: int) -> Dictionary:
 def on_cubes(radix: int) -> Dictionary:
     """For three columns: each level, and the outer thirds."""
     sides = np.unique([*np.eye(radix), _ranks(radix) < 1 / 3, _ranks(radix) > 2 / 3], axis=0)
-    return Dictionary.of((Bank([1.0 * sides] * 3), Reading("box", 0.6)))
+    return Dictionary.of((Bank([1.0 * sides] * 3), Reading("box", 0.7)))
 
 
 @cache
 def on_signs() -> Dictionary:
     """For three columns that are cut in halves."""
     return Dictionary.of(
-        (Bank([np.array([[-1.0, 1]])] * 3), Reading("dependence", 0.4, is_screened=True))
+        (Bank([np.array([[-1.0, 1]])] * 3), Reading("dependence", 0.3, is_screened=True))
     )
 
 

@@ -59,10 +59,7 @@ def _pursue(white: Singles, starts: Floats) -> Singles:
     """
     directions, columns = starts.astype(np.float32), np.ascontiguousarray(2 * white.T)
     best, indices = directions.copy(), np.zeros(len(directions), np.float32)
-    for step in range(12):
-        # After a few steps, only the most promising starts go on.
-        kept = np.argsort(-indices, kind="stable")[: 12 if step > 5 else None]
-        directions, best, indices = directions[kept], best[kept], indices[kept]
+    for _ in range(12):
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-20)
         angles = directions @ columns
         cosines, sines = np.cos(angles), np.sin(angles)
@@ -105,10 +102,10 @@ def subgroups(view: PooledView) -> list[Search]:
 
 def _residuals(view: PooledView, on_ranks: bool) -> tuple[list[Formula], ByteRanks, Floats]:
     """The residuals of the columns that the others explain; their ranks; how tight each one is."""
-    # Columns that are all but independent leave each other whole.
-    if (view.dependence.sizes**2).sum(axis=1).max() < _LEAST_EXPLAINED / 2:
-        return [], ByteRanks(view.ranks.codes[:0], view.ranks.ties[:0]), np.empty(0)
     most_terms = min(_MOST_TERMS, len(view.scaling.reference) // 8)
+    # Columns that are all but independent leave each other whole.
+    if most_terms < 2 or (view.dependence.sizes**2).sum(axis=1).max() < _LEAST_EXPLAINED / 2:
+        return [], ByteRanks(view.ranks.codes[:0], view.ranks.ties[:0]), np.empty(0)
     ranked = view.dependence.columns[view.dependence.leading(min(_MOST_COLUMNS, most_terms))]
     if 1 < len(ranked) < view.width and on_ranks:
         view.notes.append(f"Relations were fitted among the {len(ranked)} most dependent columns.")
@@ -174,7 +171,9 @@ def _derived(
     would be ranked by those alone, and a formula be blamed for a change in a column beside it.
     """
     spreads = (factors @ terms).std(axis=1, keepdims=True)
-    factors = factors * (np.abs(factors) * terms.std(axis=1) > 0.07 * spreads)
+    small = factors * (np.abs(factors) * terms.std(axis=1) < 0.07 * spreads)
+    # Small terms that add up, as in a mean of many columns, must stay.
+    factors = factors - small * ((small @ terms).std(axis=1, keepdims=True) < 0.25 * spreads)
     # Equal rows must get equal values. Rounding errors depend on where in its run a row lies, and
     # so would tell the sides apart.
     values = view.derive(lambda rows: (factors @ _terms(view, basis, rows)).round(5).astype("f4"))

@@ -29,16 +29,16 @@ from kernellearn.samples import Floats
 # Each part's weight on few columns and on many. On few, the Gaussians miss little. The slowest
 # parts come first, so that threads finish together.
 PARTS: dict[Callable[[PooledView], Sequence[FusedComponent | Search]], tuple[float, float]] = {
-    rows.bandwidths: (0.62, 0.11),
-    interactions.pairs: (0.1, 0.2),
-    rows.low_rank: (0.1, 0.11),
+    rows.bandwidths: (0.62, 0.08),
+    interactions.pairs: (0.1, 0.22),
+    rows.low_rank: (0.1, 0.1),
     formulas.subgroups: (0.02, 0.07),
-    formulas.relations: (0.03, 0.05),
-    rows.ellipsoid: (0.03, 0.1),
-    interactions.triples: (0.02, 0.08),
-    formulas.directions: (0.03, 0.02),
-    columns.exact_values: (0.04, 0.07),
-    columns.columns: (0.11, 0.3),
+    formulas.relations: (0.03, 0.06),
+    rows.ellipsoid: (0.03, 0.08),
+    interactions.triples: (0.02, 0.1),
+    formulas.directions: (0.03, 0.03),
+    columns.exact_values: (0.04, 0.09),
+    columns.columns: (0.11, 0.27),
 }
 
 
