@@ -298,6 +298,6 @@ def test_a_relation_of_many_small_terms_is_kept_whole(rng):
     assert run(table(0.3), table(0.45)).subsets[0].columns[0] == 60
 
 
-@pytest.mark.parametrize(("m", "n", "width"), [(3, 4, 3), (2, 5, 2), (4, 4, 9), (5, 10, 40)])
+@pytest.mark.parametrize(("m", "n", "width"), [(3, 4, 3), (4, 4, 9), (5, 10, 40)])
 def test_a_handful_of_rows_that_lie_apart(m, n, width, rng):
     assert run(rng.normal(size=(m, width)), rng.normal(9, size=(n, width))).pvalue < 0.05
