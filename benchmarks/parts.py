@@ -22,7 +22,7 @@ from kernellearn.inference.driver import pvalue
 
 def pvalues(x, y, seed):
     """The test's p-value, and then the one that it would have without each part."""
-    terms = dict.fromkeys(statistic.PARTS, np.zeros(1000))
+    terms = dict.fromkeys(statistic.PARTS, 0.0)
 
     def recording(part, weights):
         def run(view):
