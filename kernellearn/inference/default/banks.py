@@ -7,9 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
 
 from kernellearn.pairs.filters import Bank, Filters
+from kernellearn.ranks import normal_scores
 from kernellearn.samples import Floats
 
 DIVISORS = np.flatnonzero(600 % np.arange(1, 601) == 0) + 1
@@ -126,7 +126,7 @@ def _ranks(radix: int) -> Floats:
 
 def _trends(ranks: Floats) -> Floats:
     """The normal score, for a shift, and its square, for a change of spread."""
-    scores = ndtri(ranks).clip(-2.5, 2.5)
+    scores = normal_scores(ranks).clip(-2.5, 2.5)
     return np.array([scores, scores**2 - 0.85])
 
 

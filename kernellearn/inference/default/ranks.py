@@ -1,16 +1,17 @@
 """Columns as ranks among the pooled rows, and the levels that those are cut into."""
 
 from functools import lru_cache
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
 
 from kernellearn.samples import Floats, Indices
 
 CODE_SCORES = np.linspace(-127.5, 127.5, 256) / 31
 """The normal score of each code. Equal steps of the score resolve the tails finely."""
+_CODE_RANKS = np.array([NormalDist().cdf(score) for score in CODE_SCORES])
 
 
 class ByteRanks(NamedTuple):
@@ -42,7 +43,7 @@ class ByteRanks(NamedTuple):
         A column with no more distinct values than levels gets a level for each, evenly spread.
         """
         count, rows = len(cuts) + 1, self.codes.shape[1]
-        levels = np.searchsorted(cuts, ndtr(CODE_SCORES)).astype(np.uint8).take(self.codes)
+        levels = np.searchsorted(cuts, _CODE_RANKS).astype(np.uint8).take(self.codes)
         # Few values make many ties, so only such columns need a look.
         for at in np.flatnonzero(2 * self.ties >= rows * (rows // count - 1)):
             places = np.cumsum(np.bincount(self.codes[at]) > 0)
@@ -54,7 +55,7 @@ class ByteRanks(NamedTuple):
 @lru_cache(1)
 def _codes_by_rank(rows: int) -> NDArray[np.uint8]:
     """The code of each rank, in steps of a half."""
-    borders = ndtr((CODE_SCORES[1:] + CODE_SCORES[:-1]) / 2)
+    borders = (_CODE_RANKS[1:] + _CODE_RANKS[:-1]) / 2
     return np.searchsorted(borders, np.arange(2 * rows) / (2 * rows)).astype(np.uint8)
 
 
