@@ -8,12 +8,15 @@ import re
 import time
 from functools import partial
 from importlib.util import find_spec
+from unittest import mock
 
 import numpy as np
 
 import kernellearn as kl
 from benchmarks import peers
 from benchmarks.harness import print_table
+from kernellearn.inference.default.rows import low_rank
+from kernellearn.inference.default.statistic import PARTS
 
 
 def correlation(rng, rows):
@@ -58,10 +61,17 @@ def ours(x, y, seed, rows=None, **options):
     return result.pvalue <= peers.LEVEL
 
 
+def without_low_rank(x, y, seed):
+    with mock.patch.dict(PARTS):
+        del PARTS[low_rank]
+        return ours(x, y, seed)
+
+
 def contenders():
     gaussians = {"family": kl.Bandwidths(kl.Gaussian()), "method": "fused"}
     tests = {
         "default": ours,
+        "default, without low-rank features": without_low_rank,
         "default, `max_pairs=None`": partial(ours, max_pairs=None),
         "default, `max_pairs=1e6`": partial(ours, max_pairs=10**6),
         "Gaussians only, `max_pairs=3e7`": partial(ours, max_pairs=3 * 10**7, **gaussians),
