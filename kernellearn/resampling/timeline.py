@@ -180,10 +180,12 @@ class Timeline:
         if not (in_time_order or totals.any()) and (runs := find_runs(series)) is not None:
             return Memory(runs=runs)
         found, ends = [], np.cumsum([one.values.shape[1] for one in each])
-        is_linked = len(each) > 1 and move_together(*each)
+        # To call a column wandering may end in a refusal, which takes more than weak evidence.
+        may_wander = in_time_order or self.is_dependent()
+        may_wander &= len(each) == 1 or not move_together(*each)
         for at, own in enumerate(np.split(np.arange(len(totals)), ends[:-1])):
             columns = series.holding(series.values[:, own])
-            gap, slow = self._memory_of(columns, sorting, level, may_wander=not is_linked)
+            gap, slow = self._memory_of(columns, sorting, level, may_wander=may_wander)
             if len(each) > 1 and sorting.keys[:, own].any():
                 # Against a series, a sorted column is its time, and time never forgets.
                 gap = _ENDLESS

@@ -159,7 +159,7 @@ def test_the_supremum_keeps_its_level_in_a_thousand_columns(rng):
 def test_ignoring_the_design_breaks_the_level(null, rng):
     pvalues = [
         kl.two_sample_test(*null(rng)[:2], n_resamples=99, blocks=1, rng=rng).pvalue
-        for _ in range(30)
+        for _ in range(60)
     ]
     assert np.mean(np.array(pvalues) <= 0.05) > 0.3
 

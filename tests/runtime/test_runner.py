@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -68,7 +69,8 @@ def test_shared_data_goes_to_a_worker_once_and_again_only_if_it_is_lost():
 def test_a_dask_cluster_gives_the_local_answer_also_when_a_worker_is_killed(samples, monkeypatch):
     from distributed import Client, LocalCluster
 
-    expected = kl.two_sample_test(*samples, rng=0)
+    test = partial(kl.two_sample_test, *samples, max_pairs=None, rng=0)
+    expected = test()
     options = {
         "n_workers": 2,
         "threads_per_worker": 1,
@@ -76,7 +78,7 @@ def test_a_dask_cluster_gives_the_local_answer_also_when_a_worker_is_killed(samp
         "dashboard_address": None,
     }
     with LocalCluster(**options) as cluster, Client(cluster) as client:
-        assert_same(kl.two_sample_test(*samples, rng=0, executor=client), expected)
+        assert_same(test(executor=client), expected)
 
         victim = next(iter(client.run(os.getpid).values()))
         submit, submitted = client.submit, []
@@ -88,7 +90,7 @@ def test_a_dask_cluster_gives_the_local_answer_also_when_a_worker_is_killed(samp
             return submitted[-1]
 
         monkeypatch.setattr(client, "submit", submit_and_kill)
-        assert_same(kl.two_sample_test(*samples, rng=0, executor=client), expected)
+        assert_same(test(executor=client), expected)
         assert len(submitted) > 20
         assert victim not in client.run(os.getpid).values()
 
