@@ -175,7 +175,7 @@ def against_kci(options):
     kci = Memory(options.cache, verbose=0).cache(kci_pvalue)
 
     def row(link, strength):
-        runs = range(3000, 3000 + max(options.runs // 5, 1))
+        runs = range(4000, 4000 + max(options.runs // 5, 1))
         draw = confounded_cases.variables
         cases = [(*draw(r // 2, 200, 1 + r % 5, link, strength, r % 2 * 2), r) for r in runs]
         tests = conditional_pvalue, kci
