@@ -152,7 +152,7 @@ def kci_pvalue(x, y, z, _):
 
 
 def confounded(options):
-    """Every second run has curves that did not serve for tuning."""
+    """Every second run has curves on which the terms were not tuned."""
 
     def pvalue(test, width, run):
         case = {"run": 20_000 + run // 2, "rows": options.rows, "width": width}

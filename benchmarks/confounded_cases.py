@@ -1,7 +1,7 @@
 """Variables on which covariates act through curves. Each case gives a function of the covariates.
 
 A case is such a function for either variable, and a way of adding noise. With `further` at 1 or 2,
-curves, covariates and errors are of other kinds. The curves of 2 did not serve for tuning.
+curves, covariates and errors are of other kinds. The terms were not tuned on the curves of 2.
 """
 
 import numpy as np
