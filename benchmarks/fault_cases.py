@@ -1,9 +1,8 @@
 """Faults of the kinds that real tables have, each in a few rows or columns.
 
-The default test was tuned on other draws of `tuning_cases`. `held_aside_cases` were written at the
-same time and not tuned on, though `hole` showed the need for the search of squares. The real rows
-are the wines, R. K. Bock's MAGIC telescope data, the Spambase of Hopkins, Reeber, Forman and
-Suermondt, and the HIGGS events of Baldi, Sadowski and Whiteson.
+The default test was tuned on other draws of them. The real rows are the wines, R. K. Bock's MAGIC
+telescope data, the Spambase of Hopkins, Reeber, Forman and Suermondt, and the HIGGS events of
+Baldi, Sadowski and Whiteson.
 """
 
 from functools import cache, partial
@@ -209,13 +208,13 @@ def long_table(rng, data):
     return x, y
 
 
-def tuning_cases(data):
+def fault_cases(data):
     cases = [imputed, heavy_tail, capped, scaled_region, wrong_total, one_decimal, wide_pair]
     cases += [flag_parity, small_batch, lost_corner]
     return {case.__name__: partial(case, data=data) for case in cases}
 
 
-def held_aside_cases(data):
+def more_fault_cases(data):
     cases = [swapped_fields, wrong_unit, new_code, quarter_hours, shuffled_measure, lost_counts]
     cases += [hole, hidden_skew, uneven_noise, segment, wide_dropout, long_table]
     return {case.__name__: partial(case, data=data) for case in cases}

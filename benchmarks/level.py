@@ -40,7 +40,7 @@ CASES = {
     "200 v 200 × 4, related and rounded, in 40 groups": searched,
     "30 pairs, with strata": paired,
     "20 groups of 1 to 6 rows, with groups": grouped,
-    "the same, ignoring the groups": lambda rng: (*grouped(rng)[:2], {}),
+    "the same, ignoring the groups": lambda rng: (*grouped(rng)[:2], {"blocks": 1}),
 }
 FAMILIES = {"default": None, "supremum": kl.Bandwidths(kl.Gaussian())}
 

@@ -18,7 +18,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 import kernellearn as kl
 from benchmarks import peers
-from benchmarks.fault_cases import held_aside_cases, tuning_cases
+from benchmarks.fault_cases import fault_cases, more_fault_cases
 from benchmarks.harness import print_table
 from benchmarks.needle_cases import needle_cases
 from benchmarks.peers import LEVEL
@@ -77,8 +77,8 @@ SUITES = {
     "further": lambda _: FURTHER_CASES,
     "blobs": lambda _: PUBLISHED_BLOBS,
     "needles": needle_cases,
-    "faults": tuning_cases,
-    "held-aside": held_aside_cases,
+    "faults": fault_cases,
+    "more-faults": more_fault_cases,
     "random": random_cases,
 }
 
