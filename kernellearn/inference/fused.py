@@ -128,14 +128,6 @@ def surprisal(values: Floats, rounding: Floats | float = 0.0) -> Floats:
     return np.asarray(found * varies[:, None])
 
 
-def surprisal_under(null: Floats, values: Floats) -> Floats:
-    """The surprisal of some `values`, against a gamma law fitted to a `null` sample."""
-    spread = max(float(null.std()), 1e-3)
-    return _gamma_surprisal(
-        (values - null.mean()) / spread, np.mean(((null - null.mean()) / spread) ** 3)
-    )
-
-
 def _gamma_surprisal(standard: Floats, skewness: Any) -> Floats:
     skewness = np.clip(skewness, *_SKEWNESS)
     # Wilson and Hilferty: the cube root of a gamma variable is nearly normal.

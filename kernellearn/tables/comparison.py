@@ -1,10 +1,11 @@
 """`compare`: do two tables differ, by how much, and where?"""
 
-from typing import Any, Literal
+from typing import Any
 
 from kernellearn import arguments
 from kernellearn.columns.hints import Missing, Types
 from kernellearn.columns.schema import Names
+from kernellearn.inference.driver import Budget
 from kernellearn.resampling.blocks import Blocks
 from kernellearn.tables.explanation import compare_pairs
 from kernellearn.tables.preparation import prepare
@@ -32,7 +33,7 @@ def compare(
     n_resamples: int = 999,
     rng: arguments.Seed = 0,
     n_jobs: int | None = None,
-    max_pairs: int | Literal["auto"] | None = "auto",
+    max_pairs: Budget = "auto",
     executor: Any = None,
     progress: bool | None = None,
 ) -> Comparison:

@@ -1,12 +1,13 @@
 """What a caller asks of a comparison, checked."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from kernellearn import arguments
 from kernellearn.columns.hints import Hints
 from kernellearn.columns.schema import Names
 from kernellearn.errors import InputError
+from kernellearn.inference.driver import Budget
 from kernellearn.resampling.blocks import Blocks
 
 
@@ -30,7 +31,7 @@ class ComparisonSettings:
     n_resamples: int = 999
     rng: arguments.Seed = 0
     n_jobs: int | None = None
-    max_pairs: int | Literal["auto"] | None = "auto"
+    max_pairs: Budget = "auto"
     executor: Any = None
     progress: bool | None = None
 
