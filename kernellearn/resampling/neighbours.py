@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernellearn.errors import InputError
-from kernellearn.messages import counted, listed, quoted
+from kernellearn.messages import counted, listed, option, quoted
 from kernellearn.resampling.blocks import Blocks, choose_length, cut_blocks
 from kernellearn.resampling.sizes import thinned
 from kernellearn.resampling.study import IF_INDEPENDENT, Study
@@ -118,7 +118,8 @@ def _without_slow_columns(study: Study, variables: Sequence[Track], memory: Memo
         subject = f"Column {quoted(points.names[0])}"
     raise InputError(
         f"{'Each of x and y' if len(variables) > 1 else subject} is {_TOO_SHORT}. No test can tell "
-        f"a real effect from such wandering. {_REMEDY} {IF_INDEPENDENT}"
+        f"a real effect from such wandering. {_REMEDY} If the rows come from a few subjects, name "
+        f"those by {option('groups')}. {IF_INDEPENDENT}"
     )
 
 

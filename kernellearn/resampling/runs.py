@@ -48,15 +48,18 @@ def _evenly_spaced(levels: Series, distances: Floats) -> NDArray[np.bool_] | Non
     """The borders of runs that all have one length, as in a planned study."""
     common = int(np.gcd.reduce(levels.lengths))
     longest = min(int(levels.lengths.max()) // _LEAST_RUNS, _LONGEST_RUN)
-    ranks = distances.argsort().argsort()
-    best, clearest = None, 4.0
+    ranks = distances.argsort().argsort() * 1.0
+    ranks = (ranks - ranks[levels.joined].mean()) * levels.joined
+    gaps, best, clearest = len(levels) - len(levels.starts), None, 4.0
     for length in (length for length in range(2, longest + 1) if common % length == 0):
-        borders = levels.joined & (np.arange(1, len(levels)) % length == 0)
-        across, within = ranks[borders], ranks[levels.joined & ~borders]
-        error = ranks[levels.joined].std() * math.sqrt(1 / len(across) + 1 / len(within))
-        score = (across.mean() - within.mean()) / max(error, 1e-12)
-        if score > clearest and _start_afresh(levels, distances, borders):
-            best, clearest = borders, score
+        # This is the rank-sum test of the distances across the borders, against those within.
+        count = len(levels) // length - len(levels.starts)
+        variance = ranks @ ranks * count * (gaps - count) / gaps**2
+        score = ranks[length - 1 :: length].sum() / max(math.sqrt(variance), 1e-12)
+        if score > clearest:
+            borders = levels.joined & (np.arange(1, len(levels)) % length == 0)
+            if _start_afresh(levels, distances, borders):
+                best, clearest = borders, score
     return best
 
 

@@ -1,7 +1,7 @@
 """Columns of numbers in the order of their rows, and whether neighbours resemble each other."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 from typing import Any
 
@@ -33,7 +33,7 @@ class Series:
     def __len__(self) -> int:
         return len(self.values)
 
-    @property
+    @cached_property
     def joined(self) -> NDArray[np.bool_]:
         """For each row but the last, whether the next one is in its piece."""
         joined = np.ones(len(self) - 1, bool)

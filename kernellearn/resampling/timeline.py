@@ -11,6 +11,7 @@ from kernellearn.families.base import Family
 from kernellearn.resampling.memory import needed_gap
 from kernellearn.resampling.moves import jump_together, move_together
 from kernellearn.resampling.parallel import run_in_parallel
+from kernellearn.resampling.renewals import renews
 from kernellearn.resampling.runs import find_runs
 from kernellearn.resampling.series import Series
 from kernellearn.resampling.sorting import Sorting, find_sorting
@@ -181,7 +182,7 @@ class Timeline:
             return Memory(runs=runs)
         found, ends = [], np.cumsum([one.values.shape[1] for one in each])
         # To call a column wandering may end in a refusal, which takes more than weak evidence.
-        may_wander = in_time_order or self.is_dependent()
+        may_wander = in_time_order or level <= LEVEL or self.is_dependent()
         may_wander &= len(each) == 1 or not move_together(*each)
         for at, own in enumerate(np.split(np.arange(len(totals)), ends[:-1])):
             columns = series.holding(series.values[:, own])
@@ -204,6 +205,8 @@ class Timeline:
             if may_wander:
                 slow, rest = wandering(series, [stepped.starts, sorting.categories], self.samples)
                 stepped = stepped.holding(rest)
+                if slow.any() and renews(series.holding(series.values[:, slow])):
+                    slow[:], stepped = False, series
             series = stepped
         return needed_gap(series.features(), level), slow
 

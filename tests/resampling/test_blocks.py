@@ -88,8 +88,8 @@ def test_the_printed_result_says_what_was_allowed_for(rng):
 
 
 def test_what_a_design_explains_gets_no_note(rng):
-    labels = np.repeat(np.arange(40), 5)
-    x, y = (3 * rng.normal(size=40)[labels] + rng.normal(size=200)).reshape(2, 100)
+    labels = np.repeat(np.arange(20), 10)
+    x, y = (3 * rng.normal(size=20)[labels] + rng.normal(size=200)).reshape(2, 100)
     assert study_of(x, y).notes
     assert not study_of(x, y, groups=labels).notes
     assert not study_of(x, y, strata=labels).notes
