@@ -23,6 +23,7 @@ from kernellearn.pairs.vectors import (
     fill,
     larger,
     load,
+    scale,
     store,
     times,
 )
@@ -117,7 +118,7 @@ def scan(
 
     `null` holds the cells' means and the filters' two slopes, in a row for each grid.
     """
-    (counts, values), (stops, sources, factors, filters, banks) = room, program
+    (counts, values), (stops, sources, factors, kept, banks) = room, program
     _, bank_count, grid_count, lanes = found.shape
     for at in range(grid_count):
         count(grids, at, marked, counts)
@@ -130,19 +131,24 @@ def scan(
 
             # Unsigned indices spare numba its test for negative ones.
             term = np.uint64(0)
-            for step in range(len(stops)):
+            for step in range(kept):
                 total, stop = fill(0), np.uint64(stops[step])
                 while term < stop:
                     value = load(values, WIDTH * np.int64(sources[term]))
-                    total = add(total, times(value, fill(factors[term])))
+                    total = add(total, scale(value, factors[term]))
                     term += np.uint64(1)
                 store(values, WIDTH * (len(counts) + step), total)
 
+            # The filters are sums too, but are used at once and never stored.
             for bank in range(bank_count):
                 peak, total = fill(0), fill(0)
                 for which in range(np.uint64(banks[bank]), np.uint64(banks[bank + 1])):
-                    excess = load(values, WIDTH * np.int64(filters[which]))
-                    z = larger(times(excess, fill(ups[which])), times(excess, fill(downs[which])))
+                    excess, stop = fill(0), np.uint64(stops[np.uint64(kept) + which])
+                    while term < stop:
+                        value = load(values, WIDTH * np.int64(sources[term]))
+                        excess = add(excess, scale(value, factors[term]))
+                        term += np.uint64(1)
+                    z = larger(scale(excess, ups[which]), scale(excess, downs[which]))
                     peak, total = larger(peak, z), add(total, times(z, z))
                 place = (bank * grid_count + at) * lanes + lane
                 store(found, place, times(peak, peak))

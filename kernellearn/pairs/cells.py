@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.pairs.filters import Filters, Singles
-from kernellearn.pairs.labellings import LANES, Labellings, aligned_words
+from kernellearn.pairs.labellings import LANES, Labellings, aligned_singles
 from kernellearn.pairs.tiling import Tiling
 from kernellearn.samples import Floats, Indices
 
@@ -74,8 +74,8 @@ class Tally:
 
         lanes = LANES * -(-splits // LANES)
         # Rows whose length is a power of two would all compete for the same places in the cache.
-        room = _room(cells, lanes + WIDTH), _room(cells + len(program.stops), WIDTH)
-        found = _room(2, len(program.banks) - 1, len(subsets), lanes)
+        room = aligned_singles(cells, lanes + WIDTH), aligned_singles(cells + program.kept, WIDTH)
+        found = aligned_singles(2, len(program.banks) - 1, len(subsets), lanes)
         marked = cell_loops.MarkedRows(self.labellings.words, self.units, splits)
         cell_loops.scan(grids, marked, program, (means.astype(np.float32), ups, downs), room, found)
         return found[..., :splits], mean_squares
@@ -100,7 +100,3 @@ class Tally:
             for bank, some in enumerate(np.split(squares, banks[1:-1])):
                 found[:, bank, at] = some.max(axis=0), some.sum(axis=0)
         return found, mean_squares
-
-
-def _room(*shape: int) -> Singles:
-    return aligned_words(*shape[:-1], shape[-1] // 2).view(np.float32)

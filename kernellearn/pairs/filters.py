@@ -7,6 +7,7 @@ the normalised MMD under the kernel of that one feature.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from kernellearn.samples import Floats, Indices
 
 Singles: TypeAlias = NDArray[np.float32]
+_Terms: TypeAlias = tuple[tuple[int, float], ...]
 
 CRITICAL_Z = 4.0
 """About the z that a search must reach. The corrections of the tails are fitted to it."""
@@ -42,18 +44,18 @@ class Bank(NamedTuple):
 
 
 class Program(NamedTuple):
-    """Values, numbered: first the cells, and then weighted sums of a few earlier values each.
+    """Weighted sums of a few values each. Those that are kept are values too, after the cells.
 
     Attributes:
         stops: Where each sum's terms end in `sources` and `factors`.
-        filters: The values that are the filters.
-        banks: Where each bank starts among those, and the last one ends.
+        kept: How many sums are kept, for others to use. The rest are the filters.
+        banks: Where each bank starts among the filters, and the last one ends.
     """
 
     stops: NDArray[np.uint32]
     sources: NDArray[np.uint32]
     factors: Singles
-    filters: NDArray[np.uint32]
+    kept: int
     banks: Indices
 
 
@@ -76,30 +78,38 @@ class Filters:
         """Sums that several banks need are computed once."""
         radix = banks[0].profiles[0].shape[1]
         cells = radix ** len(banks[0].profiles)
-        numbers: dict[tuple[tuple[int, float], ...], int] = {((at, 1),): at for at in range(cells)}
+        numbers: dict[_Terms, int] = {((at, 1),): at for at in range(cells)}
 
-        def number(values: Indices, row: Floats) -> int:
-            terms = tuple(zip(values[row != 0].tolist(), row[row != 0].tolist(), strict=True))
+        def number(terms: _Terms) -> int:
             is_copy = len(terms) == 1 and terms[0][1] == 1
-            return int(terms[0][0]) if is_copy else numbers.setdefault(terms, len(numbers))
+            return terms[0][0] if is_copy else numbers.setdefault(terms, len(numbers))
 
         filters, weights = [], []
         for bank in banks:
-            values, product = np.arange(cells), np.eye(cells)
+            sums, product = list(numbers)[:cells], np.eye(cells)
             for stage in bank.stages():
-                values, product = np.array([number(values, row) for row in stage]), stage @ product
-            filters.append(values)
+                values, product = np.array(list(map(number, sums))), stage @ product
+                sums = [
+                    tuple(zip(values[row != 0].tolist(), row[row != 0].tolist(), strict=True))
+                    for row in stage
+                ]
+            filters += sums
             weights.append(product)
-        sums = list(numbers)[cells:]
+        sums = list(numbers)[cells:] + filters
         sources, factors = np.reshape([term for terms in sums for term in terms], (-1, 2)).T
         program = Program(
             np.cumsum([len(terms) for terms in sums]).astype(np.uint32),
             sources.astype(np.uint32),
             factors.astype(np.float32),
-            np.concatenate(filters).astype(np.uint32),
-            np.cumsum([0, *map(len, filters)]),
+            len(numbers) - cells,
+            np.cumsum([0, *map(len, weights)]),
         )
         return cls(radix, np.cumprod([np.vstack(weights).T] * 4, axis=0, dtype=float), program)
+
+    @cached_property
+    def rough_powers(self) -> Singles:
+        """The `powers` in float32."""
+        return self.powers.astype(np.float32)
 
     def slopes(self, sizes: Floats, means: Floats) -> tuple[Singles, Singles, Singles]:
         """What turns each filter's excess, and its shortfall, into a z; and the mean of z².
@@ -118,14 +128,16 @@ class Filters:
         # A filter that tells less than two rows from the others is no evidence.
         counts = variance > 1.2 * total / sizes.sum(axis=1, keepdims=True) + 1e-8
 
-        third = second * (1 - 2 * rates)
-        one, two, three = third @ self.powers[:3]
+        # The corrections of the tails need few digits.
+        third, centre = (second * (1 - 2 * rates)).astype(np.float32), centre.astype(np.float32)
+        one, two, three = third @ self.rough_powers[:3]
         cubes = three - centre * (3 * two - centre * (3 * one - centre * third.sum(1)[:, None]))
-        skew, spread = cubes.astype(np.float32) / variance, np.sqrt(variance)
+        skew, spread = cubes / variance, np.sqrt(variance)
         # This is about the share of the variance that lies above the mean.
         upper = np.clip(0.5 + 0.133 * skew / spread, 0, 1)
-        fourth = second * np.minimum(1 - 6 * rates * (1 - rates), 0) @ self.powers[3]
-        kurtosis = np.maximum(fourth / np.maximum(squares, 0.05) ** 2, -0.25, dtype=np.float32)
+        fourth = (second * np.minimum(1 - 6 * rates * (1 - rates), 0)).astype(np.float32)
+        kurtosis = fourth @ self.rough_powers[3] / np.maximum(squares.astype(np.float32), 0.05) ** 2
+        kurtosis = np.maximum(kurtosis, -0.25)
         spread = np.maximum(spread, 0.2) * (1 + 0.9 * kurtosis)
         up, down = (
             counts / np.maximum(spread + own * (2 / CRITICAL_Z), 0.75 * spread)

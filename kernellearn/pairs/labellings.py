@@ -24,6 +24,11 @@ def aligned_words(*shape: int) -> Words:
     return buffer[start : start + math.prod(shape)].reshape(shape)
 
 
+def aligned_singles(*shape: int) -> NDArray[np.float32]:
+    """The same in float32. The last length must be even."""
+    return aligned_words(*shape[:-1], shape[-1] // 2).view(np.float32)
+
+
 def _bit_counts(words: Words) -> NDArray[np.int64]:
     """For each bit of a row, how many rows have it set."""
     if len(words) <= 255:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
+from kernellearn.pairs import backend
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.resampling.base import Resampler
 from kernellearn.resampling.design import Design
@@ -97,7 +99,26 @@ def _flip_coins(splits: Labellings, units: Indices, chosen: int, rng: np.random.
             coins = coins | fair if odds >> digit & 1 else coins & fair
         words[some] = coins if rare == chosen else ~coins
 
-    packed, surplus = words.view(np.uint8), splits.tally(units) - chosen
+    correct = _correct_compiled if backend.compiles(math.comb(size, 2)) else _correct_with_numpy
+    correct(words.view(np.uint8), units, splits.tally(units) - chosen, rng)
+
+
+def _correct_compiled(
+    packed: NDArray[np.uint8], units: Indices, surplus: Indices, rng: np.random.Generator
+) -> None:
+    from kernellearn.pairs import mark_loops
+
+    # No more units are drawn than are surely needed, so both ways use the same random numbers.
+    lane = 0
+    while needed := np.abs(surplus).sum():
+        lane = mark_loops.correct(
+            packed, units[rng.integers(len(units), size=needed)], surplus, lane
+        )
+
+
+def _correct_with_numpy(
+    packed: NDArray[np.uint8], units: Indices, surplus: Indices, rng: np.random.Generator
+) -> None:
     lanes = np.flatnonzero(surplus)
     # For each split that is still wrong: its byte, its bit, that bit in a unit that should change,
     # and how many must change.
@@ -106,7 +127,7 @@ def _flip_coins(splits: Labellings, units: Indices, chosen: int, rng: np.random.
     flat, starts = packed.reshape(-1), units * packed.shape[1]
     while wrong.size:
         byte, bit, unwanted, left = wrong
-        places = starts[rng.integers(size, size=len(left))] + byte
+        places = starts[rng.integers(len(units), size=len(left))] + byte
         hit = flat[places] & bit == unwanted
         np.bitwise_xor.at(flat, places, (bit * hit).astype(np.uint8))
         left -= hit

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
+from kernellearn.pairs import backend
 from kernellearn.resampling.design import Design
 from kernellearn.resampling.permutations import Permutations
 
@@ -56,3 +57,13 @@ def test_large_strata_may_be_mostly_or_wholly_on_one_side(rng):
     splits = marks(Permutations(design).draw(200, rng))
     assert_allowed(design, splits)
     assert len(np.unique(splits, axis=0)) == 201
+
+
+@pytest.mark.parametrize(("m", "n", "count"), [(300, 300, 999), (20, 700, 1100), (500, 130, 3)])
+def test_a_seed_gives_the_same_splits_with_and_without_compiled_code(m, n, count, monkeypatch):
+    found = []
+    for compiles in (True, False):
+        monkeypatch.setattr(backend, "compiles", lambda _, answer=compiles: answer)
+        rng = np.random.default_rng(5)
+        found.append((Permutations(Design.of(m, n)).draw(count, rng).words.tobytes(), rng.random()))
+    assert found[0] == found[1]
