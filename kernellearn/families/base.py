@@ -2,9 +2,10 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias, TypeVar, cast
+from functools import cached_property
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -93,27 +94,42 @@ class Selection:
         return cls(kernel, float(value), np.ones(1), math.inf, "local", solver, parameters)
 
 
-class Curve(NamedTuple):
-    """The MMD² by bandwidth.
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """The MMD² by bandwidth. It unpacks as `bandwidths`, `observed`, `low` and `high`.
 
     Attributes:
         bandwidths: Rising bandwidths.
-        observed: The value on the observed split at each.
-        low: The 2.5% quantile over the resamples.
-        high: The 97.5% quantile.
+        measure: Gives a row of values for each bandwidth, the observed one first. It is called when
+            the curve is first read, since that may take longer than the test did.
     """
 
     bandwidths: Floats
-    observed: Floats
-    low: Floats
-    high: Floats
+    measure: Callable[[], Floats] = field(repr=False)
 
-    @classmethod
-    def of(cls, bandwidths: Floats, values: Floats) -> "Curve":
-        """From one row of values for each bandwidth, the observed one first."""
+    def __iter__(self) -> Iterator[Floats]:
+        return iter((self.bandwidths, *self._lines))
+
+    @property
+    def observed(self) -> Floats:
+        """The value on the observed split at each bandwidth."""
+        return self._lines[0]
+
+    @property
+    def low(self) -> Floats:
+        """The 2.5% quantile over the resamples."""
+        return self._lines[1]
+
+    @property
+    def high(self) -> Floats:
+        """The 97.5% quantile."""
+        return self._lines[2]
+
+    @cached_property
+    def _lines(self) -> list[Floats]:
+        values = self.measure()
         resampled = values[:, 1:] if values.shape[1] > 1 else values
-        low, high = np.quantile(resampled, [0.025, 0.975], axis=1)
-        return cls(bandwidths, values[:, 0].copy(), low, high)
+        return [values[:, 0].copy(), *np.quantile(resampled, [0.025, 0.975], axis=1)]
 
 
 @dataclass(frozen=True)

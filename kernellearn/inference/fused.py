@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kernellearn.families.base import Curve, Family
+from kernellearn.families.base import Family
 from kernellearn.inference.driver import MMDEvaluation, Pooled, Statistic
 from kernellearn.kernels.base import Kernel
 from kernellearn.pairs.labellings import Labellings
@@ -40,13 +40,11 @@ class FusedComponent:
         weight: Its share of the test, relative to the other components.
         surprisal: Minus the log of its tail probability, on each split.
         kernel: A kernel on the raw data that shows what it sees, if there is one.
-        curve: The MMD² by bandwidth, if it has that to show.
     """
 
     weight: float
     surprisal: Floats
     kernel: Kernel | None = None
-    curve: Curve | None = None
 
 
 @dataclass(frozen=True)

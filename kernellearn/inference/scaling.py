@@ -1,7 +1,9 @@
 """Columns on one footing, and Gaussians that suit them, without regard to the rows' labels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from kernellearn.errors import InputError
 from kernellearn.inference.subsets import Formula
 from kernellearn.kernels.base import Combination, Kernel
 from kernellearn.kernels.classic import Gaussian
+from kernellearn.kernels.geometry import RadialForm
 from kernellearn.pairs.subsample import subsample_distances, subsample_rows
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import SMALLEST_RANGE, Floats, Indices, Sample
@@ -63,11 +66,22 @@ class Scaling:
         lengths[self.columns] = bandwidth * self.spread
         return Gaussian(lengths.tolist())
 
-    def distances(self, *quantiles: float) -> Floats:
-        """Some rising quantiles of the distances between standardised rows."""
+    @property
+    def form(self) -> RadialForm:
+        """That of the Gaussian with bandwidth 1. All others share its geometry."""
         form = self.gaussian(1).radial_form()
         assert form is not None
-        distances = subsample_distances(self.points, form.geometry) / form.length
+        return form
+
+    @cached_property
+    def _distances(self) -> Floats:
+        # The more rows there are, the smaller are the quantiles that are asked for.
+        form, size = self.form, max(128, math.isqrt(len(self.points)))
+        return subsample_distances(self.points, form.geometry, size) / form.length
+
+    def distances(self, *quantiles: float) -> Floats:
+        """Some rising quantiles of the distances between standardised rows."""
+        distances = self._distances
         # Values that differ only by rounding set no scale.
         found = distances[(np.array(quantiles) * len(distances)).astype(int)]
         return np.asarray(np.maximum(found, 1e-3 * distances[len(distances) // 2]))

@@ -98,7 +98,7 @@ def two_sample_test(
         rng: A seed or generator.
         n_jobs: The number of threads; by default one for each available core.
         max_pairs: A budget of pairs of rows, which makes the cost linear in the rows, or None for
-            all. The p-value stays exact. "auto" sets one for the default test on over 3,000 rows.
+            all. The p-value stays exact. "auto" sets one for the default test on very many rows.
         executor: A `concurrent.futures.Executor` or a Dask client to scan the pairs on.
         progress: Whether to show a bar; by default on a terminal or in a notebook, for long work.
     """

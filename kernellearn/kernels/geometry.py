@@ -102,7 +102,7 @@ def squared_distances(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
     squared += x_norms[:, None]
     squared += y_norms
     # For close points the three terms nearly cancel, so those few pairs are measured directly.
-    rows, columns = np.nonzero(squared <= 2e-3 * x_norms[:, None])
+    rows, columns = np.divmod(np.flatnonzero(squared <= 2e-3 * x_norms[:, None]), len(y))
     step = max(1, (1 << 18) // x.shape[1])
     for start in range(0, len(rows), step):
         i, j = rows[start : start + step], columns[start : start + step]

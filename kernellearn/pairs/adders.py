@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from kernellearn.pairs.bins import HIGH_SHIFT, LOW_SHIFT
 from kernellearn.pairs.jit import compiled
 from kernellearn.pairs.labellings import LANES, WORDS, Words, aligned_words
+from kernellearn.pairs.vectors import WIDTH, below, fill, load, lowest_bit
 
 DEPTH = 6
 BATCH = 1 << DEPTH
@@ -23,7 +24,9 @@ BATCH = 1 << DEPTH
 ROOM = 2 * BATCH + 8
 PLANES = 31
 _VECTOR_WORDS = 8
-_Rule = tuple[Any, int, int, int, int]
+# Pairs are listed until there are so many, and then sorted into their bins together.
+_LISTED = 1024
+_Rule = tuple[int, int, int, int, int]
 _BITS = np.uint32(1) << np.arange(32, dtype=np.uint32)
 
 
@@ -136,27 +139,23 @@ def _bit_length(size: Any) -> int:
 
 
 @compiled
-def _find_bins(
-    separations: NDArray[Any], bins: _Rule, scaled: NDArray[np.float32], keys: NDArray[np.uint32]
-) -> None:
+def _find_bins(scaled: NDArray[np.float32], bins: _Rule, keys: NDArray[np.uint32]) -> None:
     """`Bins.keys` by arithmetic. Every step is cast, or numba would widen it out of the vectors."""
-    i32 = np.int32
-    scale, start, stop, shift = bins[0], i32(bins[1]), i32(bins[2]), i32(bins[3] & 31)
-    top = i32(bins[4])
-    for j in range(len(keys)):
-        scaled[j] = separations[j] * scale
-    bits = scaled.view(np.int32)
+    i32, bits = np.int32, scaled.view(np.int32)
+    floor, start, stop = i32(bins[0]), i32(bins[1]), i32(bins[2])
+    shift, top = i32(bins[3] & 31), i32(bins[4])
     for j in range(len(keys)):
         value = i32(bits[j] & 0x7FFFFFFF)
-        below = i32(value if value < start else start)
+        value = i32(value if value > floor else floor)
+        low = i32(value if value < start else start)
         value = i32(value if value < top else top)  # a NaN would lead outside the bins
-        above = i32(value if value > stop else stop)
-        within = np.uint32(value - below - above + stop)
+        high = i32(value if value > stop else stop)
+        within = np.uint32(value - low - high + stop)
         keys[j] = (
-            i32(value > 0)
-            + i32(np.uint32(below) >> LOW_SHIFT)
+            i32(value > floor)
+            + i32(np.uint32(low - floor) >> LOW_SHIFT)
             + i32(_shifted(within, np.uint32(shift)))
-            + i32(np.uint32(above - stop) >> HIGH_SHIFT)
+            + i32(np.uint32(high - stop) >> HIGH_SHIFT)
         )
 
 
@@ -178,35 +177,63 @@ def _add_batches(counters: Counters, ready: NDArray[np.uint32], count: Any) -> N
 
 
 @compiled
+def _enqueue(counters: Counters, pairs: Words, keys: NDArray[np.uint32]) -> None:
+    """Put pairs into the queues of their bins, and add the batches that fill up."""
+    # Unsigned indices spare numba its test for negative ones.
+    u32, u64 = np.uint32, np.uint64
+    queues, waiting, ready = counters.queues.ravel(), counters.waiting, np.empty(BATCH + 1, u32)
+    for start in range(0, len(keys), BATCH):
+        count = u64(0)
+        # No branches: a pair within a unit is written like the others, but takes up no slot.
+        for j in range(u64(start), u64(min(start + BATCH, len(keys)))):
+            key, pair = keys[j], pairs[j]
+            slot, counts = waiting[key], u32(u32(pair) != pair >> u64(32))
+            queues[u32(key * ROOM + slot)] = pair
+            waiting[key] = slot + counts
+            ready[count] = key
+            count += u64(slot == BATCH - 1) & counts
+        _add_batches(counters, ready, np.int64(count))
+
+
+@compiled
 def count_pairs(
     counters: Counters,
     separations: NDArray[Any],
-    left: NDArray[np.intp],
-    right: NDArray[np.intp],
+    units: tuple[NDArray[np.intp], NDArray[np.intp]],
     triangular: bool,
+    scale: Any,
+    limit: float,
     bins: _Rule,
 ) -> None:
-    """Count a tile's pairs, whose ends are the units `left` and `right`, into `bins`."""
-    # Unsigned indices spare numba its test for negative ones.
-    u32, u64 = np.uint32, np.uint64
-    queues, waiting = counters.queues.ravel(), counters.waiting
-    scaled, keys = np.empty(len(right), np.float32), np.empty(len(right), u32)
-    ends, ready = (right * WORDS).astype(u64), np.empty(BATCH + 1, u32)
+    """Count a tile's pairs into `bins`, if their separation times `scale` is below the `limit`.
+
+    `units` has those of the tile's rows, and those of its columns.
+    """
+    u64, (left, right) = np.uint64, units
+    room, ends = _LISTED + len(right) + 2 * WIDTH, (right * WORDS).astype(u64)
+    scaled, pairs, keys = np.empty(room, np.float32), np.empty(room, u64), np.empty(room, np.uint32)
+    listed = u64(0)
     for i in range(len(left)):
-        own, stop = u64(left[i] * WORDS), i if triangular else len(right)
-        _find_bins(separations[i], bins, scaled, keys[:stop])
-        both = own << u64(32)
-        for start in range(0, stop, BATCH):
-            count = u64(0)
-            # No branches: a pair within a unit is written like the others, but takes up no slot.
-            for j in range(u64(start), u64(min(start + BATCH, stop))):
-                key, end = keys[j], ends[j]
-                slot, counts = waiting[key], u32(end != own)
-                queues[u32(key * ROOM + slot)] = both | end
-                waiting[key] = slot + counts
-                ready[count] = key
-                count += u64(slot == BATCH - 1) & counts
-            _add_batches(counters, ready, np.int64(count))
+        own, stop, first = u64(left[i] * WORDS) << u64(32), i if triangular else len(right), listed
+        for j in range(u64(stop)):
+            scaled[first + j] = separations[i, j] * scale
+        if limit == np.inf:
+            for j in range(u64(stop)):
+                pairs[first + j] = own | ends[j]
+            listed += u64(stop)
+        # Otherwise the near pairs are picked out of two vectors at a time, and moved together.
+        for start in range(0, stop * (limit < np.inf), 2 * WIDTH):
+            near = below(load(scaled, first + u64(start)), fill(limit))
+            near |= below(load(scaled, first + u64(start + WIDTH)), fill(limit)) << WIDTH
+            near &= ~(-2 << min(stop - start - 1, 2 * WIDTH - 1))
+            while near:
+                at = u64(start + lowest_bit(near))
+                scaled[listed], pairs[listed] = scaled[first + at], own | ends[at]
+                near, listed = near & (near - 1), listed + u64(1)
+        if listed >= _LISTED or i == len(left) - 1:
+            _find_bins(scaled, bins, keys[:listed])
+            _enqueue(counters, pairs, keys[:listed])
+            listed = u64(0)
 
 
 @compiled

@@ -1,11 +1,13 @@
-"""Compiled loops over pairs: separations, their moments, and products in many orders."""
+"""Compiled loops over pairs: separations, waves, moments, and products in many orders."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.jit import compiled
+from kernellearn.pairs.vectors import WIDTH, add, fill, load, store, times
 from kernellearn.samples import Floats
 
 
@@ -29,6 +31,42 @@ def separations(
                 for j in range(len(row)):
                     row[j] += weight * abs(others[j] - point)
     return result
+
+
+@compiled
+def squared_separations(left: Singles, right: Singles) -> Singles:
+    """Sums of squared differences between float32 rows. Each sum stays in a register."""
+    (count, width), size = left.shape, len(right)
+    panels = np.zeros((-(-size // WIDTH), width, WIDTH), np.float32)
+    for j in range(size):
+        for k in range(width):
+            panels[j // WIDTH, k, j % WIDTH] = -right[j, k]
+    # A row's last vector runs on into the next row, which is written later.
+    flat = np.empty(count * size + WIDTH, np.float32)
+    for i in range(count):
+        for j in range(0, size, WIDTH):
+            total = fill(0)
+            for k in range(width):
+                difference = add(load(panels, j * width + k * WIDTH), fill(left[i, k]))
+                total = add(total, times(difference, difference))
+            store(flat, i * size + j, total)
+    return flat[: count * size].reshape(count, size)
+
+
+@compiled
+def cosines_and_sines(angles: Singles) -> tuple[Singles, Singles]:
+    """Both to within 1e-3, by Taylor polynomials of half the angle. NumPy's take far longer."""
+    f32, (cosines, sines) = np.float32, (np.empty_like(angles), np.empty_like(angles))
+    for i in range(len(angles)):
+        for j in range(angles.shape[1]):
+            turns = angles[i, j] * f32(0.5 / np.pi)
+            half = (turns - np.rint(turns)) * f32(np.pi)
+            t = half * half
+            sine = half * (f32(1) + t * (f32(-1 / 6) + t * (f32(1 / 120) + t * f32(-1 / 5040))))
+            rest = f32(1 / 24) + t * (f32(-1 / 720) + t * f32(1 / 40320))
+            cosine = f32(1) + t * (f32(-1 / 2) + t * rest)
+            cosines[i, j], sines[i, j] = cosine * cosine - sine * sine, f32(2) * sine * cosine
+    return cosines, sines
 
 
 @compiled

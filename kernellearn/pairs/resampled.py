@@ -1,5 +1,6 @@
 """A linear functional of the kernel under many resamples, each of which labels the points."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -62,6 +63,8 @@ class ResampledFunctional:
         diagonal: The coefficients of k(z, z) for an unmarked and for a marked unit.
         rough: Whether wide bins of distance will do. They change a kernel by a few percent, which
             costs a test no power, and they save much of the time on some thousands of rows.
+        reach: A rough sweep takes pairs that lie further apart as if they lay at this distance.
+            It can then skip them, provided that the coefficients add up to 0, as the MMD's do.
     """
 
     points: Sample
@@ -71,6 +74,7 @@ class ResampledFunctional:
     diagonal: Floats
     runner: Runner
     rough: bool = False
+    reach: float = math.inf
 
     def __len__(self) -> int:
         return len(self.labellings)
@@ -140,13 +144,16 @@ class ResampledFunctional:
 
     def _sweep(self, kernels: list[Kernel], geometry: Geometry) -> tuple[Floats, Floats]:
         sweep = Sweep.prepare(self.points, self.tiling, geometry, self.rough)
+        sweep = replace(sweep, reach=self.reach)
         forms = [form for kernel in kernels if (form := kernel.radial_form())]
         sums, sizes = self._dense(kernels, sweep.tiling, sweep.tiles()[1])
         for lanes, labellings in self.labellings.passes():
             none, one, two = self.coefficients[:, lanes]
             counts = sweep.count(labellings, bool((two != none).any()), self.runner)
-            distances = sweep.distances(counts.keys)
+            distances = np.minimum(sweep.distances(counts.keys), self.reach)
             profiles = np.array([form.at(distances) for form in forms])
+            if self.reach < math.inf:
+                profiles -= [form.at(np.array([self.reach])) for form in forms]
             kinds = counts.by_labelling[:, :, : len(labellings)]
             for start in range(0, len(distances), _BINS_AT_ONCE):
                 some = slice(start, start + _BINS_AT_ONCE)

@@ -39,7 +39,8 @@ def _count_pairs(tiling: Tiling, splits: Labellings) -> tuple[Floats, Floats]:
     """For each split, the visited pairs of units with 0, 1 and 2 marked ends; the marked units."""
     pairs, all_marked = np.zeros((3, len(splits))), np.zeros(len(splits))
     for start, stop in pairwise(tiling.blocks):
-        units = np.unique(tiling.units[start:stop])
+        # The rows of a unit are adjacent.
+        units = tiling.units[start:stop][np.diff(tiling.units[start:stop], prepend=-1) != 0]
         marked = splits.tally(units)
         unmarked = len(units) - marked
         pairs += [unmarked * (unmarked - 1) / 2, unmarked * marked, marked * (marked - 1) / 2]

@@ -31,9 +31,9 @@ def subsample_rows(
     return np.argsort(np.concatenate(heights))[ranks]
 
 
-def subsample_distances(points: Sample, geometry: Geometry) -> Floats:
+def subsample_distances(points: Sample, geometry: Geometry, size: int = SUBSAMPLE_SIZE) -> Floats:
     """The non-zero distances within the subsample, sorted; a single 1 if all points are equal."""
-    subsample = points[subsample_rows(points, geometry)]
+    subsample = points[subsample_rows(points, geometry, size)]
     distances = geometry.distances(subsample, subsample)[~np.tri(len(subsample), dtype=bool)]
     return np.sort(distances[distances > 0]) if distances.any() else np.ones(1)
 

@@ -5,6 +5,7 @@ one marked end and those with two. A kernel's sums are then a small product with
 Bins ignore the labels, so a test stays exact; counts are whole, so their order cannot matter.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, groupby
@@ -14,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kernellearn.kernels.geometry import Geometry
-from kernellearn.pairs.bins import DistanceBins
+from kernellearn.pairs.bins import DistanceBins, quantiles
 from kernellearn.pairs.labellings import Labellings
 from kernellearn.pairs.subsample import SUBSAMPLE_SIZE, subsample_rows
 from kernellearn.pairs.tiles import fast_separations, pairs_per_job, rough_separations
@@ -79,6 +80,7 @@ class Sweep:
             stretched so that their separations carry the bins' scale.
         outliers: How many of the tiling's first positions are far from all others. One bin would
             swallow all of such a row's pairs, so they are left to the dense path.
+        reach: Pairs that lie further apart need not be counted.
     """
 
     geometry: Geometry
@@ -87,6 +89,7 @@ class Sweep:
     bins: DistanceBins
     outliers: int
     pairs_per_job: float
+    reach: float = math.inf
 
     @classmethod
     def prepare(
@@ -119,7 +122,7 @@ class Sweep:
         if len(outliers):
             tiling = tiling.with_first(outliers)
             coordinates = np.vstack([coordinates[outliers], np.delete(coordinates, outliers, 0)])
-        close = np.quantile(separations[separations > 0], 0.01) if separations.any() else 1
+        close = quantiles(separations[separations > 0], 0.01).item() if separations.any() else 1
         fine_enough = 1e-7 * bulk < 2e-3 * stretch * close ** (1 / geometry.power)
         if not tiling.compiled or not fine_enough or radii.max() > 1e15:
             return cls(geometry, points, tiling, bins, len(outliers), pairs)
@@ -168,13 +171,15 @@ def _count_compiled(
     from kernellearn.pairs import adders
 
     bins, units = sweep.bins, sweep.tiling.units
+    limit = bins.ceiling(sweep.reach**sweep.geometry.power)
     counters = adders.Counters.empty(labellings.words, len(bins), split=True, marked=both)
     for weight, tiles in classes:
         for tile in tiles:
             separations, scale = sweep.separations(tile)
-            rule = (separations.dtype.type(scale), bins.start, bins.stop, bins.shift, bins.top)
-            left, right = units[tile.left], units[tile.right]
-            adders.count_pairs(counters, separations, left, right, tile.triangular, rule)
+            ends, factor = (units[tile.left], units[tile.right]), separations.dtype.type(scale)
+            adders.count_pairs(
+                counters, separations, ends, tile.triangular, factor, limit, bins.rule
+            )
         keys = np.flatnonzero(counters.sizes)
         totals = counters.sizes[keys]
         yield PairCounts(keys, totals, adders.drain(counters, keys)).times(weight)

@@ -40,7 +40,18 @@ def rough_separations(geometry: Geometry, x: NDArray[Any], y: NDArray[Any]) -> N
         return squared_distances(x, y)
     from kernellearn.pairs import loops
 
+    if geometry.power == 2 and x.dtype == np.float32:
+        return loops.squared_separations(x, y)
     return loops.separations(x, y, np.ones(x.shape[1], x.dtype), geometry.power == 2)
+
+
+def waves(angles: NDArray[Any], compiled: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The cosines and sines of a float32 matrix, to three digits."""
+    if not compiled:
+        return np.cos(angles), np.sin(angles)
+    from kernellearn.pairs import loops
+
+    return loops.cosines_and_sines(angles)
 
 
 def pairs_per_job(geometry: Geometry, points: Sample) -> float:

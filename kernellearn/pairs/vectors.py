@@ -1,4 +1,4 @@
-"""Vector instructions for the compiled loops of `cell_loops` and `profiles`.
+"""Vector instructions for the compiled loops of this package.
 
 LLVM lowers the vector types to whatever the processor has: AVX2, AVX-512 or NEON. numba's cache
 does not notice an edit to this file, so delete `__pycache__` after one.
@@ -89,6 +89,25 @@ add = _elementwise(lambda builder, a, b: builder.fadd(a, b))
 times = _elementwise(lambda builder, a, b: builder.fmul(a, b))
 scale = _elementwise(lambda builder, a, b: builder.fmul(a, _repeated(builder, b, a.type)))
 larger = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+
+
+@intrinsic
+def below(_: Any, a: Any, b: Any) -> Any:
+    """A number whose bits say where the float32 vector `a` is less than `b`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(a, b), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest bit that is set."""
+    return bits(bits), lambda context, builder, signature, args: builder.cttz(
+        *args, cgutils.true_bit
+    )
 
 
 @intrinsic

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kernellearn.kernels.geometry import squared_distances
 from kernellearn.samples import Floats, Indices, Sample
 
 _PROBES, _CELLS_AT_ONCE = 400, 1 << 21
@@ -82,11 +83,6 @@ def standardized(values: Floats) -> Floats:
     return np.asarray(centred / np.where(spread > 0, spread, 1))
 
 
-def _squared_distances(left: Floats, right: Floats) -> Floats:
-    squares = np.einsum("ij,ij->i", left, left)[:, None] + np.einsum("ij,ij->i", right, right)
-    return np.asarray(squares - 2 * left @ right.T)
-
-
 def _radius_of_near_copies(values: Floats) -> float | None:
     """A small distance within which rows have neighbours, and beyond which they long gain none.
 
@@ -98,12 +94,12 @@ def _radius_of_near_copies(values: Floats) -> float | None:
         return None
     rng = np.random.default_rng(0)
     probes = values[rng.permutation(len(values))[:_PROBES]]
-    radii = _RADII * np.sqrt(np.median(_squared_distances(probes, probes)))
+    radii = _RADII * np.sqrt(np.median(squared_distances(probes, probes)))
     # Each probe finds itself, which is no neighbour.
     counts = np.full((len(radii), len(probes)), -1)
     step = _CELLS_AT_ONCE // len(probes)
     for start in range(0, len(values), step):
-        squares = _squared_distances(probes, values[start : start + step])
+        squares = squared_distances(probes, values[start : start + step])
         near = np.nonzero(squares < radii[0] ** 2)
         owners, squares = near[0], squares[near]
         for at, radius in enumerate(radii):
@@ -125,7 +121,7 @@ def _pairs_within(values: Floats, radius: float) -> tuple[Indices, Indices]:
     step, pairs = max(1, _CELLS_AT_ONCE // len(values)), []
     for start in range(0, len(values), step):
         ahead = ordered[start : stops[start : start + step][-1]]
-        near = _squared_distances(ordered[start : start + step], ahead) < radius**2
+        near = squared_distances(ordered[start : start + step], ahead) < radius**2
         pairs.append(start + np.array(np.nonzero(np.triu(near, 1))))
     first, second = order[np.hstack(pairs)]
     return first, second

@@ -62,6 +62,9 @@ def plan(
     A test that estimates a variance, and does not swap, gives the `least` units that it needs in
     each sample. If it `has_reference`, the other samples get no credit for copying the first.
     """
+    # The rows are read again and again, which is quicker from one array than from several.
+    if family is None and points.is_numeric and len(points.runs()) == 1:
+        points = points[np.arange(len(points))]
     study = Study(points, np.arange(len(points)), *check_labels(sizes, groups, strata))
     if not _may_guess(blocks, groups):
         return study._replace(block_length=1)

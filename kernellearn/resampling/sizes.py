@@ -9,7 +9,8 @@ from kernellearn.resampling.study import Study
 from kernellearn.samples import Indices
 
 _GROUPS_OF_A_SIZE, _GROUPS_MET = 6, 16
-_FEW_PAIRS, _MOST_PAIRS = 4_500_000, 2_000_000_000
+# This covers every pair of 200,000 rows in ten columns.
+_PAIRS_TIMES_COLUMNS = 200_000_000_000
 
 
 def sizes_differ(study: Study) -> bool:
@@ -56,14 +57,8 @@ def in_common_sizes(study: Study) -> Study:
 
 
 def automatic_pairs(study: Study) -> int:
-    """The default test's budget: all pairs of 3,000 rows, and then as their number to the 1.5."""
-    rows, sizes = len(study.rows), np.bincount(study.units)
-    pairs = math.comb(rows, 2)
-    if pairs <= _FEW_PAIRS:
-        return _FEW_PAIRS
-    # Groups must meet as many other groups as rows would, and a small side must meet itself.
-    wanted = max(8 * rows**0.5 * (sizes @ sizes), 40 * pairs / np.bincount(study.sides).min() ** 2)
-    return min(int(wanted), _MOST_PAIRS)
+    """The default test's budget: as many distances as take some seconds, or 500 for each row."""
+    return max(_PAIRS_TIMES_COLUMNS // max(study.points.width, 10), 500 * len(study.rows))
 
 
 def within_budget(study: Study, max_pairs: int | None) -> Study:

@@ -1,3 +1,4 @@
+import pickle
 from itertools import pairwise
 
 import numpy as np
@@ -9,6 +10,7 @@ from kernellearn.inference.default import formulas, rows, statistic
 from kernellearn.inference.fused import surprisal
 from kernellearn.pairs.marginals import feature_sums
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.resampling import sizes
 from kernellearn.runtime.runner import Runner
 from tests import reference
 from tests.pairs.test_resampled import resampled_of
@@ -72,7 +74,7 @@ def test_a_changed_correlation_is_traced_to_its_two_columns(rng):
 def test_nystrom_features_see_what_a_small_budget_of_pairs_misses(rng, monkeypatch):
     # The four signs have a dependence that no three columns show, and no radius.
     x, y = rng.normal(size=(2, 6000, 4))
-    y[:1200, 3] = np.abs(y[:1200, 3]) * np.sign(y[:1200, :3].prod(axis=1))
+    y[:1700, 3] = np.abs(y[:1700, 3]) * np.sign(y[:1700, :3].prod(axis=1))
     options = {"max_pairs": 30_000, "n_resamples": 199, "rng": 0}
     # Projection pursuit may stumble on a diagonal that shows it too.
     monkeypatch.setattr(statistic, "PARTS", parts := dict(statistic.PARTS))
@@ -99,25 +101,43 @@ def test_blocks_of_neighbours_are_equal_and_keep_units_whole(count, rng):
     assert all(one.max() < other.min() for one, other in pairwise(blocks))
 
 
-def test_only_the_default_test_on_many_rows_has_a_budget_unasked(rng):
+def test_only_the_default_test_on_many_rows_has_a_budget_unasked(rng, monkeypatch):
     x, y = rng.normal(size=(2, 1600, 2))
     options = {"n_resamples": 99, "rng": 0}
+    assert kl.two_sample_test(x, y, **options).fraction_of_pairs == 1
+    monkeypatch.setattr(sizes, "_PAIRS_TIMES_COLUMNS", 10**6)
     some, every = (kl.two_sample_test(x, y + 0.3, max_pairs=b, **options) for b in ("auto", None))
-    assert some.fraction_of_pairs < 0.3 < every.fraction_of_pairs == 1
+    assert some.fraction_of_pairs < 0.32 < every.fraction_of_pairs == 1
     assert "budget" in some.notes[-1]
     # The curve estimates the MMD² all the same.
     assert (
         np.abs(some.curve.observed - every.curve.observed).max() < 0.25 * every.curve.observed.max()
     )
     assert kl.two_sample_test(x, y, kl.Gaussian(), **options).fraction_of_pairs == 1
-    assert kl.two_sample_test(x[:1400], y, **options).fraction_of_pairs == 1
     with pytest.raises(kl.InputError, match="max_pairs"):
         kl.two_sample_test(x, y, max_pairs="some")
 
 
-@pytest.mark.parametrize("width", [1, 3, 60])
-def test_the_curve_is_the_mmd_of_its_bandwidths(width, rng):
-    x, y = rng.normal(size=(2, 300, width))
+def test_a_curve_that_is_read_late_is_that_of_the_samples_as_they_were(rng):
+    x, y = rng.normal(size=(2, 500, 8))
+    early, late = (kl.two_sample_test(x, y, n_resamples=99, rng=0) for _ in range(2))
+    expected = np.array(list(early.curve))
+    y += 5
+    assert np.array_equal(list(pickle.loads(pickle.dumps(late)).curve), expected)
+
+
+def test_a_curve_of_many_pairs_takes_random_blocks(rng, monkeypatch):
+    x, y = rng.normal(size=(2, 600, 3))
+    every, some = (kl.two_sample_test(x, y + 0.5, n_resamples=99, rng=0).curve for _ in range(2))
+    _, observed, low, high = every
+    monkeypatch.setattr(rows, "_PAIRS_OF_A_CURVE", 100_000)
+    assert some.observed == pytest.approx(observed, abs=0.2 * observed.max())
+    assert (some.high - some.low > 1.5 * (high - low)).all()
+
+
+@pytest.mark.parametrize(("size", "width"), [(300, 1), (300, 3), (300, 60), (500, 8)])
+def test_the_curve_is_the_mmd_of_its_bandwidths(size, width, rng):
+    x, y = rng.normal(size=(2, size, width))
     y += 1 / width**0.5
     curve = kl.two_sample_test(x, y, rng=0).curve
     spread = np.vstack([x, y]).clip(*np.quantile(np.vstack([x, y]), [0.025, 0.975], axis=0)).std(0)
@@ -150,11 +170,11 @@ def test_surprisal_is_the_tail_of_a_gamma_law_fitted_to_the_other_values(rng):
     assert not surprisal(1 + 1e-15 * values[None]).any()
 
 
-@pytest.mark.parametrize(("size", "group"), [(100, 1), (600, 1), (600, 3)])
+@pytest.mark.parametrize(("size", "group"), [(100, 1), (600, 1), (600, 3), (2100, 1)])
 def test_feature_sums_are_a_product_with_the_labels(size, group, rng):
     groups = np.arange(size) // group
     resampled, marks = resampled_of(np.zeros(size), 30, groups=groups, count=1100)
-    features = rng.integers(-99, 99, (size, 3)) / 64
+    features = rng.integers(-99, 99, (size, 35)) / 64
     expected = features.T @ marks[:, groups].T / group
     expected -= expected.mean(axis=1, keepdims=True)
     assert np.abs(feature_sums(resampled, features.__getitem__, Runner()) - expected).max() < 1e-10

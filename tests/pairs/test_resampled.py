@@ -1,5 +1,7 @@
 """The sweep and the dense path against plain matrix products."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -156,3 +158,23 @@ def test_tiles_of_any_size_cover_each_pair_between_units_once(labels, size, cut)
 def test_multiples_of_a_long_vector_of_bandwidths_share_one_pass(rng):
     lengths = rng.lognormal(size=5000)
     assert len(by_geometry([kl.Gaussian(factor * lengths) for factor in rng.random(14)])) == 1
+
+
+@pytest.mark.parametrize("data", ["line", "ten", "integers", "outlier", "repeated"])
+@pytest.mark.parametrize(("rows", "m", "group"), [(600, 300, 1), (600, 90, 3), (300, 100, 1)])
+def test_a_reach_levels_the_kernel_beyond_it(data, rows, m, group, rng):
+    points, groups = DATA[data](rng, rows), np.arange(rows) // group
+    resampled, marks = resampled_of(points, m, "unbiased", groups)
+    distances = cdist(points, points)
+    reach = np.quantile(distances[distances > 0], 0.1)
+    near = replace(resampled, rough=True, reach=reach)
+    gram = np.exp(-((np.minimum(distances, reach) / reach) ** 2) / 2)
+    gram = gram.reshape(2 * (rows // group, group)).mean(axis=(1, 3))
+    np.fill_diagonal(gram, 0)
+    own, other = marks * 1.0, ~marks * 1.0
+    expected = sum(
+        sign * np.sum(a @ gram * b, axis=1) / (a.sum(1) * b.sum(1) - np.sum(a * b, axis=1))
+        for sign, a, b in [(1, own, own), (1, other, other), (-2, own, other)]
+    )
+    found = near.evaluate([kl.Gaussian(reach)] * 14).values[0]
+    assert found == pytest.approx(expected, abs=0.25 * expected.std())

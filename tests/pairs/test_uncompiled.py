@@ -42,9 +42,9 @@ def test_pairs_are_counted_into_their_bins(mode, rng):
     separations = rng.choice([0, 1e-9, 1.5, 2.5, 1e9], size=(40, 40))
     separations[20:] = 1.5  # fills one queue to the brim within a row
     counters = adders.Counters.empty(Labellings.of(marks).words, len(bins), split=True, marked=True)
-    rule = (np.float64(bins.scale), bins.start, bins.stop, bins.shift, bins.top)
+    rule = np.float64(bins.scale), np.inf, bins.rule
     for triangular in (True, False):  # the second round shows that draining leaves nothing behind
-        adders.count_pairs(counters, separations, units, units, triangular, rule)
+        adders.count_pairs(counters, separations, (units, units), triangular, *rule)
         i, j = np.nonzero(
             np.not_equal.outer(units, units) & (np.tri(40, dtype=bool) | (not triangular))
         )
@@ -68,3 +68,33 @@ def test_separations_and_their_moments(metric, mode, rng):
         nodes, shares, _ = moments.quadrature(table)
         exact = np.sum(weights * np.exp(-separations))
         assert abs(shares @ np.exp(-nodes) - exact) < moments.ERROR * np.abs(weights).sum()
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 300])
+@pytest.mark.parametrize("triangular", [True, False])
+def test_only_pairs_below_the_limit_are_counted(size, triangular, rng):
+    marks, units = rng.random((size, 1024)) < 0.5, np.arange(size)
+    bins = DistanceBins.fit(cdist(*[rng.normal(size=(50, 3))] * 2), power=1, widening=8)
+    separations = rng.choice([0, 1e-12, 1e-3, 1.5, 1.501, 2.5, 1e9], size=(size, size))
+    counters = adders.Counters.empty(
+        Labellings.of(marks).words, len(bins), split=True, marked=False
+    )
+    rule = np.float64(bins.scale), bins.ceiling(1.5), bins.rule
+    adders.count_pairs(counters, separations, (units, units), triangular, *rule)
+    visited = np.tri(size, k=-1, dtype=bool) if triangular else ~np.eye(size, dtype=bool)
+    i, j = np.nonzero(visited & (bins.keys(separations) <= bins.keys(np.array([1.5]))))
+    keys, sizes = np.unique(bins.keys(separations[i, j]), return_counts=True)
+    assert np.array_equal(counters.sizes[keys], sizes)
+    assert counters.sizes.sum() == len(i)
+    assert np.array_equal(
+        adders.drain(counters, keys).sum(axis=(0, 1)), (marks[i] ^ marks[j]).sum(0)
+    )
+
+
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 31, 2), (40, 32, 10), (7, 100, 31)])
+def test_float32_separations_and_waves(shape, rng):
+    x, y = (rng.normal(size=(rows, shape[2])).astype(np.float32) for rows in shape[:2])
+    assert loops.squared_separations(x, y) == pytest.approx(cdist(x, y, "sqeuclidean"), rel=1e-5)
+    assert not loops.squared_separations(y, y).diagonal().any()
+    expected = np.array([np.cos(30 * y), np.sin(30 * y)])
+    assert np.array(loops.cosines_and_sines(30 * y)) == pytest.approx(expected, abs=1e-3)

@@ -5,6 +5,7 @@ The formulas are fitted to the pooled rows, without their labels.
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula
 from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.nystroem import whitening
+from kernellearn.pairs.tiles import waves
 from kernellearn.samples import Floats, Indices
 
 _MOST_AXES, _MOST_COLUMNS, _MOST_TERMS = 32, 100, 160
@@ -37,20 +39,21 @@ def directions(view: PooledView) -> list[Search]:
     if axes < view.width:
         view.notes.append(f"Directions were sought along {axes} axes of {len(columns)} columns.")
     basis = view.scaling.formula(columns)
-    centred = _terms(view, basis, view.rng.permutation(view.scaling.reference)[: 200 * axes]).T
-    centred -= centred.mean(axis=0)
+    terms = _terms(view, basis, np.sort(view.rng.permutation(view.scaling.reference)[: 200 * axes]))
+    centred = terms.T - terms.mean(axis=1)
     to_white = whitening(centred, 1e-6)[:, :axes]
     if to_white.shape[1] < 2:
         return []
     # Starts are drawn among the columns, since the signs of eigenvectors are arbitrary.
     starts = view.rng.normal(size=(min(_MOST_AXES, 2 * axes + 4), len(columns)))
     starts = starts @ to_white / np.linalg.norm(to_white, axis=0)
-    factors = _pursue((centred @ to_white).astype(np.float32), starts) @ to_white.T
-    formulas, ranks = _derived(view, basis, factors, centred.T)
+    white = (centred @ to_white).astype(np.float32)
+    factors = _pursue(white, starts, view.tally.marks is None) @ to_white.T
+    formulas, ranks = _derived(view, basis, factors, terms)
     return search(view, on_lines(tuple(view.cuts), "direction"), formulas, ranks.levels(view.cuts))
 
 
-def _pursue(white: Singles, starts: Floats) -> Singles:
+def _pursue(white: Singles, starts: Floats, compiled: bool) -> Singles:
     """Three distinct directions along which the `white` rows are least normal, as rows.
 
     The index is the distance of a projection's characteristic function from the normal one, at the
@@ -58,17 +61,18 @@ def _pursue(white: Singles, starts: Floats) -> Singles:
     Independent Component Analysis"). Each start keeps the best direction that it has passed.
     """
     directions, columns = starts.astype(np.float32), np.ascontiguousarray(2 * white.T)
+    # One product gives the mean of a wave, and its mean product with each column.
+    averaging = np.insert(white, 0, 1, axis=1) / len(white)
     best, indices = directions.copy(), np.zeros(len(directions), np.float32)
     for _ in range(12):
         directions /= np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-20)
-        angles = directions @ columns
-        cosines, sines = np.cos(angles), np.sin(angles)
-        real, imaginary = cosines.mean(axis=1), sines.mean(axis=1)
+        cosines, sines = (own @ averaging for own in waves(directions @ columns, compiled))
+        real, imaginary = cosines[:, 0], sines[:, 0]
         excess = real - math.exp(-2)
         better = (index := excess**2 + imaginary**2) > indices
         best[better], indices[better] = directions[better], index[better]
-        slopes = imaginary[:, None] * (cosines @ white) - excess[:, None] * (sines @ white)
-        directions = slopes / len(white) + 2 * (excess * real + imaginary**2)[:, None] * directions
+        slopes = imaginary[:, None] * cosines[:, 1:] - excess[:, None] * sines[:, 1:]
+        directions = slopes + 2 * (excess * real + imaginary**2)[:, None] * directions
 
     chosen: list[int] = []
     for at in np.argsort(-indices, kind="stable").tolist():
@@ -148,10 +152,11 @@ def _regress(terms: Floats, weights: Floats, own: Indices) -> tuple[Floats, Floa
     centred = (terms - (terms @ weights)[:, None]) * np.sqrt(weights)
     covariance = centred @ centred.T
     precision, factors = np.linalg.inv(covariance + ridge * np.eye(len(terms))), np.empty(own.shape)
-    for column, some in enumerate(map(np.flatnonzero, own)):
-        factors[column] = (
-            np.linalg.solve(precision[some][:, some], some == column) @ precision[some]
-        )
+    for size in np.unique(sizes := own.sum(axis=1)):
+        columns = np.flatnonzero(sizes == size)
+        some = own[columns].nonzero()[1].reshape(-1, 1, size)
+        blocks = np.linalg.solve(precision[some.mT, some], some.mT == columns[:, None, None])
+        factors[columns] = (blocks.mT @ precision[some[:, 0]])[:, 0]
     left = (factors * (factors @ covariance)).sum(axis=1) / (1 - len(terms) / len(weights))
     return factors, (left + ridge) / (covariance.diagonal()[: len(own)] + ridge)
 
@@ -167,14 +172,17 @@ def _derived(
 ) -> tuple[list[Formula], ByteRanks]:
     """A formula for each row of `factors`, and the ranks of their values.
 
-    Terms that add next to nothing in the given rows are dropped. Rows that tie in the main terms
-    would be ranked by those alone, and a formula be blamed for a change in a column beside it.
+    Terms that add next to nothing are dropped. Rows that tie in the main terms would be ranked by
+    those alone, and a formula be blamed for a change in a column beside it. `terms` has some rows
+    or all, in their order.
     """
     spreads = (factors @ terms).std(axis=1, keepdims=True)
     small = factors * (np.abs(factors) * terms.std(axis=1) < 0.07 * spreads)
     # Small terms that add up, as in a mean of many columns, must stay.
     factors = factors - small * ((small @ terms).std(axis=1, keepdims=True) < 0.25 * spreads)
+    has_all = terms.shape[1] == view.rows
+    read = partial(terms.take, axis=1) if has_all else partial(_terms, view, basis)
     # Equal rows must get equal values. Rounding errors depend on where in its run a row lies, and
     # so would tell the sides apart.
-    values = view.derive(lambda rows: (factors @ _terms(view, basis, rows)).round(5).astype("f4"))
+    values = view.derive(lambda rows: (factors @ read(rows)).round(5).astype("f4"))
     return [replace(basis, factors=own) for own in factors], ByteRanks.of(values)

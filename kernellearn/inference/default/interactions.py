@@ -36,7 +36,7 @@ def triples(view: PooledView) -> list[Search]:
     budget = min(view.rows**2 // 800, _MOST_TRIPLES)
     chosen = _screen(view, "triples", view.dependence.columns[places], sizes, allowed, budget)
     boxes = _search(view, banks.on_cubes(3 if view.radix <= 8 else 7), chosen)
-    return boxes + _search(view, banks.on_signs(), chosen[: _MOST_TRIPLES // 4])
+    return boxes + _search(view, banks.on_signs(), chosen[: _MOST_TRIPLES // 10])
 
 
 def _search(view: PooledView, dictionary: banks.Dictionary, subsets: Indices) -> list[Search]:

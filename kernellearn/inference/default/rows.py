@@ -1,12 +1,15 @@
 """The parts that take whole rows: Gaussian kernels, and the samples' shapes as ellipsoids."""
 
+import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kernellearn.families.base import Curve
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
+from kernellearn.inference.scaling import Scaling
 from kernellearn.kernels.geometry import squared_distances
 from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.marginals import feature_sums, relative
@@ -17,33 +20,54 @@ from kernellearn.pairs.tiling import Tiling
 from kernellearn.samples import Floats, Indices
 
 _MOST_LANDMARKS, _MOST_DIRECTIONS = 512, 50
+# These take about a second. Of more, the curve takes those within random blocks.
+_PAIRS_OF_A_CURVE = 300_000_000
 
 
 def bandwidths(view: PooledView) -> list[FusedComponent]:
-    """A component for each bandwidth, and their band-pass versions."""
-    (near, far), mmd = view.scaling.distances(0.03, 0.95), view.mmd
-    # Twelve bandwidths span the distances, and two more reach below them.
-    lengths = 0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11)
-    kernels = [view.scaling.gaussian(length) for length in lengths]
-    shown = mmd2 = replace(_on_near_pairs(view), rough=True).evaluate(kernels)
-    if not mmd.tiling.complete:
-        # Near pairs estimate no MMD², so the curve takes random ones, and fewer if they are many.
-        count = len(mmd.tiling.blocks) - 1
-        count *= min(max(len(mmd.labellings.words) // count // 128, 1), 6)
-        tiling = Tiling.of(
-            view.tally.units, view.rng.permutation(mmd.labellings.unit_count) % count
-        )
-        shown = replace(_on(mmd, tiling), rough=True).evaluate(kernels)
+    """A component for each bandwidth, and their band-pass versions.
+
+    The Gaussians are level beyond the distance of the near pairs, so only those need be counted.
+    """
+    share, mmd = _near_share(view), replace(_on_near_blocks(view), rough=True)
+    near, far = view.scaling.distances(min(0.03, share / 4), min(0.95, share))
+    kernels = list(map(view.scaling.gaussian, _lengths(near, far)))
+    if share < 1:
+        mmd = replace(mmd, reach=far * view.scaling.form.length)
     # Wide Gaussians are much alike, and fine structure can be resolved only in few columns.
     shares, band_pass = np.hanning(18)[2:-2], view.by_width(0.8, 0.1)
-    first, *others = kernel_components(
-        kernels, mmd2, (1 - band_pass) * shares / shares.sum(), band_pass
-    )
-    return [replace(first, curve=Curve.of(lengths, shown.values)), *others]
+    weights = (1 - band_pass) * shares / shares.sum()
+    return kernel_components(kernels, mmd.evaluate(kernels), weights, band_pass)
 
 
-def _on_near_pairs(view: PooledView) -> ResampledFunctional:
-    """The MMD² of every split. A budget goes to near pairs: narrow kernels see no others."""
+def curve(view: PooledView) -> Curve:
+    """The MMD² under whole Gaussians."""
+    mmd = replace(view.mmd, runner=view.mmd.runner.local())
+    lengths = _lengths(*view.scaling.distances(0.03, 0.95))
+    return Curve(lengths, partial(_measure_curve, mmd, view.scaling, lengths))
+
+
+def _measure_curve(mmd: ResampledFunctional, scaling: Scaling, lengths: Floats) -> Floats:
+    if mmd.tiling.pair_count > _PAIRS_OF_A_CURVE:
+        count, units = mmd.labellings.unit_count, mmd.tiling.units[np.argsort(mmd.tiling.rows)]
+        blocks = min(len(units) ** 2 // (2 * _PAIRS_OF_A_CURVE), 1 + count // 128)
+        mmd = _on(mmd, Tiling.of(units, np.random.default_rng(0).permutation(count) % blocks))
+    return replace(mmd, rough=True).evaluate(list(map(scaling.gaussian, lengths))).values
+
+
+def _lengths(near: float, far: float) -> Floats:
+    """Twelve bandwidths span the distances, and two more reach below them."""
+    return np.asarray(0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11))
+
+
+def _near_share(view: PooledView) -> float:
+    """The share of all pairs that count as near. It is larger where the Gaussians weigh more."""
+    pairs = min(max(view.by_width(1.6, 0.3) * view.rows**1.75, 2e5), 2e9)
+    return float(min(pairs / math.comb(view.rows, 2), 1))
+
+
+def _on_near_blocks(view: PooledView) -> ResampledFunctional:
+    """The MMD² of every split. Under a budget, blocks hold rows that are near each other."""
     if view.mmd.tiling.complete:
         return view.mmd
     standardize, units = view.scaling.standardize, view.tally.units
@@ -60,12 +84,12 @@ def _on(mmd: ResampledFunctional, tiling: Tiling) -> ResampledFunctional:
 
 
 def low_rank(view: PooledView) -> list[FusedComponent]:
-    """Under a budget, the means along a Gaussian's first 4, 8, 16 and more eigenfunctions.
+    """The means along a Gaussian's first 4, 8, 16 and more eigenfunctions.
 
-    They stand in for the far pairs, and are the principal components of the rows' kernel values
-    to a few random rows.
+    They stand in for the far pairs where the near ones are few, and are the principal components
+    of the rows' kernel values to a few random rows.
     """
-    if view.mmd.tiling.complete:
+    if view.mmd.tiling.complete and _near_share(view) > 0.04:
         return []
     bandwidth = 0.6 * view.scaling.distances(0.03).item()
     count = min(max(view.rows // 48, 96), _MOST_LANDMARKS)
@@ -73,8 +97,8 @@ def low_rank(view: PooledView) -> list[FusedComponent]:
     landmarks = view.scaling.standardize(some[:count])
 
     def to_landmarks(rows: Indices) -> Floats:
-        squares = squared_distances(view.scaling.standardize(rows), landmarks)
-        return np.asarray(np.exp(squares.astype(np.float32) / (-2 * bandwidth**2)))
+        squares = squared_distances(landmarks, view.scaling.standardize(rows)).T
+        return np.asarray(np.exp(squares.astype(np.float32) / np.float32(-2 * bandwidth**2)))
 
     mean, spread = (known := to_landmarks(some)).mean(axis=0), known.std(axis=0).clip(1e-3)
     sums = whitening((known - mean) / spread, 1e-5).T @ feature_sums(

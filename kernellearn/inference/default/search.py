@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from kernellearn.inference.default.banks import Dictionary, Reading
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.subsets import Formula
+from kernellearn.pairs.cells import Responses
 from kernellearn.pairs.filters import Singles
 from kernellearn.samples import Floats, Indices
 
@@ -68,16 +69,15 @@ def search(
     priors = np.log(shares)
 
     def examine(some: Indices) -> tuple[Singles, Singles, Singles]:
-        responses = view.tally.scan(levels, subsets[some], dictionary.filters)
-        evidence = np.array(list(map(_evidence, readings, *responses)))
-        terms = evidence + priors[:, some, None].astype(np.float32)
-        largest = terms.max(axis=1)
-        pooled = largest + np.log(np.exp(np.maximum(terms - largest[:, None], -40)).sum(axis=1))
-        kept = evidence if is_single else evidence[..., :1].copy()
-        return kept, largest, pooled
+        terms = _evidence(readings, view.tally.scan(levels, subsets[some], dictionary.filters))
+        kept = terms[..., : None if is_single else 1].copy()
+        terms += priors[:, some, None].astype(np.float32)
+        terms -= (largest := terms.max(axis=1))[:, None]
+        np.exp(np.maximum(terms, -40, out=terms), out=terms)
+        return kept, largest, largest + np.log(terms.sum(axis=1))
 
     evidence, largest, pooled = zip(
-        *view.in_batches(examine, len(subsets), 48, "subsets"), strict=True
+        *view.in_batches(examine, len(subsets), 288 // len(readings), "subsets"), strict=True
     )
     pooled = np.logaddexp.reduce(pooled, dtype=float)
     # One split in a hundred should reach about 4.6. Under groups, or with rare values on a small
@@ -93,23 +93,25 @@ def search(
     ]
 
 
-def _evidence(reading: Reading, peaks: Singles, energies: Singles, expected: Singles) -> Singles:
-    """The evidence of each subset on every split."""
+def _evidence(readings: Sequence[Reading], responses: Responses) -> Singles:
+    """By bank, the evidence of each subset on every split. It takes the place of the peaks."""
+    evidence, energies, expected = responses
     # Groups raise the filters' variance, and pairs lower it, by a factor that the splits show.
-    dispersion = np.maximum(_typical(energies) / expected, 0.05)
-    if not reading.is_diffuse:
-        # Subtracting the mean charges a bank for the number of its filters.
-        halves = peaks / (2 * dispersion)
-        return np.asarray(halves - (_typical(halves) - 1))
-    # This is Chernoff's exponent. Over its mean, the root of a chi-square with k degrees has a
-    # variance of about 1 / 2k, and its mean absolute deviation is hardly moved by one split.
-    roots = np.sqrt(energies / (dispersion * expected))
-    degrees = 1 / np.maximum(np.pi * _typical(np.abs(roots - _typical(roots))) ** 2, 1 / expected)
-    roots = np.maximum(roots, 1)
-    return np.asarray(degrees / 2 * (roots * roots - 1 - 2 * np.log(roots)) + 0.75)
+    dispersions = np.maximum(_typical(energies) / expected, 0.05)
+    evidence *= 0.5 / dispersions
+    # Subtracting the mean charges a bank for the number of its filters.
+    evidence -= _typical(evidence) - 1
+    for at in np.flatnonzero([reading.is_diffuse for reading in readings]):
+        # This is Chernoff's exponent. Over its mean, the root of a chi-square with k degrees has a
+        # variance of about 1 / 2k, and its mean absolute deviation is hardly moved by one split.
+        roots = np.sqrt(energies[at] / (dispersions[at] * expected[at]))
+        deviations = _typical(np.abs(roots - _typical(roots)))
+        degrees, roots = 1 / np.maximum(np.pi * deviations**2, 1 / expected[at]), roots.clip(1)
+        evidence[at] = degrees / 2 * (roots * roots - 1 - 2 * np.log(roots)) + 0.75
+    return evidence
 
 
 def _typical(values: Singles) -> Singles:
-    """Each row's mean without its largest value, which a real difference may make huge."""
-    others = values.sum(axis=1, keepdims=True) - values.max(axis=1, keepdims=True)
-    return np.asarray(others / max(values.shape[1] - 1, 1))
+    """The mean over the splits without the largest value, which a real difference may make huge."""
+    others = np.einsum("...j->...", values) - values.max(axis=-1)
+    return np.asarray(others[..., None] / max(values.shape[-1] - 1, 1))

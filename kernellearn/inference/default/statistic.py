@@ -56,9 +56,6 @@ class Default(Statistic[Labellings, MMDEvaluation]):
     # After each product, idle BLAS threads would spin on the cores that the jobs need.
     @serial_blas()
     def evaluate(self, pooled: Pooled, resamples: Labellings) -> MMDEvaluation:
-        # The parts read the rows again and again, which is quicker from one array than from two.
-        if len(pooled.points.runs()) == 1:
-            pooled = pooled._replace(points=pooled.points[np.arange(len(pooled.points))])
         mmd, width = pooled.mmd(resamples), pooled.points.width
         _require_room(width, len(mmd))
         scaling = Scaling.fit(pooled.points, pooled.rng, pooled.runner.n_jobs)
@@ -70,7 +67,7 @@ class Default(Statistic[Labellings, MMDEvaluation]):
         view = PooledView(mmd, scaling, sources, pooled.rng)
         # A brief part cannot keep every core busy, so such parts run side by side.
         runner = Runner(pooled.runner.n_jobs if view.is_brief else 1, False, jobs_ahead=len(PARTS))
-        views = {part: view.forked() for part in PARTS}
+        views = dict(zip(PARTS, view.forked(len(PARTS)), strict=True))
         results = runner.map(lambda _, part: part(views[part]), None, list(PARTS), "parts")
         found = [
             replace(one, weight=view.by_width(*weights) * one.weight)
@@ -82,7 +79,7 @@ class Default(Statistic[Labellings, MMDEvaluation]):
         return fuse(
             components + _as_components(view, searches),
             columns=_by_column(view, searches),
-            curve=components[0].curve,
+            curve=rows.curve(view),
             notes=tuple(note for own in views.values() for note in own.notes),
             subsets=partial(smallest_subsets, view, searches),
         )

@@ -60,13 +60,13 @@ class PooledView:
         )
         self.is_brief = is_small and mmd.tiling.compiled and mmd.runner.executor is None
 
-    def forked(self) -> "PooledView":
-        """The same view with random numbers and notes of its own, and if brief, on one thread."""
-        other = copy(self)
-        if self.is_brief:
-            other.mmd = replace(self.mmd, runner=Runner(1, progress=False))
-        other.rng, other.notes = np.random.default_rng(self.rng.integers(2**63)), []
-        return other
+    def forked(self, count: int) -> list["PooledView"]:
+        """Copies with random numbers and notes of their own, and if brief, on one thread each."""
+        mmd = replace(self.mmd, runner=Runner(1, progress=False)) if self.is_brief else self.mmd
+        others = [copy(self) for _ in range(count)]
+        for other, seed in zip(others, self.rng.integers(2**63, size=count), strict=True):
+            other.mmd, other.rng, other.notes = mmd, np.random.default_rng(seed), []
+        return others
 
     def by_width(self, few: float, many: float) -> float:
         """`few` on one or two columns, `many` on six or more, and in even steps between."""
