@@ -62,7 +62,7 @@ def _lengths(near: float, far: float) -> Floats:
 
 def _near_share(view: PooledView) -> float:
     """The share of all pairs that count as near. It is larger where the Gaussians weigh more."""
-    pairs = min(max(view.by_width(1.6, 0.3) * view.rows**1.75, 2e5), 2e9)
+    pairs = min(max(view.by_width(5, 1) * view.rows**1.6, 2e5), 2e9)
     return float(min(pairs / math.comb(view.rows, 2), 1))
 
 
