@@ -1,4 +1,4 @@
-"""Power against time under a budget of pairs, beside ACTT and beside testing fewer rows.
+"""Power against time on large samples, beside counting every pair, ACTT and testing fewer rows.
 
 python -m benchmarks.budget [--rows 16384] [--runs 30]
 """
@@ -67,12 +67,17 @@ def without_low_rank(x, y, seed):
         return ours(x, y, seed)
 
 
+def with_whole_gaussians(x, y, seed):
+    with mock.patch("kernellearn.inference.default.rows._near_share", return_value=1):
+        return ours(x, y, seed, max_pairs=None)
+
+
 def contenders():
     gaussians = {"family": kl.Bandwidths(kl.Gaussian()), "method": "fused"}
     tests = {
         "default": ours,
         "default, without low-rank features": without_low_rank,
-        "default, `max_pairs=None`": partial(ours, max_pairs=None),
+        "default, with whole Gaussians": with_whole_gaussians,
         "default, `max_pairs=1e6`": partial(ours, max_pairs=10**6),
         "Gaussians only, `max_pairs=3e7`": partial(ours, max_pairs=3 * 10**7, **gaussians),
         "default, on 4,096 v 4,096": partial(ours, rows=4096),
@@ -88,7 +93,7 @@ def row(name, test, rows, runs):
     for case in CASES.values():
         rejections = 0
         for run in range(runs):
-            x, y = case(np.random.default_rng(100 + run), rows)
+            x, y = case(np.random.default_rng(500 + run), rows)
             began = time.perf_counter()
             rejections += test(x, y, 10**6 + run)
             seconds.append(time.perf_counter() - began)

@@ -4,6 +4,7 @@ python -m benchmarks.level [--runs 2000] [--tests default supremum mmdagg mmdfus
 """
 
 import argparse
+from functools import partial
 
 import numpy as np
 
@@ -23,12 +24,17 @@ def grouped(rng):
     return rows[groups < 9], rows[groups >= 9], {"groups": groups}
 
 
-def searched(rng):
+def searched(rng, size=200, columns=3):
     """Enough rows, ties and relations for every search to take part."""
-    groups = np.repeat(np.arange(40), 10)
-    rows = rng.normal(size=(40, 3))[groups] + rng.normal(size=(400, 3))
-    rows = np.c_[rows, rows[:, 0] * rows[:, 1] + rng.normal(size=400)].round(1)
-    return rows[:200], rows[200:], {"groups": groups}
+    groups = np.arange(2 * size) // 10
+    rows = rng.normal(size=(size // 5, columns))[groups] + rng.normal(size=(2 * size, columns))
+    rows = np.c_[rows, rows[:, 0] * rows[:, 1] + rng.normal(size=2 * size)].round(1)
+    return rows[:size], rows[size:], {"groups": groups}
+
+
+def counts(rng):
+    """So many rows that only near pairs count, at distances that tie."""
+    return *np.split(rng.poisson(1, size=(1500, 6)), [500]), {}
 
 
 CASES = {
@@ -38,6 +44,8 @@ CASES = {
     "10 v 1,000 × 3": lambda rng: (rng.normal(size=(10, 3)), rng.normal(size=(1000, 3)), {}),
     "20 v 20 × 500": lambda rng: (*rng.normal(size=(2, 20, 500)), {}),
     "200 v 200 × 4, related and rounded, in 40 groups": searched,
+    "700 v 700 × 6, the same in 140 groups": partial(searched, size=700, columns=5),
+    "counts, 500 v 1,000 × 6": counts,
     "30 pairs, with strata": paired,
     "20 groups of 1 to 6 rows, with groups": grouped,
     "the same, ignoring the groups": lambda rng: (*grouped(rng)[:2], {"blocks": 1}),

@@ -28,10 +28,6 @@ def default(x, y):
     return kl.two_sample_test(x, y, rng=0, progress=False).pvalue
 
 
-def every_pair(x, y):
-    return kl.two_sample_test(x, y, max_pairs=None, rng=0, progress=False).pvalue
-
-
 def supremum(x, y):
     return kl.two_sample_test(x, y, kl.Bandwidths(kl.Gaussian()), rng=0, progress=False).pvalue
 
@@ -140,7 +136,6 @@ def large():
 
     runs = [
         (default, 10_000, 10_000, 10),
-        (every_pair, 10_000, 10_000, 10),
         (default, 7000, 93_000, 79),
         (default, 100_000, 100_000, 10),
         (default, 1_000_000, 1_000_000, 10),
