@@ -31,12 +31,12 @@ SMALLEST_PVALUE = 1e-16
 Budget: TypeAlias = int | Literal["auto"] | None
 
 
-def budget_of(max_pairs: Budget, study: Study, is_default: bool) -> int | None:
+def budget_of(max_pairs: Budget, study: Study, is_default: bool, cost: int = 1) -> int | None:
     """A caller's `max_pairs`. Only the default test has stand-ins for the pairs that it skips."""
     if not isinstance(max_pairs, str):
         return max_pairs
     arguments.one_of("max_pairs, if not a number or None,", max_pairs, ["auto"])
-    return automatic_pairs(study) if is_default else None
+    return automatic_pairs(study, cost) if is_default else None
 
 
 class Options(NamedTuple):

@@ -47,6 +47,8 @@ from kernellearn.samples import Floats, Indices, SampleLike
 _MOST_PAIRS, _PAIRS_PRINTED = 5000, 15
 # The default test has a fixed cost, however few the rows. Of more pairs, it is run only on some.
 _FEW_PAIRS = 45
+# In distances. The analysis of variance, and each pair of samples' MMD², sum whole kernels.
+_COST_OF_A_PAIR = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +159,8 @@ def k_sample_test(
         dayfirst: As in `compare`.
         rng: A seed or generator.
         n_jobs: As in `two_sample_test`.
-        max_pairs: A budget of pairs of rows for each comparison.
+        max_pairs: A budget of pairs of rows for each comparison. "auto" sets one for the default
+            test on many rows.
         executor: As in `two_sample_test`.
         progress: As in `two_sample_test`.
     """
@@ -172,7 +175,7 @@ def k_sample_test(
     given = read_samples(called, family, Hints.of(types, missing, dayfirst), groups, strata)
     study = given.study(blocks, family)
     statistic = Default(given.sources) if isinstance(statistic, Default) else statistic
-    max_pairs = budget_of(max_pairs, study, isinstance(statistic, Default))
+    max_pairs = budget_of(max_pairs, study, isinstance(statistic, Default), _COST_OF_A_PAIR)
     options = Options.of(
         len(study.points), n_resamples=n_resamples, rng=rng, n_jobs=n_jobs, max_pairs=max_pairs,
         executor=executor, progress=progress, alpha=alpha,

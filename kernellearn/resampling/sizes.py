@@ -11,6 +11,7 @@ from kernellearn.samples import Indices
 _GROUPS_OF_A_SIZE, _GROUPS_MET = 6, 16
 # This covers every pair of 200,000 rows in ten columns.
 _PAIRS_TIMES_COLUMNS = 200_000_000_000
+_MOST_NEEDED = 2_000_000_000
 
 
 def sizes_differ(study: Study) -> bool:
@@ -56,9 +57,16 @@ def in_common_sizes(study: Study) -> Study:
     return _trimmed(study, targets, "Only groups of one size can trade rows, which")
 
 
-def automatic_pairs(study: Study) -> int:
-    """The default test's budget: as many distances as take some seconds, or 500 for each row."""
-    return max(_PAIRS_TIMES_COLUMNS // max(study.points.width, 10), 500 * len(study.rows))
+def automatic_pairs(study: Study, cost: int = 1) -> int:
+    """The default test's budget: what takes some seconds, if a pair costs so many distances.
+
+    On many rows or columns, it is no less than 8 times the rows to the power 1.5.
+    """
+    rows, sizes = len(study.rows), np.bincount(study.units)
+    # Groups must meet as many other groups as rows would, and a small side must meet itself.
+    needed = max(8 * rows**0.5 * (sizes @ sizes), 20 * (rows / np.bincount(study.sides).min()) ** 2)
+    quick = _PAIRS_TIMES_COLUMNS // (max(study.points.width, 10) * cost)
+    return max(quick, min(int(needed), _MOST_NEEDED))
 
 
 def within_budget(study: Study, max_pairs: int | None) -> Study:

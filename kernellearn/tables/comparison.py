@@ -69,7 +69,7 @@ def compare(
             more are drawn if `alpha` needs them.
         rng: A seed or generator. The default is fixed, so that a run can be repeated.
         n_jobs: The number of threads; by default, one for each core.
-        max_pairs: A budget of pairs of rows, or None for all. "auto" sets one on over 3,000 rows.
+        max_pairs: A budget of pairs of rows, or None for all. "auto" sets one on very many rows.
         executor: A `concurrent.futures.Executor` or a Dask client to do the work.
         progress: Whether to show a progress bar; by default, on a terminal once work is slow.
 

@@ -107,7 +107,7 @@ def test_only_the_default_test_on_many_rows_has_a_budget_unasked(rng, monkeypatc
     assert kl.two_sample_test(x, y, **options).fraction_of_pairs == 1
     monkeypatch.setattr(sizes, "_PAIRS_TIMES_COLUMNS", 10**6)
     some, every = (kl.two_sample_test(x, y + 0.3, max_pairs=b, **options) for b in ("auto", None))
-    assert some.fraction_of_pairs < 0.32 < every.fraction_of_pairs == 1
+    assert some.fraction_of_pairs < 0.3 < every.fraction_of_pairs == 1
     assert "budget" in some.notes[-1]
     # The curve estimates the MMD² all the same.
     assert (

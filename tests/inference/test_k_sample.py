@@ -13,6 +13,7 @@ from kernellearn.inference.fused import surprisal
 from kernellearn.inference.scaling import gaussians_for
 from kernellearn.inference.several import AgainstRest, adjust_over_pairs
 from kernellearn.pairs.tiling import Tiling
+from kernellearn.resampling import sizes
 from kernellearn.resampling.orders import Assignments
 from kernellearn.runtime.runner import Runner
 from kernellearn.samples import as_sample
@@ -178,3 +179,11 @@ X = np.arange(12.0)
 def test_bad_input_is_refused(samples, options, message):
     with pytest.raises(kl.InputError, match=message):
         kl.k_sample_test(samples, **options)
+
+
+def test_several_large_samples_take_a_smaller_budget_than_two(rng, monkeypatch):
+    monkeypatch.setattr(sizes, "_PAIRS_TIMES_COLUMNS", 10**8)
+    samples = rng.normal(size=(2, 400, 1))
+    (pair,) = kl.k_sample_test(samples, n_resamples=99, rng=0).pairs.values()
+    assert pair.test.fraction_of_pairs < 0.6
+    assert kl.two_sample_test(*samples, n_resamples=99, rng=0).fraction_of_pairs == 1

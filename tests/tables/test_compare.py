@@ -312,7 +312,7 @@ def test_too_few_rows_to_hold_out_leave_a_placeholder():
 
 
 def test_large_tables_get_a_budget_and_say_so(monkeypatch, rng):
-    monkeypatch.setattr(driver, "automatic_pairs", lambda _: 20_000)
+    monkeypatch.setattr(driver, "automatic_pairs", lambda *_: 20_000)
     x, y = rng.normal(size=200), rng.normal(1, size=200)
     budgeted = compare(x, y)
     assert budgeted.different
