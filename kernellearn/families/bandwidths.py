@@ -117,7 +117,7 @@ class Bandwidths(Family):
         _, deviations, rounding = sums.rebased(offset)
         best = deviations.argmax(axis=0)
         shown = worth_showing(grid, scales, grid[best[0]])
-        curve = Curve(grid[shown], (offset + deviations[shown]).copy)
+        curve = Curve(grid[shown], Curve.lines_of(offset + deviations[shown]).copy)
         return Maxima(_parabolic_peaks(deviations, grid, best), 2 * rounding[best], offset, curve)
 
     def representatives(self, points: Sample, count: int) -> list[Kernel]:

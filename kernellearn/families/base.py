@@ -100,8 +100,8 @@ class Curve:
 
     Attributes:
         bandwidths: Rising bandwidths.
-        measure: Gives a row of values for each bandwidth, the observed one first. It is called when
-            the curve is first read, since that may take longer than the test did.
+        measure: Gives the other three as rows. It is called when the curve is first read, since
+            that may take longer than the test did.
     """
 
     bandwidths: Floats
@@ -125,11 +125,15 @@ class Curve:
         """The 97.5% quantile."""
         return self._lines[2]
 
+    @staticmethod
+    def lines_of(values: Floats) -> Floats:
+        """What `measure` gives, from a row of values for each bandwidth, the observed one first."""
+        resampled = values[:, 1:] if values.shape[1] > 1 else values
+        return np.vstack([values[:, 0], np.quantile(resampled, [0.025, 0.975], axis=1)])
+
     @cached_property
     def _lines(self) -> list[Floats]:
-        values = self.measure()
-        resampled = values[:, 1:] if values.shape[1] > 1 else values
-        return [values[:, 0].copy(), *np.quantile(resampled, [0.025, 0.975], axis=1)]
+        return list(self.measure())
 
 
 @dataclass(frozen=True)

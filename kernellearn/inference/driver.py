@@ -129,7 +129,7 @@ class MMDEvaluation(Evaluation):
     Attributes:
         observed: The value to report, which may be more accurate than the one that is ranked.
         kernel: The kernel that tells the observed sides apart best.
-        curve: The MMD² by bandwidth, if the statistic looked along one bandwidth.
+        curve: Gives a study's MMD² by bandwidth, if the statistic looked along one bandwidth.
         columns: A surprisal for each column and split, if the statistic looked at columns.
         notes: What the statistic left out, in sentences.
         subsets: Gives the subsets to report, and notes on them, as `smallest_subsets` does.
@@ -137,7 +137,7 @@ class MMDEvaluation(Evaluation):
 
     observed: float
     kernel: Kernel
-    curve: Curve | None = None
+    curve: Callable[[Study], Curve | None] = lambda _: None
     columns: Floats | None = None
     notes: tuple[str, ...] = ()
     subsets: Callable[..., tuple[list[Subset], list[str]]] = lambda *_: ([], [])

@@ -86,6 +86,11 @@ class Scaling:
         found = distances[(np.array(quantiles) * len(distances)).astype(int)]
         return np.asarray(np.maximum(found, 1e-3 * distances[len(distances) // 2]))
 
+    def bandwidths(self, share: float = 1) -> Floats:
+        """Twelve that span the distances of this nearest `share` of the pairs, and two below."""
+        near, far = self.distances(min(0.03, share / 4), min(0.95, share))
+        return np.asarray(0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11))
+
     def formula(
         self, columns: Indices, products: Sequence[tuple[int, int]] = (), on_ranks: bool = False
     ) -> Formula:

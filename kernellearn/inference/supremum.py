@@ -28,5 +28,5 @@ class Supremum(Statistic[Labellings, MMDEvaluation]):
             maxima.offset,
             observed=best.value,
             kernel=best.kernel,
-            curve=maxima.curve,
+            curve=lambda _: maxima.curve,
         )

@@ -172,7 +172,7 @@ def two_sample_result(
         null_distribution=outcome.null_distribution,
         witness=Embedding(points, found.kernel, weights, options.runner.local()),
         fraction_of_pairs=fraction,
-        curve=found.curve,
+        curve=found.curve(study),
         notes=(*study.notes, *options.notes, *cautions, *found.notes, *on_subsets),
         block_length=study.block_length,
         subsets=tuple(subsets),

@@ -224,12 +224,12 @@ def count_pairs(
         # Otherwise the near pairs are picked out of two vectors at a time, and moved together.
         for start in range(0, stop * (limit < np.inf), 2 * WIDTH):
             near = below(load(scaled, first + u64(start)), fill(limit))
-            near |= below(load(scaled, first + u64(start + WIDTH)), fill(limit)) << WIDTH
-            near &= ~(-2 << min(stop - start - 1, 2 * WIDTH - 1))
+            near |= below(load(scaled, first + u64(start + WIDTH)), fill(limit)) << u64(WIDTH)
+            near &= ~u64(0) >> u64(max(start + 2 * WIDTH - stop, 0))
             while near:
-                at = u64(start + lowest_bit(near))
+                at = u64(start) + lowest_bit(near)
                 scaled[listed], pairs[listed] = scaled[first + at], own | ends[at]
-                near, listed = near & (near - 1), listed + u64(1)
+                near, listed = near ^ (u64(1) << lowest_bit(near)), listed + u64(1)
         if listed >= _LISTED or i == len(left) - 1:
             _find_bins(scaled, bins, keys[:listed])
             _enqueue(counters, pairs, keys[:listed])

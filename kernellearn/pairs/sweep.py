@@ -8,6 +8,7 @@ Bins ignore the labels, so a test stays exact; counts are whole, so their order 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, groupby
 from typing import Any, NamedTuple
 
@@ -128,6 +129,11 @@ class Sweep:
             return cls(geometry, points, tiling, bins, len(outliers), pairs)
         return cls(geometry, coordinates, tiling, bins, len(outliers), pairs)
 
+    @cached_property
+    def limit(self) -> float:
+        """The end of the bin that holds the `reach`, on the bins' scale."""
+        return self.bins.ceiling(self.reach**self.geometry.power)
+
     def tiles(self) -> tuple[Indices, Indices]:
         """The tiles to sweep, and those that touch an outlier."""
         tiles = self.tiling.tiles(cut=self.outliers, by_weight=True)
@@ -170,8 +176,7 @@ def _count_compiled(
 ) -> Iterator[PairCounts]:
     from kernellearn.pairs import adders
 
-    bins, units = sweep.bins, sweep.tiling.units
-    limit = bins.ceiling(sweep.reach**sweep.geometry.power)
+    bins, units, limit = sweep.bins, sweep.tiling.units, sweep.limit
     counters = adders.Counters.empty(labellings.words, len(bins), split=True, marked=both)
     for weight, tiles in classes:
         for tile in tiles:
@@ -210,7 +215,7 @@ def _count_with_numpy(
 def _binned_pairs(sweep: Sweep, tile: Tile) -> Indices:
     """Three rows: the bin of each of a tile's pairs, and the units at its two ends."""
     separations, _ = sweep.separations(tile)
-    visited = np.ones(separations.shape)
+    visited = 1.0 - (separations * sweep.bins.scale > sweep.limit)
     sweep.tiling.leave_out(visited, tile)
     i, j = np.nonzero(visited)
     units = sweep.tiling.units

@@ -99,7 +99,7 @@ def below(_: Any, a: Any, b: Any) -> Any:
         bits = builder.bitcast(builder.fcmp_ordered("<", *args), ir.IntType(WIDTH))
         return builder.zext(bits, ir.IntType(64))
 
-    return types.int64(a, b), generate
+    return types.uint64(a, b), generate
 
 
 @intrinsic

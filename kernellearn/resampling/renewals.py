@@ -12,6 +12,8 @@ from kernellearn.resampling.series import Series
 from kernellearn.samples import Floats
 
 _MOST_ROWS, _CLEAR = 100, 2
+# The least correlation between neighbours that counts as a memory.
+_MEMORY = 0.3
 # The grid of each model: the noise's share of the variance, by the times that a piece forgets.
 _NOISES, _TURNOVERS = np.reshape(
     np.meshgrid([0.005, 0.03, 0.08, 0.16, 0.3, 0.5], [3, 6, 12]), (2, -1, 1)
@@ -22,13 +24,26 @@ def renews(series: Series) -> bool:
     """Whether runs account for all these columns clearly better than a series that moves on."""
     if series.lengths.min() < 2 * _TURNOVERS.max():
         return False
-    pieces = series.batched(-(-series.lengths.max() // _MOST_ROWS)).standardized().pieces()
+    if not (pieces := _components(series.batched(-(-series.lengths.max() // _MOST_ROWS)))):
+        return False
     rates = np.minimum(_TURNOVERS / np.mean(list(map(len, pieces))), 0.5)
     runs = sum(_as_runs(values, rates) for values in pieces)
     smooth = sum(_as_autoregression(values, rates) for values in pieces)
     # Without noise the borders are plain to see, and `find_runs` has judged them.
     is_noisy = _NOISES[np.argmax(runs), 0] > _NOISES.min()
     return bool(is_noisy and np.max(runs) > max(np.max(smooth), _as_leaping_walk(pieces)) + _CLEAR)
+
+
+def _components(series: Series) -> list[Floats]:
+    """Each piece's principal components that have a memory, at variance 1; or no pieces.
+
+    The models take columns for independent, so a walk that many share would seem to be runs.
+    """
+    scores, sizes, _ = np.linalg.svd(series.standardized().values, full_matrices=False)
+    kept = (sizes > 1e-6 * sizes[0]) & (np.sum(scores[1:] * scores[:-1], axis=0) > _MEMORY)
+    pieces = series.holding(scores[:, kept]).pieces()
+    spreads = np.array([values.std(axis=0) for values in pieces])
+    return list(map(np.divide, pieces, spreads)) if spreads.size and spreads.min() > 1e-6 else []
 
 
 def _as_runs(values: Floats, rates: Floats) -> Floats:

@@ -109,16 +109,16 @@ def test_only_the_default_test_on_many_rows_has_a_budget_unasked(rng, monkeypatc
     some, every = (kl.two_sample_test(x, y + 0.3, max_pairs=b, **options) for b in ("auto", None))
     assert some.fraction_of_pairs < 0.3 < every.fraction_of_pairs == 1
     assert "budget" in some.notes[-1]
-    # The curve estimates the MMD² all the same.
-    assert (
-        np.abs(some.curve.observed - every.curve.observed).max() < 0.25 * every.curve.observed.max()
-    )
+    assert np.array_equal(some.curve.observed, every.curve.observed)
     assert kl.two_sample_test(x, y, kl.Gaussian(), **options).fraction_of_pairs == 1
     with pytest.raises(kl.InputError, match="max_pairs"):
         kl.two_sample_test(x, y, max_pairs="some")
 
 
-def test_a_curve_that_is_read_late_is_that_of_the_samples_as_they_were(rng):
+def test_a_curve_that_is_read_late_is_that_of_the_samples_as_they_were(rng, monkeypatch):
+    # The samples count as too large to be copied or joined.
+    monkeypatch.setattr("kernellearn.arrays._MOST_BYTES_COPIED", 0)
+    monkeypatch.setattr("kernellearn.samples._BLOCK_CELLS", 4000)
     x, y = rng.normal(size=(2, 500, 8))
     early, late = (kl.two_sample_test(x, y, n_resamples=99, rng=0) for _ in range(2))
     expected = np.array(list(early.curve))
@@ -126,13 +126,22 @@ def test_a_curve_that_is_read_late_is_that_of_the_samples_as_they_were(rng):
     assert np.array_equal(list(pickle.loads(pickle.dumps(late)).curve), expected)
 
 
-def test_a_curve_of_many_pairs_takes_random_blocks(rng, monkeypatch):
+@pytest.mark.parametrize(
+    "design", [{}, {"strata": [*range(600)] * 2}, {"groups": np.arange(1200) // 60}]
+)
+def test_a_curve_of_many_rows_takes_some_at_random(design, rng, monkeypatch):
     x, y = rng.normal(size=(2, 600, 3))
-    every, some = (kl.two_sample_test(x, y + 0.5, n_resamples=99, rng=0).curve for _ in range(2))
-    _, observed, low, high = every
-    monkeypatch.setattr(rows, "_PAIRS_OF_A_CURVE", 100_000)
-    assert some.observed == pytest.approx(observed, abs=0.2 * observed.max())
-    assert (some.high - some.low > 1.5 * (high - low)).all()
+    _, observed, low, high = kl.two_sample_test(x, y + 1, n_resamples=99, rng=0, **design).curve
+    monkeypatch.setattr("kernellearn.inference.curve._MOST_ROWS", 150)
+    some = kl.two_sample_test(x, y + 1, n_resamples=99, rng=0, **design).curve
+    assert some.observed == pytest.approx(observed, abs=0.3 * observed.max())
+    assert 1 < (some.high - some.low).sum() / (high - low).sum() < 6
+
+
+def test_a_curve_holds_no_resamples(rng):
+    x, y = rng.normal(size=(2, 30, 2))
+    for family in None, kl.Bandwidths(kl.Gaussian()):
+        assert len(pickle.dumps(kl.two_sample_test(x, y, family, rng=0).curve)) < 10_000
 
 
 @pytest.mark.parametrize(("size", "width"), [(300, 1), (300, 3), (300, 60), (500, 8)])

@@ -64,3 +64,7 @@ def test_eight_subjects_in_noisy_runs_are_seldom_refused(columns, noise):
 @pytest.mark.parametrize("freedom", [2, 50])
 def test_walks_are_still_refused_however_they_leap(freedom):
     assert refusals(lambda rng: rng.standard_t(freedom, 100).cumsum(), 15) >= 14
+
+
+def test_a_walk_that_many_noisy_columns_share_is_refused():
+    assert refusals(lambda rng: rng.normal(rng.normal(size=(300, 1)).cumsum(0), [2] * 10), 15) >= 14

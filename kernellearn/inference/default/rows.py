@@ -2,14 +2,11 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
-from kernellearn.families.base import Curve
 from kernellearn.inference.default.view import PooledView
 from kernellearn.inference.fused import FusedComponent, kernel_components, surprisal
-from kernellearn.inference.scaling import Scaling
 from kernellearn.kernels.geometry import squared_distances
 from kernellearn.pairs.filters import Singles
 from kernellearn.pairs.marginals import feature_sums, relative
@@ -20,8 +17,6 @@ from kernellearn.pairs.tiling import Tiling
 from kernellearn.samples import Floats, Indices
 
 _MOST_LANDMARKS, _MOST_DIRECTIONS = 512, 50
-# These take about a second. Of more, the curve takes those within random blocks.
-_PAIRS_OF_A_CURVE = 300_000_000
 
 
 def bandwidths(view: PooledView) -> list[FusedComponent]:
@@ -30,34 +25,13 @@ def bandwidths(view: PooledView) -> list[FusedComponent]:
     The Gaussians are level beyond the distance of the near pairs, so only those need be counted.
     """
     share, mmd = _near_share(view), replace(_on_near_blocks(view), rough=True)
-    near, far = view.scaling.distances(min(0.03, share / 4), min(0.95, share))
-    kernels = list(map(view.scaling.gaussian, _lengths(near, far)))
+    kernels = list(map(view.scaling.gaussian, view.scaling.bandwidths(share)))
     if share < 1:
-        mmd = replace(mmd, reach=far * view.scaling.form.length)
+        mmd = replace(mmd, reach=view.scaling.distances(share).item() * view.scaling.form.length)
     # Wide Gaussians are much alike, and fine structure can be resolved only in few columns.
     shares, band_pass = np.hanning(18)[2:-2], view.by_width(0.8, 0.1)
     weights = (1 - band_pass) * shares / shares.sum()
     return kernel_components(kernels, mmd.evaluate(kernels), weights, band_pass)
-
-
-def curve(view: PooledView) -> Curve:
-    """The MMD² under whole Gaussians."""
-    mmd = replace(view.mmd, runner=view.mmd.runner.local())
-    lengths = _lengths(*view.scaling.distances(0.03, 0.95))
-    return Curve(lengths, partial(_measure_curve, mmd, view.scaling, lengths))
-
-
-def _measure_curve(mmd: ResampledFunctional, scaling: Scaling, lengths: Floats) -> Floats:
-    if mmd.tiling.pair_count > _PAIRS_OF_A_CURVE:
-        count, units = mmd.labellings.unit_count, mmd.tiling.units[np.argsort(mmd.tiling.rows)]
-        blocks = min(len(units) ** 2 // (2 * _PAIRS_OF_A_CURVE), 1 + count // 128)
-        mmd = _on(mmd, Tiling.of(units, np.random.default_rng(0).permutation(count) % blocks))
-    return replace(mmd, rough=True).evaluate(list(map(scaling.gaussian, lengths))).values
-
-
-def _lengths(near: float, far: float) -> Floats:
-    """Twelve bandwidths span the distances, and two more reach below them."""
-    return np.asarray(0.35 * near * (4 * far / near) ** (np.arange(-2, 12) / 11))
 
 
 def _near_share(view: PooledView) -> float:
@@ -74,13 +48,8 @@ def _on_near_blocks(view: PooledView) -> ResampledFunctional:
     axes, _ = _main_axes(standardize(view.scaling.reference), 16, view.rng)
     places = np.empty((view.mmd.labellings.unit_count, axes.shape[1]), np.float32)
     places[units] = view.derive(lambda rows: (standardize(rows) @ axes).T.round(4)).T
-    return _on(
-        view.mmd, Tiling.of_neighbours(units, len(view.mmd.tiling.blocks) - 1, places, view.rng)
-    )
-
-
-def _on(mmd: ResampledFunctional, tiling: Tiling) -> ResampledFunctional:
-    return resampled_mmd(mmd.points, tiling, mmd.labellings, "unbiased", mmd.runner)
+    tiling = Tiling.of_neighbours(units, len(view.mmd.tiling.blocks) - 1, places, view.rng)
+    return resampled_mmd(view.mmd.points, tiling, view.mmd.labellings, "unbiased", view.mmd.runner)
 
 
 def low_rank(view: PooledView) -> list[FusedComponent]:

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from kernellearn.errors import InputError
+from kernellearn.inference.curve import later_curve
 from kernellearn.inference.default import columns, formulas, interactions, rows
 from kernellearn.inference.default.findings import columns_of, smallest_subsets
 from kernellearn.inference.default.search import Search
@@ -79,7 +80,9 @@ class Default(Statistic[Labellings, MMDEvaluation]):
         return fuse(
             components + _as_components(view, searches),
             columns=_by_column(view, searches),
-            curve=rows.curve(view),
+            curve=partial(
+                later_curve, scaling.gaussian(1), scaling.bandwidths(), pooled.runner.n_jobs
+            ),
             notes=tuple(note for own in views.values() for note in own.notes),
             subsets=partial(smallest_subsets, view, searches),
         )
