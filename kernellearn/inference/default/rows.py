@@ -58,7 +58,7 @@ def low_rank(view: PooledView) -> list[FusedComponent]:
     They stand in for the far pairs where the near ones are few, and are the principal components
     of the rows' kernel values to a few random rows.
     """
-    if view.mmd.tiling.complete and _near_share(view) > 0.04:
+    if view.mmd.tiling.complete and _near_share(view) > 0.06:
         return []
     bandwidth = 0.6 * view.scaling.distances(0.03).item()
     count = min(max(view.rows // 48, 96), _MOST_LANDMARKS)
