@@ -15,7 +15,7 @@ from kernellearn.solvers.triangles import Panel, PanelLayout, Symmetric
 T = TypeVar("T")
 
 # A tile and a kernel's temporary arrays of its size should fit in the processor's cache.
-_TILE_CELLS = 1 << 16
+_TILE_CELLS = 1 << 15
 # A table multiplies so many whole rows at a time.
 _STRIP = 64
 

@@ -1,6 +1,7 @@
 """The constraint Σ λᵢWᵢ ⪰ 0, for whitened matrices that are small enough to hold."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +9,15 @@ from scipy import linalg
 from scipy.linalg import blas, lapack
 
 from kernellearn.samples import Floats
-from kernellearn.solvers import conic, interior_point
+from kernellearn.solvers import archive, conic, interior_point
 from kernellearn.solvers.cones import Cone, Proposal, Separation
 
 # Clarabel's time grows with the sixth power of a matrix's size, so it gets none larger than this.
 _LARGEST_MODEL = 22
 # Up to this size, a proposal is for the whole matrices, and past it for the latest eigenvectors.
 SMALL = 64
+# A check that may overlook a violation of this size goes to the archive first.
+_LOOSE = 1e-5
 
 
 def whiten(grams: Floats, ridge: float) -> Floats | None:
@@ -66,6 +69,10 @@ class DenseCone(Cone):
         self._recent = np.zeros((self._size, 0))
         self._basis, self._projected = self._recent, np.zeros((self._count, 0, 0))
 
+    @cached_property
+    def _archive(self) -> archive.Archive:
+        return archive.Archive(self.blocks, self._images)
+
     def first_cuts(self) -> Floats:
         return np.vstack([np.einsum("kii->ik", block) for block in self.blocks])
 
@@ -75,8 +82,14 @@ class DenseCone(Cone):
         return 8 if expected <= 16 else 0
 
     def separate(self, weights: Floats, harmless: float) -> Separation:
+        loose = harmless >= _LOOSE and self._size > 2 * archive.SIZE
+        if loose and (answer := self._archive.consult(weights, harmless)):
+            self._remember(answer[1])
+            return answer[0]
         values, vectors = self._lowest(weights, 3 + self._count // 2)
         self._remember(vectors[:, : max(1, np.count_nonzero(values < 0))])
+        if loose:
+            self._archive.extend(vectors[:, :2])
         return Separation(weights, float(values[0]), np.vecdot(self._images(vectors), vectors.T).T)
 
     def propose(self, request: interior_point.Request) -> Proposal | None:
