@@ -15,12 +15,12 @@ from kernellearn.solvers.triangles import Factor, PanelLayout, Symmetric
 # A larger subspace saves rounds, whose cost grows with the points, but makes each of them dearer.
 _SMALLEST, _LARGEST = 32, 144
 # So many old directions are usually kept beside a batch of new ones.
-_KEPT = 44
+_KEPT = 28
 # After more rounds than a search usually takes, the subspace grows by so much in each.
 _USUAL_ROUNDS, _GROWTH = 16, 4
 # Each round takes so many Lanczos steps, from a block of this width. On many points it takes more,
 # since a poor estimate of the violation then wastes a dear factorisation.
-_STEPS, _WIDTH, _MORE_STEPS, _MANY_POINTS = 5, 8, 7, 1500
+_STEPS, _WIDTH, _MORE_STEPS, _MANY_POINTS = 5, 8, 7, 4000
 # Weights are wild if they violate the constraint by so many times the anchor's matrix. The next
 # search is then narrower and deeper.
 _WILD, _WILD_STEPS, _WILD_WIDTH = 3, 8, 4
