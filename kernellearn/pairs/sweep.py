@@ -215,7 +215,7 @@ def _count_with_numpy(
 def _binned_pairs(sweep: Sweep, tile: Tile) -> Indices:
     """Three rows: the bin of each of a tile's pairs, and the units at its two ends."""
     separations, _ = sweep.separations(tile)
-    visited = 1.0 - (separations * sweep.bins.scale > sweep.limit)
+    visited = np.where(separations * sweep.bins.scale > sweep.limit, 0.0, 1.0)
     sweep.tiling.leave_out(visited, tile)
     i, j = np.nonzero(visited)
     units = sweep.tiling.units

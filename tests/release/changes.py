@@ -18,7 +18,7 @@ EDITS: list[Edit] = [
     Edit(
         'assert plain.pvalue < 0.05 and "autocorrelation"',
         'assert plain.pvalue > 0.05 and "autocorrelation"',
-        "allow for time order, copied rows and repeating IDs",
+        "allow for time order, copied or nearly copied rows and repeating IDs",
     ),
     Edit(
         "assert kl.two_sample_test(first, second, rng=0).pvalue < 0.05",
