@@ -192,7 +192,7 @@ def test_plain_arrays_load_no_table_library():
 
 def test_a_few_familiar_rows_are_encoded_as_any_others():
     table = A[["mass", "postcode"]].assign(flag=A["mass"] > 0, count=range(len(A)))
-    table.loc[::7, "postcode"] = None
+    table.loc[::7, "postcode"] = np.nan
     encoding, matrix, _ = encoding_for_models(table, Hints())
     assert encoding._without_reading(table[:16]) is not None
     np.testing.assert_array_equal(encoding.points(table[:16], "X").values, matrix[:16])

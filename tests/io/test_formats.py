@@ -229,7 +229,7 @@ def test_a_linked_partition_is_read_and_a_bad_link_refused(write, tmp_path):
 
 
 def test_far_dates_in_sparks_parquet_are_kept(tmp_path):
-    dates = [datetime.datetime(9999, 12, 31), datetime.datetime(1, 1, 1, 0, 0, 0, 1)]
+    dates = [datetime.datetime(9999, 12, 31, 0, 0, 0, 1), datetime.datetime(1, 1, 1)]
     spark = {"use_deprecated_int96_timestamps": True, "store_schema": False}
     pq.write_table(pa.table({"until": dates}), tmp_path / "t.parquet", **spark)
     assert read_cells(tmp_path / "t.parquet").columns["until"].to_pylist() == dates
