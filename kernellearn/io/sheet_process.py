@@ -36,9 +36,10 @@ def answer(data: bytes, wanted: str | None) -> tuple[list[str], str | None, int,
         return names, None, 0, []
     sheet = book.get_sheet_by_name(name)
     rows, (top, left) = [[*map(_plain, row)] for row in sheet.to_python()], sheet.start or (0, 0)
-    merged = sheet.merged_cell_ranges
+    is_ods = data[:2] == b"PK" and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
+    merged = _merged_in_ods(data, name) if is_ods else sheet.merged_cell_ranges or []
     # A cell that is merged downwards is stored once, but labels all of its rows.
-    for (first, column), (last, _) in _merged_in_ods(data, name) if merged is None else merged:
+    for (first, column), (last, _) in merged:
         if top <= first < top + len(rows) and 0 <= column - left < len(rows[0]):
             for row in rows[first - top : last - top + 1]:
                 row[column - left] = rows[first - top][column - left]
@@ -60,8 +61,6 @@ def _repacked(data: bytes) -> io.BytesIO:
 def _merged_in_ods(data: bytes, name: str) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
     """The merged cells of an OpenDocument sheet, which calamine does not tell."""
     archive, line, sheet = zipfile.ZipFile(io.BytesIO(data)), 0, None
-    if "content.xml" not in archive.namelist():
-        return
     for event, element in ElementTree.iterparse(archive.open("content.xml"), ("start", "end")):
         if (event, element.tag) == ("start", f"{_ODS}table"):
             line, sheet = 0, element.get(f"{_ODS}name")
