@@ -25,17 +25,15 @@ def later_curve(kernel: Kernel, factors: Floats, n_jobs: int | None, study: Stud
 
     It keeps a copy of the rows, which the caller may change meanwhile; of many, a random part.
     """
-    rng, strata, sides = (
-        np.random.default_rng(0),
-        study.strata[study.units],
-        study.sides[study.units],
-    )
-    lots = rng.random((2, len(sides)))
+    strata, sides = study.strata[study.units], study.sides[study.units]
+    lots = np.random.default_rng(0).random((2, len(sides)))
     lots = np.where(np.bincount(strata)[strata] <= _SMALL_STRATUM, lots[0, strata], lots[1])
     most = min(_MOST_ROWS, max(_MOST_CELLS // study.points.width, 100))
-    if not (kept := lots * np.bincount(sides)[sides] < most).all():
+    # Picking rows copies them, so only a whole study needs a copy of its own.
+    if (kept := lots * np.bincount(sides)[sides] < most).all():
+        study = study._replace(points=study.points[np.arange(len(study.points))])
+    else:
         study = study.regrouped(np.where(kept, study.units, -1))
-    study = study._replace(points=study.points[np.arange(len(study.points))])
     return Curve(factors, partial(_measure, kernel, factors, n_jobs, study))
 
 
